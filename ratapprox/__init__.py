@@ -1,0 +1,1 @@
+from ._methods.aaa import aaa

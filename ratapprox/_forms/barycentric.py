@@ -1,0 +1,229 @@
+"""The barycentric form, which stays accurate however the poles cluster."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial import chebyshev, polynomial
+
+from .._types import TINY, Array, Box, Degree
+from .kernels import Frozen, in_blocks, limit_at_infinity, power_of_two, quotient_derivative
+from .lagrange import barycentric_weights, leja_nodes, log_product
+from .roots import barycentric_roots, centre_and_radius, degrees
+
+
+@dataclass(frozen=True, eq=False)
+class Barycentric(Frozen):
+    """r(x) = sum(w f / (x - z)) / sum(w / (x - z)), over support points z with values f.
+
+    No weight w is zero. `limit` bounds the degrees where the weights were made to lower them.
+    """
+
+    support: Array
+    values: Array
+    weights: Array
+    limit: Degree | None = None
+
+    @classmethod
+    def constant(cls, point: complex, value: Array | float) -> "Barycentric":
+        return cls(np.array([point]), np.array([value]), np.ones(1))
+
+    @classmethod
+    def through(
+        cls, x: Array, values: Array, log_q: Array, degree: Degree, first: Sequence[int] = ()
+    ) -> "Barycentric":
+        """Return the function of this degree with the given values and log q > 0 at real x.
+
+        x has at least max(degree) + 1 distinct points. Those in `first` become support points.
+        """
+        nodes = np.sort(leja_nodes(x, -log_q, max(degree) + 1, first))
+        weights = barycentric_weights(x[nodes], np.ones(len(nodes)), log_q[nodes])
+        return cls(x[nodes], values[nodes], weights, degree)
+
+    @cached_property
+    def _terms(self) -> Array:
+        """Rows w f, one per function, and last the row w, whose moduli sum to below one."""
+        weights = self.weights / (2 * power_of_two(np.abs(self.weights).sum()))
+        return np.concatenate([self._columns.T * weights, weights[None]])
+
+    @property
+    def _columns(self) -> Array:
+        return self.values.reshape(len(self.support), -1)
+
+    @cached_property
+    def _disc(self) -> tuple[complex, float]:
+        return centre_and_radius(self.support)
+
+    @cached_property
+    def degree(self) -> Degree:
+        centre, radius = self._disc
+        m, n = degrees((self.support - centre) / radius, self._terms)
+        return (m, n) if self.limit is None else (min(m, self.limit[0]), min(n, self.limit[1]))
+
+    def __call__(self, points: Array) -> Array:
+        with np.errstate(all="ignore"):
+            result = in_blocks(self._evaluate, points, len(self._terms) + len(self.support))
+        return result.reshape(len(points), *self.values.shape[1:])
+
+    def _evaluate(self, x: Array) -> Array:
+        cauchy = x - self.support[:, None]
+        sums = self._terms @ np.reciprocal(cauchy, out=cauchy)
+        result: Array = (sums[:-1] / sums[-1]).T
+        if np.count_nonzero(np.isfinite(result)) < result.size:
+            near = np.flatnonzero(~np.isfinite(result).all(axis=1))
+            k = np.abs(x[near, None] - self.support).argmin(axis=1)
+            result[near] = self._columns[k]
+            near = near[x[near] != self.support[k]]
+            if len(near):
+                result[near] = self._derivative(x[near], 0)
+        centre, radius = self._disc
+        far = np.abs(x - centre) > 4 * radius
+        if np.count_nonzero(far):
+            result[far] = self._evaluate_far(x[far])
+        return result
+
+    def _evaluate_far(self, x: Array) -> Array:
+        """Evaluate without the moments that vanish, whose rounding would swamp the rest.
+
+        If k moments of c vanish, sum(c / (x - z)) = x**-k sum(c z**k / (x - z)).
+        """
+        (m, n), (centre, radius), (z, p, q) = self.degree, self._disc, self._far_terms
+        infinite = np.isinf(x)
+        t = (np.where(infinite, centre + 4 * radius, x) - centre) / radius
+        cauchy = 1 / (1 - z[:, None] / t)
+        result: Array = (p @ cauchy / (q @ cauchy) * t ** (m - n)).T
+        result[infinite] = limit_at_infinity(x[infinite], self._leading, m - n)
+        return result
+
+    def derivative(self, x: Array, order: int) -> Array:
+        with np.errstate(all="ignore"):
+            result = in_blocks(lambda block: self._derivative(block, order), x, self._terms.size)
+        (m, n), infinite = self.degree, np.isinf(x)
+        if infinite.any():
+            result[infinite] = limit_at_infinity(x[infinite], self._leading, m - n, order)
+        return result.reshape(len(x), *self.values.shape[1:])
+
+    @property
+    def _leading(self) -> Array:
+        """The limit of r(x) / x**(m - n)."""
+        (m, n), (_, p, q) = self.degree, self._far_terms
+        leading: Array = p.sum(axis=1) / q.sum() * np.float64(self._disc[1]) ** (n - m)
+        return leading
+
+    @cached_property
+    def _far_terms(self) -> tuple[Array, Array, Array]:
+        (m, n), (centre, radius) = self.degree, self._disc
+        z, top = (self.support - centre) / radius, len(self.support) - 1
+        return z, self._terms[:-1] * z ** (top - m), self._terms[-1] * z ** (top - n)
+
+    def _derivative(self, x: Array, order: int) -> Array:
+        """Differentiate with the nearest support point k taken out, so that nothing cancels.
+
+        With h = x - z_k, r - f_k = h sum(w (f - f_k) / (x - z)) / (w_k + h sum(w / (x - z))).
+        """
+        weights, values, radius = self._terms[-1], self._columns, self._disc[1]
+        difference = (x[:, None] - self.support) / radius
+        rows, k = np.arange(len(x)), np.abs(difference).argmin(axis=1)
+        h = difference[rows, k][:, None]
+        difference[rows, k] = 1
+        terms = weights / difference
+        terms[rows, k] = 0
+        shifted = values - values[k][:, None]
+        p, q = [], []
+        p_before, q_before = np.zeros(1), weights[k][:, None]
+        for _ in range(order + 1):
+            p_sum, q_sum = (terms[:, None] @ shifted)[:, 0], terms.sum(axis=1, keepdims=True)
+            p.append(h * p_sum + p_before)
+            q.append(h * q_sum + q_before)
+            p_before, q_before, terms = p_sum, q_sum, -terms / difference
+        result = quotient_derivative(p, q)
+        return result / np.float64(radius) ** order if order else result + values[k]
+
+    def log_denominator(self, x: Array) -> tuple[Array, Array]:
+        """Return the sign, or phase, of q(x) and the log of its modulus."""
+        difference = x[:, None] - self.support
+        k = np.abs(difference).argmin(axis=1)
+        h = difference[np.arange(len(x)), k]
+        difference[np.arange(len(x)), k] = 1
+        ratio = h[:, None] / difference
+        ratio[np.arange(len(x)), k] = 1
+        total = ratio @ self.weights
+        size, distance = np.maximum(np.abs(total), TINY), np.abs(difference)
+        sign = total / size * (difference / distance).prod(axis=1)
+        return sign / self._q_phase, np.log(size) + np.log(distance).sum(axis=1) - self._q_log
+
+    def denominator_sign(self, x: Array) -> Array:
+        """Return the sign of q at real x, up to one sign for all: faster than `log_denominator`."""
+
+        def evaluate(block: Array) -> Array:
+            difference = block - self.support[:, None]
+            difference[difference == 0] = TINY
+            total = self._terms[-1] @ np.reciprocal(difference, out=difference)
+            sign: Array = np.sign(total) * (1 - 2 * (ordered.searchsorted(block, "right") % 2))
+            return sign
+
+        ordered = np.sort(self.support)
+        with np.errstate(all="ignore"):
+            return in_blocks(evaluate, x, len(ordered))
+
+    @cached_property
+    def _q_phase(self) -> Array:
+        """q is positive at the first support point."""
+        phase: Array = np.sign(self.weights[0]) * log_product(self.support[:1], self.support)[0]
+        return phase
+
+    @cached_property
+    def _q_log(self) -> float:
+        """The least |q| at a support point is one."""
+        return float((log_product(self.support, self.support)[1] + np.log(abs(self.weights))).min())
+
+    def denominator(self, points: Array) -> Array:
+        def evaluate(x: Array) -> Array:
+            sign, log = self.log_denominator(x)
+            q: Array = sign * np.exp(log)
+            return q
+
+        with np.errstate(all="ignore"):
+            return in_blocks(evaluate, points, len(self.support))
+
+    @cached_property
+    def _poles(self) -> Array:
+        return barycentric_roots(self.support, self.weights, self.degree[1])
+
+    def poles(self) -> Array:
+        return self._poles.copy()
+
+    def zeros(self) -> Array:
+        return barycentric_roots(self.support, self._terms[0], self.degree[0])
+
+    def residues(self) -> Array:
+        """Return N(pole) / D'(pole), with the nearest support point's term taken out.
+
+        At a pole, w_k / h = -sum(w / (x - z)) over the other points, which needs no h: a pole
+        can lie closer to a support point than x can resolve.
+        """
+        weights, values = self._terms[-1], self._columns
+        difference = (self._poles[:, None] - self.support) / self._disc[1]
+        rows, k = np.arange(len(difference)), np.abs(difference).argmin(axis=1)
+        difference[rows, k] = 1
+        terms = weights / difference
+        terms[rows, k] = 0
+        total = terms.sum(axis=1)
+        numerator = terms @ values - total[:, None] * values[k]
+        slope = -(terms / difference).sum(axis=1) - total**2 / weights[k]
+        residues: Array = numerator / slope[:, None] * self._disc[1]
+        return residues.reshape(len(rows), *self.values.shape[1:])
+
+    def coefficients(self, box: Box | None) -> tuple[Array, Array]:
+        """Expand sum(c_j prod(x - z_i, i != j)) for c = w f and c = w."""
+        expand, z, unit = polynomial.polyfromroots, self.support, 1.0
+        if box is not None:
+            ((a, b),) = box
+            unit = (b - a) / 2 or 1.0
+            expand, z = chebyshev.chebfromroots, (z - (a / 2 + b / 2)) / unit
+        basis = np.array([expand(np.delete(z, j)) for j in range(len(z))]).T
+        scale = np.exp((len(z) - 1) * np.log(unit) - self._q_log) / self._q_phase
+        p, q = basis @ (self.values.T * self.weights).T.reshape(len(z), -1), basis @ self.weights
+        m, n = self.degree
+        return scale * p[: m + 1].reshape(m + 1, *self.values.shape[1:]), scale * q[: n + 1]

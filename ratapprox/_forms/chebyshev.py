@@ -1,0 +1,109 @@
+"""A ratio of Chebyshev series, in any number of variables."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial, chebyshev
+
+from .._types import EPS, Array, Box, Degree
+from .coefficients import evaluate_series, to_unit
+from .kernels import Frozen, limit_at_infinity, quotient_derivative
+
+
+def total_degrees(shape: tuple[int, ...]) -> Array:
+    """Return the total degree of each entry of an array of coefficients."""
+    degrees: Array = reduce(np.add.outer, (np.arange(size) for size in shape))
+    return degrees
+
+
+@dataclass(frozen=True, eq=False)
+class ChebyshevRatio(Frozen):
+    """r = p/q, where p and q have one axis of coefficients per variable of `box`.
+
+    Further axes of p are several functions.
+    """
+
+    p: Array
+    q: Array
+    box: Box
+
+    @cached_property
+    def degree(self) -> Degree:
+        def degree_of(c: Array) -> int:
+            size = np.abs(c).reshape(*c.shape[: len(self.box)], -1).max(axis=-1)
+            return int(total_degrees(size.shape)[size > 4 * EPS * size.max()].max(initial=0))
+
+        return degree_of(self.p), degree_of(self.q)
+
+    @cached_property
+    def _stacked(self) -> Array:
+        """The numerators and then q, along one last axis, so that one pass evaluates all."""
+        p = self.p.reshape(*self.p.shape[: len(self.box)], -1)
+        sizes = np.maximum(p.shape[:-1], self.q.shape)
+        stacked = np.zeros((*sizes, p.shape[-1] + 1), np.result_type(p, self.q))
+        stacked[tuple(map(slice, p.shape))] = p
+        stacked[(*map(slice, self.q.shape), -1)] = self.q
+        return stacked
+
+    def __call__(self, points: Array) -> Array:
+        with np.errstate(all="ignore"):
+            result = evaluate_series(self._stacked, points, self.box, lambda v: v[:, :-1] / v[:, -1:])
+        return self._finish(result, points, 0)
+
+    def derivative(self, x: Array, order: int) -> Array:
+        ((a, b),) = self.box
+        series, terms = self._stacked, []
+        with np.errstate(all="ignore"):
+            for k in range(order + 1):
+                terms.append(evaluate_series(series, x, self.box))
+                series = chebyshev.chebder(series, scl=2 / (b - a or 2) / (k + 1))
+            result = quotient_derivative([t[:, :-1] for t in terms], [t[:, -1:] for t in terms])
+        return self._finish(result, x, order)
+
+    def _finish(self, result: Array, points: Array, order: int) -> Array:
+        """Give the values their shape, and in one variable use the leading term on overflow."""
+        if len(self.box) == 1 and not np.isfinite(result).all():
+            (m, n), (a, b) = self.degree, self.box[0]
+            far = np.abs(to_unit(points, self.box)[:, 0]) > 1 / EPS
+            leading = self.p[m].ravel() / self.q[n] * 2.0 ** (max(m, 1) - max(n, 1))
+            leading = leading * (2 / (b - a or 2)) ** (m - n)
+            result[far] = limit_at_infinity(points[far], leading, m - n, order)
+        return result.reshape(len(points), *self.p.shape[len(self.box) :])
+
+    def denominator(self, points: Array) -> Array:
+        return evaluate_series(self.q, points, self.box)
+
+    def poles(self) -> Array:
+        return self._roots(self.q[: self.degree[1] + 1])
+
+    def zeros(self) -> Array:
+        return self._roots(self.p[: self.degree[0] + 1])
+
+    def _roots(self, series: Array) -> Array:
+        ((a, b),) = self.box
+        return np.sort(a / 2 + b / 2 + (b / 2 - a / 2) * chebyshev.chebroots(series) + 0j)
+
+    def residues(self) -> Array:
+        ((a, b),), poles = self.box, self.poles()
+        slope = evaluate_series(chebyshev.chebder(self.q, scl=2 / (b - a or 2)), poles, self.box)
+        residues: Array = (evaluate_series(self.p, poles, self.box).T / slope).T
+        return residues
+
+    def coefficients(self, box: Box | None) -> tuple[Array, Array]:
+        m, n = self.degree
+        p, q = (
+            c[(slice(k + 1),) * len(self.box)].copy() for c, k in ((self.p, m), (self.q, n))
+        )
+        return (p, q) if box == self.box else (self._convert(p, box), self._convert(q, box))
+
+    def _convert(self, series: Array, box: Box | None) -> Array:
+        for axis, (a, b) in enumerate(self.box):
+            size = series.shape[axis]
+            matrix = np.zeros((size, size))
+            for k in range(size):
+                term = Chebyshev.basis(k, (a, b) if a < b else (a - 1, a + 1))
+                new = term.convert(kind=Polynomial) if box is None else term.convert(box[axis])
+                matrix[: len(new.coef), k] = new.coef
+            series = np.moveaxis(np.tensordot(matrix, series, (1, axis)), 0, axis)
+        return series

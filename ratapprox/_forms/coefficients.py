@@ -1,0 +1,53 @@
+"""Polynomials as arrays of coefficients, with one axis per variable."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial import chebyshev, polynomial
+
+from .._types import Array, Box
+from .kernels import in_blocks
+
+
+def to_unit(points: Array, box: Box) -> Array:
+    """Map points in the box to [-1, 1] in each variable, as shape (N, d)."""
+    low, high = np.array(box).T
+    half = np.where(high > low, high / 2 - low / 2, 1.0)
+    unit: Array = (points.reshape(len(points), len(box)) - (low / 2 + high / 2)) / half
+    return unit
+
+
+def from_unit(unit: Array, box: Box) -> Array:
+    """Invert `to_unit`, with shape (N,) in one variable."""
+    low, high = np.array(box).T
+    points: Array = np.clip(low / 2 + high / 2 + unit * (high / 2 - low / 2), low, high)
+    return points[:, 0] if len(box) == 1 else points
+
+
+def evaluate_series(
+    coefficients: Array, points: Array, box: Box | None, then: Callable[[Array], Array] = np.asarray
+) -> Array:
+    """Evaluate a Chebyshev series on `box`, or a power series if that is None.
+
+    Axes beyond those of the variables are several polynomials. `then` is applied block by block.
+    """
+    vander = polynomial.polyvander if box is None else chebyshev.chebvander
+    variables = 1 if points.ndim == 1 else points.shape[1]
+    sizes = coefficients.shape[:variables]
+
+    def evaluate(block: Array) -> Array:
+        x = block.reshape(len(block), variables) if box is None else to_unit(block, box)
+        # The points run along the last axis, which keeps every loop long.
+        total = coefficients.reshape(sizes[0], -1).T @ vander(x[:, 0], sizes[0] - 1).T
+        for axis, size in enumerate(sizes[1:], 1):
+            total = total.reshape(size, len(total) // size, len(x))
+            total = np.einsum("kjn,kn->jn", total, vander(x[:, axis], size - 1).T)
+        return then(total.T.reshape(len(x), *coefficients.shape[variables:]))
+
+    return in_blocks(evaluate, points, max(coefficients.size // sizes[0] // 4, 4))
+
+
+def evaluate_ratio(p: Array, q: Array, points: Array, box: Box | None) -> Array:
+    """Evaluate p/q, as `evaluate_series` does each."""
+    ratio: Array = (evaluate_series(p, points, box).T / evaluate_series(q, points, box)).T
+    return ratio

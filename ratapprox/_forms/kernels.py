@@ -1,0 +1,65 @@
+"""Array kernels that several forms share."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+
+# Entries of the largest temporary in a block: 256 kB of float64 stays in the L2 cache.
+BLOCK_ENTRIES = 2**15
+
+
+class Frozen:
+    """Makes the arrays of a frozen dataclass read-only, also after unpickling."""
+
+    def __post_init__(self) -> None:
+        for name, value in self.__dict__.items():
+            if isinstance(value, np.ndarray):
+                self.__dict__[name] = value = np.array(value, order="C")
+                value.flags.writeable = False
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+
+def in_blocks(evaluate: Callable[[Array], Array], points: Array, width: int) -> Array:
+    """Return `evaluate(points)` block by block, for temporaries of `width` entries a point."""
+    size = max(BLOCK_ENTRIES // width, 256)
+    first = evaluate(points[:size])
+    if len(points) <= size:
+        return first
+    result = np.empty((len(points), *first.shape[1:]), first.dtype)
+    result[:size] = first
+    for start in range(size, len(points), size):
+        result[start : start + size] = evaluate(points[start : start + size])
+    return result
+
+
+def quotient_derivative(p: Sequence[Array], q: Sequence[Array]) -> Array:
+    """Return the k-th derivative of p/q from the Taylor coefficients 0 to k of p and q."""
+    r: list[Array] = []
+    for k in range(len(p)):
+        r.append((p[k] - sum(r[j] * q[k - j] for j in range(k))) / q[0])
+    return r[-1] * float(math.factorial(len(p) - 1))
+
+
+def limit_at_infinity(x: Array, leading: Array, excess: int, order: int = 0) -> Array:
+    """Return a derivative of leading * x**excess at huge or infinite x, as (len(x), k)."""
+    leading = leading * np.prod(np.arange(excess, excess - order, -1.0))
+    with np.errstate(all="ignore"):
+        if np.iscomplexobj(x) or np.iscomplexobj(leading):
+            size = np.outer(np.abs(x) ** (excess - order), np.abs(leading))
+            term = np.outer(x ** (excess - order), leading) if excess != order else leading
+            term = np.where((size == 0) | np.isinf(size), size, term)
+        else:
+            term = np.outer(x ** (excess - order), leading)
+    return np.where(leading == 0, 0, term)
+
+
+def power_of_two(size: float) -> float:
+    """Return a scale that brings `size` near one without rounding anything."""
+    return math.ldexp(0.5, math.frexp(size)[1])

@@ -1,0 +1,109 @@
+"""The zeros of a barycentric sum, to the accuracy of the support points beside them."""
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from .._types import EPS, Array, Degree
+from .kernels import power_of_two
+
+# A moment that cancels to this fraction of its terms is zero: the weights carry that much rounding.
+VANISHING = 64 * EPS
+# Aberth's iteration converges cubically, but crosses the scales of a graded support linearly.
+MAX_SWEEPS = 300
+
+
+def centre_and_radius(support: Array) -> tuple[complex, float]:
+    """Return a disc around the support points, for coordinates of size one."""
+    points = support.tolist()
+    real, imaginary = [z.real for z in points], [z.imag for z in points]
+    centre = min(real) / 2 + max(real) / 2
+    if support.dtype.kind == "c":
+        centre += 1j * (min(imaginary) / 2 + max(imaginary) / 2)
+    return centre, max(abs(z - centre) for z in points) or 1.0
+
+
+def degrees(support: Array, terms: Array) -> Degree:
+    """Return the degrees of prod(x - support) * sum(c / (x - support)) for rows c of `terms`.
+
+    The last row is the denominator. A degree falls by one for each leading moment
+    sum(c * support**k) that vanishes. The support points lie in the unit disc.
+    """
+    m = n = 0
+    for degree in range(len(support) - 1, 0, -1):
+        *p, q = (np.abs(terms.sum(axis=1)) > VANISHING * np.abs(terms).sum(axis=1)).tolist()
+        m, n = m or degree * any(p), n or degree * q
+        if m and n:
+            break
+        terms = terms * support
+    return m, n
+
+
+def barycentric_roots(support: Array, coefficients: Array, degree: int) -> Array:
+    """Return the `degree` roots of prod(x - support) * sum(coefficients / (x - support)).
+
+    For real data the roots are exactly real or exactly conjugate.
+    """
+    used = coefficients != 0
+    if degree == 0 or not np.count_nonzero(used):
+        return np.empty(0, complex)
+    if np.count_nonzero(used) < len(used):
+        exact = support[~used][:degree]
+        others = barycentric_roots(support[used], coefficients[used], degree - len(exact))
+        return np.sort(np.concatenate([exact, others]))
+    unit = power_of_two(abs(support[0] - support[-1]))
+    support, coefficients = support / unit, coefficients / np.abs(coefficients).max()
+    with np.errstate(all="ignore"):
+        roots = _polish(support, coefficients, _eigenvalues(support, coefficients, degree)) * unit
+    if support.dtype.kind == coefficients.dtype.kind == "f":
+        roots = _pair_conjugates(roots)
+    roots.sort()
+    return roots
+
+
+def _eigenvalues(support: Array, coefficients: Array, count: int) -> Array:
+    """Return the roots to absolute accuracy, as eigenvalues in the variable t = 1/(x - origin).
+
+    The origin is the support point whose own term keeps the roots furthest away.
+    """
+    distance = np.abs(support[:, None] - support)
+    distance.flat[:: len(support) + 1] = np.inf
+    size = np.abs(coefficients)
+    k = (size / ((1 / distance) @ size)).argmax()
+    others = np.arange(len(support)) != k
+    t = 1 / (support[others] - support[k])
+    matrix = np.diag(t) + (coefficients[others] * t / coefficients[k])[:, None]
+    *parts, _, _, _ = get_lapack_funcs("geev", (matrix,))(matrix, compute_vl=0, compute_vr=0)
+    t = parts[0] if len(parts) == 1 else parts[0] + 1j * parts[1]
+    t = t[np.abs(t).argsort()[-count:]]
+    roots: Array = support[k] + 1 / np.where(t == 0, EPS, t)
+    return roots
+
+
+def _polish(support: Array, coefficients: Array, roots: Array) -> Array:
+    """Run Aberth's iteration on each root until the sum vanishes there to rounding."""
+    active, size = np.arange(len(roots)), np.abs(coefficients)
+    for sweep in range(MAX_SWEEPS):
+        cauchy = 1 / (roots[active, None] - support)
+        total = cauchy @ coefficients
+        noise = EPS * (np.abs(cauchy) @ size)
+        slope = (cauchy * cauchy) @ coefficients
+        rough = np.abs(total) > 2 * (len(support) * noise + EPS * np.abs(roots[active] * slope))
+        if not rough.any():
+            break
+        active, cauchy = active[rough], cauchy[rough]
+        others = roots[active, None] - roots
+        others[others == 0] = np.inf
+        step = 1 / (cauchy.sum(axis=1) - (slope / total)[rough] - (1 / others).sum(axis=1))
+        # A slight turn lets real guesses become a conjugate pair, and the reverse.
+        turn = np.exp(0.1j * np.cos(active)) if sweep % 4 == 3 else 1
+        roots[active] -= np.where(np.isfinite(step), step * turn, 0)
+    return roots
+
+
+def _pair_conjugates(roots: Array) -> Array:
+    """Average each root with the conjugate of its partner. A real root is its own."""
+    index = np.arange(len(roots))
+    partner = np.abs(roots[:, None] - roots.conj()).argmin(axis=1)
+    partner = np.where(partner[partner] == index, partner, index)
+    paired: Array = (roots + roots[partner].conj()) / 2
+    return paired

@@ -1,0 +1,1 @@
+"""The linear program behind differential correction and bisection, and its solvers."""

@@ -1,0 +1,178 @@
+"""The linear program, stated once for every solver."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from scipy.linalg import qr, solve_triangular
+
+from .._types import EPS, Array
+
+
+class Basis(Protocol):
+    """The bases of p and of q at the points of a program."""
+
+    @property
+    def count(self) -> int:
+        """The number of points."""
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The numbers of coefficients of p and of q."""
+
+    def values(self, p: Array, q: Array) -> tuple[Array, Array]:
+        """Return P p and Q q."""
+
+    def adjoint(self, u: Array, v: Array) -> tuple[Array, Array]:
+        """Return P' u and Q' v."""
+
+    def grams(self, pp: Array, pq: Array, qq: Array) -> tuple[Array, Array, Array]:
+        """Return P' diag(pp) P, P' diag(pq) Q and Q' diag(qq) Q."""
+
+    def matrices(self) -> tuple[Array, Array]:
+        """Return P and Q."""
+
+
+@dataclass(frozen=True, eq=False)
+class DenseBasis:
+    """Any basis, by its matrices."""
+
+    p: Array
+    q: Array
+
+    @property
+    def count(self) -> int:
+        return len(self.p)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.p.shape[1], self.q.shape[1]
+
+    def values(self, p: Array, q: Array) -> tuple[Array, Array]:
+        return self.p @ p, self.q @ q
+
+    def adjoint(self, u: Array, v: Array) -> tuple[Array, Array]:
+        return u @ self.p, v @ self.q
+
+    def grams(self, pp: Array, pq: Array, qq: Array) -> tuple[Array, Array, Array]:
+        return (self.p.T * pp) @ self.p, (self.p.T * pq) @ self.q, (self.q.T * qq) @ self.q
+
+    def matrices(self) -> tuple[Array, Array]:
+        return self.p, self.q
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Minimise delta over x = (coefficients of p, coefficients of q, delta), subject to
+
+        a[i] p(point[i]) + b[i] q(point[i]) - s[i] delta <= h[i]    for each row i,
+        equalities @ x = 0,
+
+    and to the constraints that each of `convex` makes from cvxpy expressions for p and q.
+    The rows are scaled so that their terms sum to about one.
+    """
+
+    basis: Basis
+    point: Array
+    a: Array
+    b: Array
+    s: Array
+    h: Array
+    equalities: Array
+    convex: tuple[Callable[[Any, Any], list[Any]], ...] = ()
+
+    @property
+    def size(self) -> int:
+        return sum(self.basis.sizes) + 1
+
+    def split(self, x: Any) -> tuple[Any, Any]:
+        """Return the coefficients of p and of q."""
+        return x[: self.basis.sizes[0]], x[self.basis.sizes[0] : -1]
+
+    def times(self, x: Array) -> Array:
+        """Return A x, for the matrix A of the rows."""
+        p, q = self.basis.values(*self.split(x))
+        product: Array = self.a * p[self.point] + self.b * q[self.point] - self.s * x[-1]
+        return product
+
+    def adjoint(self, y: Array) -> Array:
+        """Return A' y."""
+        p, q = self.basis.adjoint(self._by_point(self.a * y), self._by_point(self.b * y))
+        return np.concatenate([p, q, [-self.s @ y]])
+
+    def gram(self, d: Array) -> Array:
+        """Return A' diag(d) A, without forming A."""
+        da, db, split = d * self.a, d * self.b, self.basis.sizes[0]
+        weights = (self._by_point(w) for w in (da * self.a, da * self.b, db * self.b))
+        pp, pq, qq = self.basis.grams(*weights)
+        gram = np.empty((self.size, self.size))
+        gram[:split, :split], gram[split:-1, split:-1] = pp, qq
+        gram[:split, split:-1], gram[split:-1, :split] = pq, pq.T
+        gram[-1] = gram[:, -1] = -self.adjoint(d * self.s)
+        return gram
+
+    def _by_point(self, weights: Array) -> Array:
+        return np.bincount(self.point, weights, self.basis.count)
+
+    def matrix(self) -> Array:
+        """Return A."""
+        p, q = (matrix[self.point] for matrix in self.basis.matrices())
+        return np.hstack([self.a[:, None] * p, self.b[:, None] * q, -self.s[:, None]])
+
+    @cached_property
+    def orthonormal(self) -> "Orthonormal":
+        """The same program in the variables that suit a solver with absolute tolerances.
+
+        The columns of A are nearly dependent, the more so the smaller the error: f q - p
+        cancels. Directions that change no row beyond rounding are left at zero.
+        """
+        matrix = self.matrix()[:, :-1]
+        change = np.eye(self.size - 1)
+        if len(self.equalities):
+            _, values, vectors = np.linalg.svd(self.equalities[:, :-1])
+            change = vectors[np.count_nonzero(values > RANK * values[0]) :].T
+            matrix = matrix @ change
+        norms = np.linalg.norm(matrix, axis=0)
+        norms[norms == 0] = 1
+        columns, triangle, order = qr(matrix / norms, mode="economic", pivoting=True)
+        rank = np.count_nonzero(np.abs(triangle.diagonal()) > RANK)
+        change = (change / norms)[:, order[:rank]]
+        change = solve_triangular(triangle[:rank, :rank], change.T, trans="T").T
+        # Entries of size one, which is what absolute tolerances assume.
+        unit = np.sqrt(len(matrix))
+        back = np.zeros((self.size, rank + 1))
+        back[:-1, :-1], back[-1, -1] = unit * change, 1
+        return Orthonormal(np.column_stack([unit * columns[:, :rank], -self.s]), self.h, back)
+
+
+# A column whose part outside the span of the others is below this is rounding.
+RANK = 8 * EPS
+
+
+@dataclass(frozen=True, eq=False)
+class Orthonormal:
+    """Minimise z[-1] subject to matrix @ z <= h. The program's solution is x = back @ z."""
+
+    matrix: Array
+    h: Array
+    back: Array
+
+
+class Outcome(Enum):
+    """How a solve ended. FAILED says nothing about the program."""
+
+    SOLVED = auto()
+    INFEASIBLE = auto()
+    FAILED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A solver's answer: a feasible x, and a `floor` that no feasible delta is below."""
+
+    outcome: Outcome
+    x: Array | None = None
+    floor: float = -np.inf

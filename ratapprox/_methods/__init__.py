@@ -1,0 +1,1 @@
+"""The fitting methods, one to a file, and the steps that they share."""

@@ -1,0 +1,232 @@
+"""The best fit to samples in one variable, where q has no bound and r no constraint.
+
+The exchange is fast but needs a start near the optimum. Differential correction converges from
+any start, but slowly while q is far from its final shape. So the exchange is tried from AAA's
+fit, then from the best fit of the degree below, and after each correction step from there.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from .._forms.barycentric import Barycentric
+from .._samples import Samples
+from .._status import Step
+from .._types import EPS, Array, Box, Degree
+from .alternation import alternating, alternations_needed, peaks
+from .constraints import read_constraints
+from .exchange import exchange_iterates
+from .greedy import Iterate, greedy_iterates
+from .lawson import lawson_iterates
+from .levels import Fit, Levels
+from .spaces import LagrangeSpace
+
+logger = logging.getLogger(__name__)
+
+GAP = 5e-4
+ROUNDING = 100 * EPS
+# Lawson steps that bring AAA's error to alternate.
+LAWSON_STEPS = 8
+# Correction steps at one degree. From the degree below, ten is usual.
+MAX_CORRECTIONS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Best:
+    """A fit without poles, its residual, and what is proved about its type's optimum."""
+
+    form: Barycentric
+    residual: Array
+    lower_bound: float = 0.0
+    alternation: Array | None = None
+
+    @cached_property
+    def error(self) -> float:
+        return float(np.abs(self.residual).max())
+
+
+@dataclass
+class Continuation:
+    """Finds best fits to samples with positive weights, degree by degree where it must."""
+
+    samples: Samples
+    box: Box
+    solver: str = "auto"
+    prove: bool = True
+    history: list[Step] = field(default_factory=list)
+
+    def best(self, degree: Degree) -> Best:
+        """Return the best fit of this type, or the nearest to it that was found."""
+        m, n = min(degree[0], len(self._distinct) - 1), degree[1]
+        fit = self._certify(self._simplest, (m, n))
+        for start in self._starts((m, n)):
+            if self.is_done(fit):
+                break
+            fit = self._exchange(fit, start, (m, n))
+        exact = fit.error <= self.rounding and fit.form.degree[1] > self._aaa_degree - 1
+        if n == 0 and self.is_done(fit) or self.is_done(fit) and not exact or self.is_done(fit):
+            return fit
+        if n > 0:
+            below = self.best((max(m - 1, 0), n - 1))
+            fit = self._better(fit, self._certify(below, (m, n)), (m, n))
+            for start in _stretched(below, m + n + 2, len(self.samples)):
+                if not self.is_done(fit):
+                    fit = self._exchange(fit, start, (m, n))
+        return fit if self.is_done(fit) else self._correct(fit, (m, n))
+
+    def is_done(self, fit: Best) -> bool:
+        return fit.error - fit.lower_bound <= max(GAP * fit.error, self.rounding)
+
+    @cached_property
+    def rounding(self) -> float:
+        return ROUNDING * self.samples.scale
+
+    _aaa_degree = 0
+
+    @cached_property
+    def _distinct(self) -> Array:
+        """The index of the first sample at each point."""
+        return np.flatnonzero(np.diff(self.samples.points, prepend=-np.inf))
+
+    @cached_property
+    def _spread(self) -> float:
+        """The error that repeated measurements force on every fit."""
+        f, w = self.samples.values, self.samples.weighted(np.ones(len(self.samples)))
+        if len(self._distinct) == len(f):
+            return 0.0
+        level, group = 0.0, np.cumsum(np.diff(self.samples.points, prepend=-np.inf) > 0) - 1
+        last = np.append(self._distinct[1:], len(f)) - 1
+        # Newton's method on the level at which the intervals f +- level / w first all overlap.
+        while True:
+            i, j = (np.lexsort((key - level / w, group))[last] for key in (f, -f))
+            higher = float(((f[i] - f[j]) / (1 / w[i] + 1 / w[j])).max())
+            if higher <= level:
+                return level
+            level = higher
+
+    @cached_property
+    def _simplest(self) -> Best:
+        """The better of zero and the middle of the values."""
+        f = self.samples.values
+        forms = [Barycentric.constant(self.box[0][0], c) for c in (0.0, f.min() / 2 + f.max() / 2)]
+        return min((Best(r, self.samples.residual(r)) for r in forms), key=lambda fit: fit.error)
+
+    def _record(self, kind: str, error: float) -> None:
+        logger.debug("%s step: error %.6e", kind, error)
+        self.history.append(Step(kind, float(error)))
+
+    def _certify(self, fit: Best, degree: Degree, known: float = 0.0) -> Best:
+        """Attach the lower bound that the fit's alternation proves for this type."""
+        form = fit.form
+        used = (form.limit or (len(form.support) - 1,) * 2) if form.values.any() else None
+        found = alternating(fit.residual, alternations_needed(degree, used))
+        bound = 0.0 if found is None else np.abs(fit.residual[found]).min() - self.rounding / 25
+        return Best(form, fit.residual, max(bound, known, self._spread, 0.0), found)
+
+    def _better(self, fit: Best, other: Best, degree: Degree) -> Best:
+        """Return the better of two fits, with the better of their lower bounds."""
+        winner = other if other.error < fit.error else fit
+        bound = max(fit.lower_bound, other.lower_bound)
+        return Best(winner.form, winner.residual, bound, winner.alternation)
+
+    def _has_pole(self, form: Barycentric) -> bool:
+        return self.prove and LagrangeSpace(form.degree, self.box).dips(form) is not None
+
+    @cached_property
+    def _aaa(self) -> Callable[[int], Iterate]:
+        samples = self.samples[self._distinct]
+        steps, seen = greedy_iterates(Samples(samples.points, samples.values), self._top), []
+
+        def iterate(degree: int) -> Iterate:
+            while len(seen) <= degree and (not seen or seen[-1].error > self.rounding / 10):
+                step = next(steps, None)
+                if step is None:
+                    break
+                seen.append(step)
+            return seen[min(degree, len(seen) - 1)]
+
+        return iterate
+
+    _top = 100
+
+    def _starts(self, degree: Degree) -> Iterator[Array]:
+        """Yield references that need no fit of lower degree."""
+        (m, n), x = degree, self.samples.points
+        count = m + n + 2
+        if count > len(self._distinct):
+            return
+        if n > 0:
+            iterate = self._aaa((m + n + 1) // 2)
+            rows = self._distinct[np.sort(iterate.rows)]
+            if len(iterate.support) == (m + n + 1) // 2 + 1:
+                steps = list(islice(lawson_iterates(iterate.form(), self.samples[rows]), LAWSON_STEPS))
+                for form, error in steps[-1:]:
+                    self._record("lawson", error)
+                    residual = self.samples.residual(form)
+                    found = alternating(residual, count)
+                    yield _resample(peaks(residual), count, len(x)) if found is None else found
+        nodes = x[0] + (x[-1] - x[0]) * np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2
+        distinct = x[self._distinct]
+        yield self._distinct[_spread_out(distinct.searchsorted(nodes), len(distinct))]
+
+    def _exchange(self, fit: Best, reference: Array, degree: Degree) -> Best:
+        """Run the exchange, and return the best fit without poles that is then known."""
+        found = [Best(*step) for step in exchange_iterates(self.samples, reference, degree)]
+        for step in found:
+            self._record("exchange", step.error)
+        if found:
+            bound = max(self._certify(found[-1], degree).lower_bound, fit.lower_bound)
+            fit = Best(fit.form, fit.residual, bound, fit.alternation)
+        for step in sorted(found, key=lambda step: step.error):
+            if step.error < fit.error and not self._has_pole(step.form):
+                return self._certify(step, degree, fit.lower_bound)
+        return fit
+
+    def _correct(self, fit: Best, degree: Degree) -> Best:
+        """Take correction steps, and try to finish by exchange after each."""
+        (a, b), count = self.box[0], sum(degree) + 2
+        guards = np.linspace(a, b, degree[1] + 2) if self.prove else np.empty(0)
+        space, none = LagrangeSpace(degree, self.box), read_constraints((), self.samples)
+        levels = Levels(self.samples, space, guards, None, none, self.solver, self.prove)
+        for _ in range(MAX_CORRECTIONS):
+            level = fit.error * (1 - GAP / 2)
+            answer = levels.ask(level, Fit(fit.form, fit.error))
+            bound = max(fit.lower_bound, level * answer.unreachable)
+            if answer.fit is None:
+                return Best(fit.form, fit.residual, bound, fit.alternation)
+            form = answer.fit.form
+            assert isinstance(form, Barycentric)
+            fit = self._certify(Best(form, self.samples.residual(form)), degree, bound)
+            self._record("correction", fit.error)
+            reference = alternating(fit.residual, count)
+            if reference is not None:
+                fit = self._exchange(fit, reference, degree)
+            if self.is_done(fit):
+                break
+        return fit
+
+
+def _stretched(below: Best, count: int, size: int) -> Iterator[Array]:
+    """Yield references of `count` points that are spread like the peaks of a lower degree."""
+    found = alternating(below.residual, count)
+    if found is not None:
+        yield found
+    if below.alternation is not None and count <= size:
+        yield _resample(below.alternation, count, size)
+
+
+def _resample(index: Array, count: int, size: int) -> Array:
+    index = index if len(index) > 1 else np.array([0, size - 1])
+    places = np.interp(np.linspace(0, len(index) - 1, count), np.arange(len(index)), index)
+    return _spread_out(np.rint(places).astype(np.intp), size)
+
+
+def _spread_out(index: Array, size: int) -> Array:
+    """Move sorted indices apart until they are distinct and below `size`."""
+    steps = np.arange(len(index))
+    spread: Array = np.minimum(np.maximum.accumulate(index - steps), size - len(index)) + steps
+    return spread

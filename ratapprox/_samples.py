@@ -1,0 +1,306 @@
+"""Samples of f: checked and normalised once, here, for every method."""
+
+import math
+import numbers
+from collections.abc import Callable, Sized
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ._arguments import read_box, read_numbers
+from ._errors import InputError, warn
+from ._types import EPS, Array, Box, Function, Points
+
+# Points times functions. Ten million of them, and the copies a fit makes, take about 1 GB.
+MAX_SAMPLES = 10_000_000
+# A value this far below its neighbours is a zero of f that rounding moved, as sin(pi) is.
+ROUNDED_ZERO = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Finite values of f at finite points. Points in one variable are sorted.
+
+    `points` has shape (N,) in one variable and (N, d) in d. `values` has shape (N, ...).
+    `weights` has shape (N,), or is None for all ones. Where `pinned` is true the weight is
+    relative and f vanishes: r must take the sample's value there, and the weight is zero.
+    """
+
+    points: Array
+    values: Array
+    weights: Array | None = None
+    pinned: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, index: Any) -> "Samples":
+        fields = (self.weights, self.pinned)
+        weights, pinned = (None if field is None else field[index] for field in fields)
+        return Samples(self.points[index], self.values[index], weights, pinned)
+
+    @property
+    def variables(self) -> int:
+        return 1 if self.points.ndim == 1 else int(self.points.shape[1])
+
+    @property
+    def is_real(self) -> bool:
+        return self.points.dtype.kind == self.values.dtype.kind == "f"
+
+    @property
+    def box(self) -> Box | None:
+        """The points' bounding box, or None for complex points."""
+        if self.points.dtype.kind == "c":
+            return None
+        if self.points.ndim == 1:
+            return ((float(self.points[0]), float(self.points[-1])),)
+        return tuple((float(column.min()), float(column.max())) for column in self.points.T)
+
+    @property
+    def scale(self) -> float:
+        """The largest weighted value, which is the error of r = 0."""
+        return float(np.abs(self.weighted(self.values)).max())
+
+    def weighted(self, values: Array) -> Array:
+        """Return `values`, one per sample, times the weights."""
+        return values if self.weights is None else (values.T * self.weights).T
+
+    def residual(self, r: Callable[[Array], Array]) -> Array:
+        """Return weight * (f - r) at every sample, with infinity where r is not finite."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            residual = self.weighted(self.values - r(self.points))
+        residual[np.isnan(residual)] = np.inf
+        return residual
+
+    def error(self, r: Callable[[Array], Array]) -> float:
+        """Return the largest weighted error of r."""
+        return float(np.abs(self.residual(r)).max())
+
+
+def is_interval(points: Any) -> bool:
+    """Say whether `points` is a pair of real numbers, which with a callable is an interval."""
+    return (
+        isinstance(points, tuple | list)
+        and len(points) == 2
+        and all(isinstance(end, numbers.Real) for end in points)
+    )
+
+
+def read_samples(
+    f: Function, points: Points, weight: Function | None = None, *, name: str = "points"
+) -> Samples:
+    """Return the samples that a user's `f`, `points` and `weight` describe."""
+    if callable(f) and is_interval(points):
+        raise InputError(
+            f"{name}={points!r} is an interval, and this method fits samples. "
+            "Use minimax for an interval, or pass an array of points."
+        )
+    given = None if callable(f) else _read_array("f", f)
+    x, layout = _read_points(name, points, given)
+    values = call(f, x) if callable(f) else _flatten("f", np.asarray(given), layout)
+    _check_size(values.size)
+    if values.size == 0:
+        raise InputError(f"f has no values: its shape at each point is {values.shape[1:]}.")
+    relative = isinstance(weight, str) and weight == "relative"
+    weights = None if weight is None or relative else _read_weights(weight, x, layout)
+    if x.dtype.kind == "c" and not x.imag.any():
+        x = x.real.copy()
+    samples = _sort(_drop_missing(Samples(x, values, weights)))
+    if samples.weights is not None:
+        _check_weights(samples.weights)
+    return _relative(samples) if relative else samples
+
+
+def read_domain(domain: Any, samples: Samples) -> Box:
+    """Return the box in which a fit to real points must have no pole."""
+    own = samples.box
+    assert own is not None
+    if domain is None:
+        return own
+    box = read_box(domain, samples.variables)
+    for (a, b), (low, high) in zip(box, own, strict=True):
+        if low < a - 4 * EPS * abs(a) or high > b + 4 * EPS * abs(b):
+            raise InputError(
+                f"domain ({a:g}, {b:g}) leaves out points, which run from {low:g} to {high:g}. "
+                "Widen the domain, or leave those points out."
+            )
+    return tuple((min(a, lo), max(b, hi)) for (a, b), (lo, hi) in zip(box, own, strict=True))
+
+
+def merge_repeats(samples: Samples) -> Samples:
+    """Return sorted samples in one variable with each point once, for a method that interpolates."""
+    repeat = np.flatnonzero(samples.points[1:] == samples.points[:-1]) + 1
+    if not len(repeat):
+        return samples
+    first, second = samples.values[repeat - 1], samples.values[repeat]
+    differs = (np.abs(first - second) > 4 * EPS * np.abs(first)).reshape(len(repeat), -1)
+    if differs.any():
+        where = samples.points[repeat[differs.any(axis=1)][0]]
+        raise InputError(
+            f"z repeats the point {where} with different values of f, and AAA interpolates. "
+            "Use least_squares for repeated measurements."
+        )
+    return samples[np.delete(np.arange(len(samples)), repeat)]
+
+
+def call(f: Callable[..., Any], points: Array, name: str = "f") -> Array:
+    """Return a callable's values at the points, whether it is vectorised or takes scalars only."""
+    columns = [points] if points.ndim == 1 else list(points.T)
+    with np.errstate(all="ignore"):
+        try:
+            values = f(*(column.copy() for column in columns))
+            vectorised = np.shape(values)[:1] == (len(points),)
+            if vectorised and len(points) in np.shape(values)[1:]:
+                vectorised = False  # square: the points could run along either axis
+        except (TypeError, ValueError, ArithmeticError, AttributeError):
+            vectorised = False
+        if not vectorised:
+            values = _call_at_each(f, columns, name)
+    return read_numbers(f"The result of {name}", values)
+
+
+def _call_at_each(f: Callable[..., Any], columns: list[Array], name: str) -> list[Any]:
+    """Call f point by point. Where it raises, as math.log(0) does, its value is NaN."""
+    values, failure = [], None
+    for point in zip(*(column.tolist() for column in columns), strict=True):
+        try:
+            values.append(f(*point))
+        except (ValueError, ArithmeticError) as error:
+            values.append(None)
+            failure = error
+        except TypeError as error:
+            raise InputError(
+                f"{name} cannot be called with {len(point)} number(s), one per variable: {error}"
+            ) from error
+    example = next((value for value in values if value is not None), None)
+    if example is None:
+        cause = "returns None" if failure is None else f"raises {failure!r}"
+        raise InputError(f"{name} {cause} at every point. Check it.") from failure
+    missing = np.full(np.shape(example), np.nan)
+    return [missing if value is None else value for value in values]
+
+
+def _check_size(count: int) -> None:
+    if count > MAX_SAMPLES:
+        raise InputError(
+            f"{count:,} samples are above the limit of {MAX_SAMPLES:,}. Use fewer points."
+        )
+
+
+def _read_array(name: str, given: Any) -> Array:
+    """Read numbers, refusing an array that is too long before it is copied."""
+    _check_size(len(given) if isinstance(given, Sized) and getattr(given, "ndim", 1) else 0)
+    return read_numbers(name, given)
+
+
+def _read_points(name: str, points: Any, values: Array | None) -> tuple[Array, tuple[int, ...]]:
+    """Return the points as (N,) or (N, d), and the shape in which values come for them."""
+    if isinstance(points, tuple) and points and all(np.ndim(axis) > 0 for axis in points):
+        x, layout = _from_tuple(name, [_read_array(name, axis) for axis in points], values)
+    else:
+        x = _read_array(name, points)
+        layout = x.shape[:1]
+    if x.ndim not in (1, 2):
+        raise InputError(
+            f"{name} has shape {x.shape}. Pass shape (N,), shape (N, d), or a tuple of axes."
+        )
+    if x.size == 0:
+        raise InputError(f"{name} is empty: there are no points. Pass at least one.")
+    if not np.isfinite(x).all():
+        bad = ~np.isfinite(x.reshape(len(x), -1)).all(axis=1)
+        raise InputError(
+            f"{name} has {bad.sum()} NaN or infinite point(s), the first at index "
+            f"{bad.argmax()}. Points must be finite: leave those out."
+        )
+    if x.ndim == 2 and x.shape[1] == 1:
+        x = x[:, 0]
+    if x.dtype.kind == "c" and x.ndim == 2:
+        raise InputError(f"{name} is complex. Points in several variables must be real.")
+    return x, layout
+
+
+def _from_tuple(
+    name: str, axes: list[Array], values: Array | None
+) -> tuple[Array, tuple[int, ...]]:
+    """Read a tuple as the axes of a grid, or as columns where the values' shape says so."""
+    shapes = {axis.shape for axis in axes}
+    if all(axis.ndim == 1 for axis in axes):
+        grid = tuple(len(axis) for axis in axes)
+        if values is None or values.shape[: len(grid)] == grid or len(shapes) > 1:
+            _check_size(math.prod(grid))
+            mesh = np.meshgrid(*axes, indexing="ij")
+            return np.stack([axis.ravel() for axis in mesh], axis=1), grid
+    elif len(shapes) > 1:
+        raise InputError(
+            f"{name} is a tuple of arrays of shapes {sorted(shapes)}. "
+            "Pass one-dimensional axes, or coordinate arrays of one shape."
+        )
+    return np.stack([axis.ravel() for axis in axes], axis=1), axes[0].shape
+
+
+def _flatten(name: str, values: Array, layout: tuple[int, ...]) -> Array:
+    if values.shape[: len(layout)] != layout:
+        transposed = len(layout) > 1 and values.shape == layout[::-1]
+        cure = "Transpose it." if transposed else "Give one value for each point."
+        raise InputError(
+            f"{name} has shape {values.shape} and the points need {layout}: "
+            f"their lengths differ. {cure}"
+        )
+    return values.reshape(math.prod(layout), *values.shape[len(layout) :])
+
+
+def _read_weights(weight: Any, x: Array, layout: tuple[int, ...]) -> Array:
+    if isinstance(weight, str):
+        raise InputError(f"weight must be a callable, values or 'relative', not {weight!r}.")
+    if callable(weight):
+        weights = call(weight, x, "weight")
+    else:
+        weights = read_numbers("weight", weight)
+        weights = _flatten("weight", weights if weights.ndim else np.full(layout, weights), layout)
+    if weights.ndim != 1 or weights.dtype.kind == "c":
+        raise InputError("weight must be one real number for each point.")
+    return weights
+
+
+def _check_weights(weights: Array) -> None:
+    bad = ~(np.isfinite(weights) & (weights >= 0))
+    if bad.any():
+        raise InputError(
+            f"weight is negative, NaN or infinite at {bad.sum()} point(s). "
+            "Make it finite and at least 0; for 1/|f| use weight='relative'."
+        )
+    if not weights.any():
+        raise InputError("weight is zero at every point. Make it positive somewhere.")
+
+
+def _drop_missing(samples: Samples) -> Samples:
+    finite = np.isfinite(samples.values)
+    if finite.all():
+        return samples
+    keep = finite.reshape(len(samples), -1).all(axis=1)
+    if not keep.any():
+        raise InputError("f is NaN, masked or infinite at every point: there is nothing to fit.")
+    warn(
+        f"Left out {np.count_nonzero(~keep)} of {len(samples)} samples, "
+        "where f is NaN, masked or infinite."
+    )
+    return samples[keep]
+
+
+def _sort(samples: Samples) -> Samples:
+    x = samples.points
+    if x.ndim > 1 or (x.dtype.kind == "f" and (x[1:] >= x[:-1]).all()):
+        return samples
+    return samples[np.argsort(x, kind="stable")]
+
+
+def _relative(samples: Samples) -> Samples:
+    """Weight the samples by 1/|f|, and pin those where f vanishes."""
+    size = np.abs(samples.values).reshape(len(samples), -1).max(axis=1)
+    pinned = size <= 1 / np.finfo(float).max
+    if samples.variables == 1 and len(samples) > 2:
+        padded = np.pad(size, 1, mode="reflect")
+        pinned |= size <= ROUNDED_ZERO * np.minimum(padded[:-2], padded[2:])
+    weights = np.divide(1.0, size, out=np.zeros(len(size)), where=~pinned)
+    return replace(samples, weights=weights, pinned=pinned if pinned.any() else None)

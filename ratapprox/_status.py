@@ -1,0 +1,51 @@
+"""How a fit ended, and the steps that led there."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Status(Enum):
+    """Why a fit stopped. `str(status)` says what to try next."""
+
+    TOLERANCE_REACHED = "The error is within the tolerance."
+    DEGREE_REACHED = "The fit used the degree asked for. Raise deg for a smaller error."
+    OPTIMAL = "The lower bound proves the fit optimal. Raise deg for a smaller error."
+    ROUNDING_LEVEL = "The error is at rounding level. A higher degree gains nothing."
+    BELOW_ROUNDING = "The tolerance is below what double precision reaches here. Loosen it."
+    DEGREE_LIMIT = (
+        "The tolerance was not reached at the highest degree tried. "
+        "Pass a higher deg, or a looser tolerance."
+    )
+    NOISY = (
+        "The error stopped falling at the level of the noise in the samples. "
+        "Use least_squares for noisy data."
+    )
+    POLES_IN_THE_WAY = (
+        "Every closer fit had a pole that the samples do not show. Add samples where f varies "
+        "fast, loosen rtol, or pass real_poles='allow'."
+    )
+    NOT_CERTIFIED = (
+        "The fit could not be proved optimal: the best error lies between lower_bound and error. "
+        "Lower deg, add points, or set denominator_bound."
+    )
+
+    def __str__(self) -> str:
+        return self.value
+
+    @property
+    def converged(self) -> bool:
+        """Whether the fit did what was asked."""
+        return self in (
+            Status.TOLERANCE_REACHED,
+            Status.DEGREE_REACHED,
+            Status.OPTIMAL,
+            Status.ROUNDING_LEVEL,
+        )
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a fit: which `kind` of step ran, and the `error` after it."""
+
+    kind: str
+    error: float

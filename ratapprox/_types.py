@@ -1,0 +1,17 @@
+"""Type aliases and floating-point constants that every layer shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Degree: TypeAlias = tuple[int, int]
+Interval: TypeAlias = tuple[float, float]
+Box: TypeAlias = tuple[Interval, ...]
+Function: TypeAlias = Callable[..., Any] | ArrayLike
+Points: TypeAlias = ArrayLike | tuple[ArrayLike, ...]
+
+EPS = float(np.finfo(float).eps)
+TINY = float(np.finfo(float).tiny)
