@@ -15,3 +15,5 @@ Points: TypeAlias = ArrayLike | tuple[ArrayLike, ...]
 
 EPS = float(np.finfo(float).eps)
 TINY = float(np.finfo(float).tiny)
+# Relative to f, what the rounding in f, in a fit and in evaluating it can add up to.
+NOISE = 1e-12

@@ -72,7 +72,8 @@ class Program:
         equalities @ x = 0,
 
     and to the constraints that each of `convex` makes from cvxpy expressions for p and q.
-    The rows are scaled so that their terms sum to about one.
+    The rows are scaled so that their terms sum to about one. A solver may stop once it knows
+    delta to the relative `precision`.
     """
 
     basis: Basis
@@ -82,7 +83,8 @@ class Program:
     s: Array
     h: Array
     equalities: Array
-    convex: tuple[Callable[[Any, Any], list[Any]], ...] = ()
+    convex: tuple[Callable[[Any, Any], Any], ...] = ()
+    precision: float = 1e-6
 
     @property
     def size(self) -> int:
@@ -159,6 +161,20 @@ class Orthonormal:
     matrix: Array
     h: Array
     back: Array
+
+    @property
+    def equalities(self) -> Array:
+        return self.matrix[:0]
+
+    def times(self, x: Array) -> Array:
+        return self.matrix @ x
+
+    def adjoint(self, y: Array) -> Array:
+        return y @ self.matrix
+
+    def gram(self, d: Array) -> Array:
+        scaled = self.matrix * np.sqrt(d)[:, None]
+        return scaled.T @ scaled
 
 
 class Outcome(Enum):

@@ -1,10 +1,46 @@
-"""The choice of solver."""
+"""The choice of solver, and what to try when it fails."""
 
+import logging
+
+import numpy as np
+
+from .convex import solve_cvxpy
 from .highs import solve_highs
-from .program import Program, Solution
+from .interior import solve_orthonormal, solve_structured
+from .program import Outcome, Program, Solution
 
-SOLVERS = ("auto", "highs")
+logger = logging.getLogger(__name__)
+
+SOLVERS = ("auto", "interior", "highs", "cvxpy")
+# "auto" for a caller that prefers a vertex of the feasible set.
+VERTEX = "vertex"
+# Up to this many matrix entries HiGHS is the fastest.
+SMALL = 4000
+# Up to this many variables, dense products cost less than the structure's bookkeeping.
+DENSE = 64
+# Above this many matrix entries HiGHS takes minutes, so it is no longer a fallback.
+LARGE = 2_000_000
 
 
 def solve(program: Program, solver: str) -> Solution:
-    return solve_highs(program)
+    """Solve the program. FAILED, with the best feasible x if there is one, decides nothing."""
+    if not all(np.isfinite(part).all() for part in (program.a, program.b, program.h)):
+        return Solution(Outcome.FAILED)
+    entries = len(program.h) * program.size
+    interior = [solve_structured] * (program.size > DENSE) + [solve_orthonormal]
+    if solver == "cvxpy" or program.convex:
+        chain = [solve_cvxpy]
+    elif solver == "highs":
+        chain = [solve_highs]
+    elif solver == VERTEX or (solver == "auto" and entries <= SMALL):
+        chain = [solve_highs, solve_orthonormal]
+    else:
+        chain = interior + [solve_highs] * (entries <= LARGE)
+    for method in chain:
+        solution = method(program)
+        if solution.outcome is not Outcome.FAILED:
+            break
+        logger.debug("%s failed on %d rows", method.__name__, len(program.h))
+        if solution.x is not None and solution.x[-1] < 0:
+            break  # not optimal, but it reaches the level
+    return solution

@@ -13,7 +13,7 @@ from .._forms.barycentric import Barycentric
 from .._result import Approximation, conclude
 from .._samples import Samples, merge_repeats, read_samples
 from .._status import Status, Step
-from .._types import Function, Points
+from .._types import NOISE, Function, Points
 from .greedy import Iterate, greedy_iterates
 from .lawson import lawson_iterates, least_squares_iterates
 from .noise import noise_level, rounding_level
@@ -28,8 +28,6 @@ DEFAULT_DEGREE, MAX_DEGREE = 150, 1000
 MAX_ENTRIES = 250_000_000
 # Steps in which the error must halve, or the iteration has stalled.
 PATIENCE = 8
-# A stall below this relative error comes from rounding.
-ROUNDING = 1e-12
 # In deviations of the noise: AAA's iterates come within the first, and a good fit the second.
 NEAR_NOISE, AT_NOISE = 100, 6
 # In gaps between samples: a pole closer than this to noisy samples fits the noise.
@@ -176,7 +174,7 @@ class Search:
 
     @cached_property
     def _rounding(self) -> float:
-        return max(ROUNDING * self.scale, AT_NOISE * rounding_level(self.samples))
+        return max(NOISE * self.scale, AT_NOISE * rounding_level(self.samples))
 
     @property
     def _error(self) -> float:

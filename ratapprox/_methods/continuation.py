@@ -6,31 +6,32 @@ fit, then from the best fit of the degree below, and after each correction step 
 """
 
 import logging
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from .._forms.barycentric import Barycentric
+from .._lp.solve import VERTEX
 from .._samples import Samples
 from .._status import Step
-from .._types import EPS, Array, Box, Degree
+from .._types import Array, Box, Degree
 from .alternation import alternating, alternations_needed, peaks
 from .constraints import read_constraints
-from .exchange import exchange_iterates
+from .exchange import exchange_iterates, level
 from .greedy import Iterate, greedy_iterates
 from .lawson import lawson_iterates
-from .levels import Fit, Levels
+from .levels import ROUNDING, Fit, Levels, is_settled
 from .spaces import LagrangeSpace
 
 logger = logging.getLogger(__name__)
 
-GAP = 5e-4
-ROUNDING = 100 * EPS
 # Lawson steps that bring AAA's error to alternate.
 LAWSON_STEPS = 8
+# The stretched references that are worth an exchange.
+STRETCHES = 3
 # Correction steps at one degree. From the degree below, ten is usual.
 MAX_CORRECTIONS = 60
 
@@ -51,10 +52,14 @@ class Best:
 
 @dataclass
 class Continuation:
-    """Finds best fits to samples with positive weights, degree by degree where it must."""
+    """Finds best fits to samples with positive weights, degree by degree where it must.
+
+    `top` is the highest (m + n + 1) // 2 that will be asked for.
+    """
 
     samples: Samples
     box: Box
+    top: int
     solver: str = "auto"
     prove: bool = True
     history: list[Step] = field(default_factory=list)
@@ -63,29 +68,24 @@ class Continuation:
         """Return the best fit of this type, or the nearest to it that was found."""
         m, n = min(degree[0], len(self._distinct) - 1), degree[1]
         fit = self._certify(self._simplest, (m, n))
-        for start in self._starts((m, n)):
-            if self.is_done(fit):
-                break
-            fit = self._exchange(fit, start, (m, n))
-        exact = fit.error <= self.rounding and fit.form.degree[1] > self._aaa_degree - 1
-        if n == 0 and self.is_done(fit) or self.is_done(fit) and not exact or self.is_done(fit):
-            return fit
-        if n > 0:
+        if not self.is_done(fit) and min(m, n) > 0:
+            fit = self._exact(fit, min(m, n))
+        fit = self._try(fit, self._starts((m, n)), (m, n))
+        exact = fit.error <= self.rounding
+        if n > 0 and (not self.is_done(fit) or (exact and fit.form.limit == (m, n))):
             below = self.best((max(m - 1, 0), n - 1))
-            fit = self._better(fit, self._certify(below, (m, n)), (m, n))
-            for start in _stretched(below, m + n + 2, len(self.samples)):
-                if not self.is_done(fit):
-                    fit = self._exchange(fit, start, (m, n))
+            if below.error <= self.rounding:
+                return Best(below.form, below.residual)
+            fit = _better(fit, self._certify(below, (m, n)))
+            fit = self._try(fit, self._stretched(below, (m, n)), (m, n))
         return fit if self.is_done(fit) else self._correct(fit, (m, n))
 
     def is_done(self, fit: Best) -> bool:
-        return fit.error - fit.lower_bound <= max(GAP * fit.error, self.rounding)
+        return is_settled(fit.error, fit.lower_bound, self.rounding)
 
     @cached_property
     def rounding(self) -> float:
         return ROUNDING * self.samples.scale
-
-    _aaa_degree = 0
 
     @cached_property
     def _distinct(self) -> Array:
@@ -127,31 +127,28 @@ class Continuation:
         bound = 0.0 if found is None else np.abs(fit.residual[found]).min() - self.rounding / 25
         return Best(form, fit.residual, max(bound, known, self._spread, 0.0), found)
 
-    def _better(self, fit: Best, other: Best, degree: Degree) -> Best:
-        """Return the better of two fits, with the better of their lower bounds."""
-        winner = other if other.error < fit.error else fit
-        bound = max(fit.lower_bound, other.lower_bound)
-        return Best(winner.form, winner.residual, bound, winner.alternation)
-
     def _has_pole(self, form: Barycentric) -> bool:
-        return self.prove and LagrangeSpace(form.degree, self.box).dips(form) is not None
+        return self.prove and LagrangeSpace(form.degree, self.box, self.samples).dips(form) is not None
 
     @cached_property
-    def _aaa(self) -> Callable[[int], Iterate]:
-        samples = self.samples[self._distinct]
-        steps, seen = greedy_iterates(Samples(samples.points, samples.values), self._top), []
+    def _aaa(self) -> list[Iterate]:
+        """AAA's iterates, up to rounding level or to the degree that the highest type needs."""
+        samples, iterates = self.samples[self._distinct], []
+        for step in greedy_iterates(Samples(samples.points, samples.values), self.top):
+            iterates.append(step)
+            if step.error <= ROUNDING / 4 * np.abs(samples.values).max():
+                break
+        return iterates
 
-        def iterate(degree: int) -> Iterate:
-            while len(seen) <= degree and (not seen or seen[-1].error > self.rounding / 10):
-                step = next(steps, None)
-                if step is None:
-                    break
-                seen.append(step)
-            return seen[min(degree, len(seen) - 1)]
-
-        return iterate
-
-    _top = 100
+    def _exact(self, fit: Best, degree: int) -> Best:
+        """Return AAA's fit if it is at rounding level within this degree: none can be better."""
+        if len(self._aaa) <= degree + 1 and self._aaa[-1].error <= ROUNDING * np.abs(self.samples.values).max():
+            form = self._aaa[-1].form()
+            found = Best(form, self.samples.residual(form))
+            if found.error <= self.rounding and not self._has_pole(form):
+                self._record("aaa", found.error)
+                return found
+        return fit
 
     def _starts(self, degree: Degree) -> Iterator[Array]:
         """Yield references that need no fit of lower degree."""
@@ -159,19 +156,43 @@ class Continuation:
         count = m + n + 2
         if count > len(self._distinct):
             return
-        if n > 0:
-            iterate = self._aaa((m + n + 1) // 2)
-            rows = self._distinct[np.sort(iterate.rows)]
-            if len(iterate.support) == (m + n + 1) // 2 + 1:
-                steps = list(islice(lawson_iterates(iterate.form(), self.samples[rows]), LAWSON_STEPS))
-                for form, error in steps[-1:]:
-                    self._record("lawson", error)
-                    residual = self.samples.residual(form)
-                    found = alternating(residual, count)
-                    yield _resample(peaks(residual), count, len(x)) if found is None else found
+        if n > 0 and (m + n + 1) // 2 < len(self._aaa):
+            iterate = self._aaa[(m + n + 1) // 2]
+            rows = self.samples[self._distinct[np.sort(iterate.rows)]]
+            steps = list(islice(lawson_iterates(iterate.form(), rows), LAWSON_STEPS))
+            for form, error in steps[-1:]:
+                self._record("lawson", error)
+                residual = self.samples.residual(form)
+                found = alternating(residual, count)
+                yield _resample(peaks(residual), count, len(x)) if found is None else found
         nodes = x[0] + (x[-1] - x[0]) * np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2
         distinct = x[self._distinct]
         yield self._distinct[_spread_out(distinct.searchsorted(nodes), len(distinct))]
+
+    def _stretched(self, below: Best, degree: Degree) -> Iterator[Array]:
+        """Yield references that are spread like the peaks of the best fit of lower degree."""
+        count, size, old = sum(degree) + 2, len(self.samples), below.alternation
+        found = alternating(below.residual, count)
+        if found is not None:
+            yield found
+        if old is None or count > size:
+            return
+        yield _resample(old, count, size)
+        # Where f has parts, each needs its own share of the new points. Highest level first.
+        extra, heights = count - len(old), {}
+        for cut in range(2, len(old) - 1):
+            for left in range(extra + 1):
+                parts = _places(old[:cut], cut + left), _places(old[cut:], count - cut - left)
+                reference = _spread_out(np.concatenate(parts), size)
+                if step := level(self.samples[reference], degree):
+                    heights[tuple(reference)] = step[1]
+        yield from map(np.array, sorted(heights, key=heights.__getitem__)[: -STRETCHES - 1 : -1])
+
+    def _try(self, fit: Best, references: Iterator[Array], degree: Degree) -> Best:
+        """Run the exchange from each reference in turn, until the fit is settled."""
+        while not self.is_done(fit) and (reference := next(references, None)) is not None:
+            fit = self._exchange(fit, reference, degree)
+        return fit
 
     def _exchange(self, fit: Best, reference: Array, degree: Degree) -> Best:
         """Run the exchange, and return the best fit without poles that is then known."""
@@ -180,7 +201,7 @@ class Continuation:
             self._record("exchange", step.error)
         if found:
             bound = max(self._certify(found[-1], degree).lower_bound, fit.lower_bound)
-            fit = Best(fit.form, fit.residual, bound, fit.alternation)
+            fit = replace(fit, lower_bound=bound)
         for step in sorted(found, key=lambda step: step.error):
             if step.error < fit.error and not self._has_pole(step.form):
                 return self._certify(step, degree, fit.lower_bound)
@@ -190,14 +211,15 @@ class Continuation:
         """Take correction steps, and try to finish by exchange after each."""
         (a, b), count = self.box[0], sum(degree) + 2
         guards = np.linspace(a, b, degree[1] + 2) if self.prove else np.empty(0)
-        space, none = LagrangeSpace(degree, self.box), read_constraints((), self.samples)
-        levels = Levels(self.samples, space, guards, None, none, self.solver, self.prove)
+        space, none = LagrangeSpace(degree, self.box, self.samples), read_constraints((), self.samples)
+        # The exchange starts best from a vertex of the LP, which the simplex method gives.
+        solver = VERTEX if self.solver == "auto" else self.solver
+        levels = Levels(self.samples, space, guards, None, none, solver, self.prove)
         for _ in range(MAX_CORRECTIONS):
-            level = fit.error * (1 - GAP / 2)
-            answer = levels.ask(level, Fit(fit.form, fit.error))
-            bound = max(fit.lower_bound, level * answer.unreachable)
+            answer = levels.correct(Fit(fit.form, fit.error))
+            bound = max(fit.lower_bound, answer.lower_bound)
             if answer.fit is None:
-                return Best(fit.form, fit.residual, bound, fit.alternation)
+                return replace(fit, lower_bound=bound)
             form = answer.fit.form
             assert isinstance(form, Barycentric)
             fit = self._certify(Best(form, self.samples.residual(form)), degree, bound)
@@ -210,19 +232,19 @@ class Continuation:
         return fit
 
 
-def _stretched(below: Best, count: int, size: int) -> Iterator[Array]:
-    """Yield references of `count` points that are spread like the peaks of a lower degree."""
-    found = alternating(below.residual, count)
-    if found is not None:
-        yield found
-    if below.alternation is not None and count <= size:
-        yield _resample(below.alternation, count, size)
+def _better(fit: Best, other: Best) -> Best:
+    """Return the better of two fits, with the better of their lower bounds."""
+    winner = other if other.error < fit.error else fit
+    return replace(winner, lower_bound=max(fit.lower_bound, other.lower_bound))
+
+
+def _places(index: Array, count: int) -> Array:
+    places = np.interp(np.linspace(0, len(index) - 1, count), np.arange(len(index)), index)
+    return np.rint(places).astype(np.intp)
 
 
 def _resample(index: Array, count: int, size: int) -> Array:
-    index = index if len(index) > 1 else np.array([0, size - 1])
-    places = np.interp(np.linspace(0, len(index) - 1, count), np.arange(len(index)), index)
-    return _spread_out(np.rint(places).astype(np.intp), size)
+    return _spread_out(_places(index if len(index) > 1 else np.array([0, size - 1]), count), size)
 
 
 def _spread_out(index: Array, size: int) -> Array:
@@ -230,3 +252,10 @@ def _spread_out(index: Array, size: int) -> Array:
     steps = np.arange(len(index))
     spread: Array = np.minimum(np.maximum.accumulate(index - steps), size - len(index)) + steps
     return spread
+
+
+def with_zeros(form: Barycentric, zeros: Array, points: Array, degree: Degree) -> Barycentric:
+    """Return form times prod(x - zeros), which has this degree, with support among `points`."""
+    x = np.concatenate([zeros, np.setdiff1d(points, zeros)])
+    values = form(x) * (x[:, None] - zeros).prod(axis=1)
+    return Barycentric.through(x, values, form.log_denominator(x)[1], degree, range(len(zeros)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,12 +16,15 @@ from .._forms.lagrange import lagrange_basis, leja_nodes
 from .._forms.positivity import prove_positive
 from .._lp.moments import chebyshev_basis, exponents
 from .._lp.program import Basis, DenseBasis
-from .._types import TINY, Array, Box, Degree
+from .._samples import Samples
+from .._types import NOISE, TINY, Array, Box, Degree, Interval
 
 # Where q is at least one on all checked points, a value below this between them is too near a pole.
 DIP = 0.1
 # A pair of poles this near the axis, relative to its distance from the support, is a real one.
-REAL = 1e-4
+REAL = 1e-6
+# How far r may leave the values' range between samples, in units of that range.
+SPIKE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,10 @@ class Space(Protocol):
     @property
     def sizes(self) -> tuple[int, int]: ...
 
+    @property
+    def corridor(self) -> Interval:
+        """The values that r must keep between at the points that `dips` returns."""
+
     def constant(self, value: float) -> Form: ...
 
     def frame(self, points: Array, weights: Array, log_q: Array) -> Frame:
@@ -54,10 +62,15 @@ class Space(Protocol):
 
 @dataclass(frozen=True)
 class LagrangeSpace:
-    """One variable, in Lagrange bases divided by the latest q, which hold any range of q."""
+    """One variable, in Lagrange bases divided by the latest q, which hold any range of q.
+
+    As q has no bound, the best fit to samples that it cannot resolve may tend to a double pole
+    between two of them. So r must also keep to a wide corridor around the samples' values.
+    """
 
     degree: Degree
     box: Box
+    samples: Samples
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -85,13 +98,27 @@ class LagrangeSpace:
         both = in_blocks(lambda x: np.column_stack(form.log_denominator(x)), points, max(self.sizes))
         return both[:, 0], both[:, 1]
 
+    @cached_property
+    def corridor(self) -> Interval:
+        low, high = self.samples.values.min(), self.samples.values.max()
+        return low - SPIKE * (high - low), high + SPIKE * (high - low)
+
     def dips(self, form: Barycentric, least: float = 1.0) -> Array | None:
         poles, ((a, b),) = form.poles(), self.box
-        poles = poles[(a <= poles.real) & (poles.real <= b)]
+        poles = poles[(a <= poles.real) & (poles.real <= b) & (poles.imag >= 0)]
         gap = np.abs(poles.real[:, None] - form.support).min(axis=1)
-        real = poles.real[np.abs(poles.imag) <= REAL * gap]
-        ends = np.concatenate([[a], real, [b]])
-        return np.unique(np.concatenate([real, ends[1:] / 2 + ends[:-1] / 2])) if len(real) else None
+        real = poles.real[poles.imag <= REAL * gap]
+        if len(real):
+            ends = np.concatenate([[a], real, [b]])
+            return np.unique(np.concatenate([real, ends[1:] / 2 + ends[:-1] / 2]))
+        # A pair of poles near the axis raises a spike, within its own distance of their real part.
+        x, (low, high) = self.samples.points, self.corridor
+        peaks = (poles.real + np.outer([-1, 0, 1], poles.imag)).ravel()
+        peaks = peaks[(x[0] < peaks) & (peaks < x[-1])]
+        peaks = peaks[np.abs(form(peaks) - (low + high) / 2) > high - low]
+        # A fit at rounding level is f itself, and may have any peak between samples.
+        exact = len(peaks) and self.samples.error(form) <= NOISE * self.samples.scale
+        return peaks if len(peaks) and not exact else None
 
 
 @dataclass(frozen=True)
@@ -100,6 +127,7 @@ class ChebyshevSpace:
 
     degree: Degree
     box: Box
+    corridor: Interval = (-np.inf, np.inf)
 
     @property
     def sizes(self) -> tuple[int, int]:

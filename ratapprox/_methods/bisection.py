@@ -1,0 +1,64 @@
+"""Bisection on the level of the error."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._progress import progress
+from .._result import Approximation
+from .._types import Degree, Function, Points
+from .constraints import Constraint
+from .differential_correction import correct
+from .uniform import read_problem
+
+# Each step halves the bracket, so this many span double precision with steps to spare.
+MAX_STEPS = 100
+
+
+def bisection(
+    f: Function,
+    points: Points,
+    *,
+    deg: int | Degree,
+    weight: Function | None = None,
+    denominator_bound: float | str | None = "auto",
+    domain: Any = None,
+    constraints: Iterable[Constraint] = (),
+    solver: str = "auto",
+) -> Approximation:
+    """Find the best uniform fit on the points by bisection on the error level.
+
+    It takes the same arguments as `differential_correction`, and reaches the same optimum. Each
+    step asks a linear program whether the middle of the bracket can be reached.
+
+    Returns
+    -------
+    Approximation
+        Its `lower_bound` is within 0.1% of its `error`, above the LP's tolerance.
+
+    References
+    ----------
+    Peiris, Díaz Millán, Sukhorukova and Ugon, "A comparison of rational and neural network
+    based approximations".
+
+    Examples
+    --------
+    >>> x = t = np.linspace(-1, 1, 30)
+    >>> r = bisection(lambda x, t: np.tanh(5 * (x - t)), (x, t), deg=4)
+    >>> r.error < 0.01, r.error <= 1.001 * r.lower_bound, r.pole_free
+    (True, True, True)
+    """
+    problem = read_problem(f, points, deg, weight, denominator_bound, domain, constraints, solver)
+    with np.errstate(all="ignore"):
+        bracket = problem.start()
+        for _ in progress(iter(range(MAX_STEPS)), "bisection"):
+            if problem.is_settled(bracket):
+                break
+            level = (bracket.lower_bound + bracket.fit.error) / 2
+            bracket = bracket.after("bisection", problem.levels.ask(level, bracket.fit))
+            if bracket.lower_bound < level < bracket.fit.error:
+                # The solver left the level undecided. Correction steps need no such decision.
+                bracket = correct(problem, bracket)
+                break
+    return problem.conclude(bracket, "bisection")

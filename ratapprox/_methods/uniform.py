@@ -1,0 +1,222 @@
+"""The problem of the best uniform fit to samples, as differential correction and bisection pose it."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from .._arguments import read_choice, read_degree, read_real
+from .._errors import InputError
+from .._forms import Form
+from .._forms.barycentric import Barycentric
+from .._forms.chebyshev import ChebyshevRatio
+from .._forms.coefficients import from_unit
+from .._lp.solve import SOLVERS
+from .._result import Approximation, conclude
+from .._samples import Samples, read_domain, read_samples
+from .._status import Status, Step
+from .._types import NOISE, Array, Box, Degree, Function, Points
+from .constraints import Constraint, Constraints, read_constraints
+from .continuation import Continuation, with_zeros
+from .levels import GAP, ROUNDING, Answer, Fit, Levels, is_settled
+from .spaces import ChebyshevSpace, LagrangeSpace, Space
+
+# The bound on q in several variables, unless the user names one.
+DEFAULT_BOUND = 1e4
+# Size limits: the degree, the coefficients of p and q together, and the array that holds either.
+MAX_DEGREE, MAX_COEFFICIENTS, MAX_TENSOR = 200, 2000, 1_000_000
+# The most points in the grid on which q is bounded.
+MAX_GUARDS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Bracket:
+    """The best fit so far, the error that none can beat, and the steps that showed both."""
+
+    fit: Fit
+    lower_bound: float = 0.0
+    history: tuple[Step, ...] = ()
+    alternation_points: Array | None = None
+
+    def after(self, kind: str, answer: Answer) -> "Bracket":
+        """Return the bracket that one more step leaves."""
+        fit, lower_bound = answer.fit or self.fit, answer.lower_bound
+        return Bracket(fit, max(self.lower_bound, lower_bound), (*self.history, Step(kind, fit.error)))
+
+
+@dataclass(frozen=True, eq=False)
+class UniformProblem:
+    """Minimise max |weight (f - p/q)| on the samples, with no pole in `box` if `prove`."""
+
+    samples: Samples
+    degree: Degree
+    box: Box
+    prove: bool
+    bound: float | None
+    constraints: Constraints
+    solver: str
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Whether the basis may follow q, as no bound or constraint refers to coefficients."""
+        return len(self.box) == 1 and self.bound is None and not self.constraints.convex
+
+    @property
+    def is_free(self) -> bool:
+        """Whether alternation characterises the optimum. Zeros that r must have factor out."""
+        pinned = 0 if self.samples.pinned is None else self.samples.pinned.sum()
+        return self.is_adaptive and not self.constraints.bounds and len(self.constraints.points) == pinned
+
+    @cached_property
+    def space(self) -> Space:
+        if not self.is_adaptive:
+            return ChebyshevSpace(self.degree, self.box)
+        data = np.append(self.samples.points[self._weighted], self.constraints.points)
+        count, (m, n) = len(np.unique(data)), self.degree
+        return LagrangeSpace((min(m, count - 1), n if self.prove else min(n, count - 1)), self.box, self.samples)
+
+    @cached_property
+    def levels(self) -> Levels:
+        guards = guard_grid(self.box, max(self.degree)) if self.prove else self.samples.points[:0]
+        return Levels(
+            self.samples, self.space, guards, self.bound, self.constraints, self.solver, self.prove
+        )
+
+    @cached_property
+    def rounding(self) -> float:
+        return ROUNDING * self.samples.scale
+
+    @property
+    def _weighted(self) -> Array:
+        return np.flatnonzero(self.samples.weighted(np.ones(len(self.samples))))
+
+    def is_settled(self, bracket: Bracket) -> bool:
+        return is_settled(bracket.fit.error, bracket.lower_bound, self.rounding)
+
+    def by_alternation(self, degree: Degree) -> Bracket:
+        """Return the best fit of a type in one variable, with no constraints but r's zeros."""
+        samples, zeros = self.samples[self._weighted], np.empty(0)
+        if self.samples.pinned is not None:
+            zeros = np.unique(self.samples.points[self.samples.pinned])
+            if len(zeros) > degree[0] or not len(samples):
+                nothing = Barycentric.constant(self.box[0][0], 0.0)
+                error = self.samples.error(nothing)
+                return Bracket(Fit(nothing, error), error * (degree == self.degree))
+            factor = (samples.points[:, None] - zeros).prod(axis=1)
+            samples = Samples(samples.points, samples.values / factor, samples.weighted(abs(factor)))
+        m, n = degree[0] - len(zeros), degree[1]
+        search = Continuation(samples, self.box, (m + n + 1) // 2, self.solver, self.prove)
+        best = search.best((m, n))
+        form = best.form
+        if len(zeros):
+            used = (form.limit or (len(form.support) - 1,) * 2)
+            points = np.append(samples.points, form.support)
+            form = with_zeros(form, zeros, points, (used[0] + len(zeros), used[1]))
+        points = None if best.alternation is None else samples.points[best.alternation]
+        return Bracket(Fit(form, best.error), best.lower_bound, tuple(search.history), points)
+
+    def start(self) -> Bracket:
+        """Return a fit that meets the constraints, from which the LP steps set out."""
+        if not self.is_adaptive:
+            return Bracket(self.levels.first_fit())
+        m, n = self.degree
+        if self.is_free:
+            return Bracket(self.by_alternation((max(m - 1, 0), max(n - 1, 0))).fit)
+        free = self.by_alternation(self.degree)
+        return Bracket(self.levels.first_fit(free.fit.form), free.lower_bound)
+
+    def conclude(self, bracket: Bracket, method: str) -> Approximation:
+        form, error = self._normalised(bracket.fit.form), bracket.fit.error
+        status = status_of(error, bracket.lower_bound, 2 * GAP, self.samples.scale)
+        return conclude(
+            form,
+            self.samples,
+            method,
+            self.box,
+            status,
+            lower_bound=bracket.lower_bound,
+            pole_free=self.prove or self.space.dips(form, 1e-6) is None,
+            history=bracket.history,
+            alternation_points=bracket.alternation_points,
+        )
+
+    def _normalised(self, form: Form) -> Form:
+        """Scale q to a least value of one, unless a user's constraint has fixed its scale."""
+        if not isinstance(form, ChebyshevRatio) or self.constraints.convex:
+            return form
+        least = form.denominator(self.levels.points).min()
+        return replace(form, p=form.p / least, q=form.q / least)
+
+
+def status_of(error: float, lower_bound: float, gap: float, scale: float) -> Status:
+    """Return the status of a fit that promises a lower bound within the relative `gap`."""
+    if error - lower_bound <= gap * error and error:
+        return Status.OPTIMAL
+    return Status.ROUNDING_LEVEL if error - lower_bound <= NOISE * scale else Status.NOT_CERTIFIED
+
+
+def read_problem(
+    f: Function,
+    points: Points,
+    deg: Any,
+    weight: Function | None,
+    denominator_bound: Any,
+    domain: Any,
+    constraints: Iterable[Constraint],
+    solver: str,
+) -> UniformProblem:
+    """Check the arguments that differential correction and bisection share."""
+    degree = read_degree(deg, MAX_DEGREE)
+    read_choice("solver", solver, SOLVERS)
+    samples = read_samples(f, points, weight)
+    if not samples.is_real:
+        raise InputError(
+            "f and points must be real for a best uniform fit. "
+            "For complex data use aaa with lawson steps, or least_squares."
+        )
+    if samples.values.ndim > 1:
+        raise InputError(
+            f"f has values of shape {samples.values.shape[1:]} at each point, and this method "
+            "fits one function. Use aaa or least_squares for several."
+        )
+    check_size(degree, samples.variables)
+    if isinstance(denominator_bound, str):
+        read_choice("denominator_bound", denominator_bound, ("auto",))
+        denominator_bound = DEFAULT_BOUND if samples.variables > 1 else None
+    if denominator_bound is not None:
+        denominator_bound = read_real("denominator_bound", denominator_bound, least=1)
+    if denominator_bound == 1:
+        degree, denominator_bound = (degree[0], 0), 2.0  # q is constant: leave the LP an interior
+    if isinstance(domain, str):
+        read_choice("domain", domain, ("samples",))
+    prove = not isinstance(domain, str)
+    box = read_domain(domain if prove else None, samples)
+    checked = read_constraints(constraints, samples)
+    if checked.convex and solver not in ("auto", "cvxpy"):
+        raise InputError(f"solver={solver!r} cannot take cvxpy constraints. Use 'auto' or 'cvxpy'.")
+    return UniformProblem(samples, degree, box, prove, denominator_bound, checked, solver)
+
+
+def check_size(degree: Degree, variables: int) -> None:
+    """Refuse a degree whose coefficients would not fit in memory or time."""
+    count = sum(math.comb(k + variables, variables) for k in degree)
+    tensor = max(max(degree) + 1, 2) ** variables
+    if count > MAX_COEFFICIENTS or tensor > MAX_TENSOR:
+        raise InputError(
+            f"deg={degree} in {variables} variables is too large: it has {count:,} coefficients "
+            f"in arrays of {tensor:,} entries, and the limits are {MAX_COEFFICIENTS:,} and "
+            f"{MAX_TENSOR:,}. Lower deg. If points has shape (d, N), transpose it."
+        )
+
+
+def guard_grid(box: Box, degree: int) -> Array:
+    """Return the Chebyshev grid on which q is bounded, which is the same for every method."""
+    variables = len(box)
+    wanted = max(16 * degree, 512) if variables == 1 else max(5 * degree, 40)
+    nodes = chebyshev.chebpts2(max(min(wanted + 1, int(MAX_GUARDS ** (1 / variables))), 2))
+    mesh = np.meshgrid(*[nodes] * variables, indexing="ij")
+    return from_unit(np.column_stack([axis.ravel() for axis in mesh]), box)
