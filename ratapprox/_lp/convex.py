@@ -16,7 +16,7 @@ def solve_cvxpy(program: Program) -> Solution:
     if program.convex:
         # A user's constraints may be all that fixes some coefficients, so none can be left out.
         x = cvxpy.Variable(program.size)
-        constraints = [program.matrix() @ x <= program.h, *_convex(cvxpy, program, x)]
+        constraints = [program.dense() @ x <= program.h, *_convex(cvxpy, program, x)]
         if len(program.equalities):
             constraints.append(program.equalities @ x == 0)
     else:

@@ -1,48 +1,33 @@
 """A primal-dual interior point method for the program, which is dense and tall.
 
-Mehrotra, "On the implementation of a primal-dual interior point method" (1992). With slacks s
-and multipliers y, each step solves with the normal matrix A' diag(y/s) A, which the program forms
-from its structure.
+Mehrotra, "On the implementation of a primal-dual interior point method" (1992), with the
+correctors of Gondzio, "Multiple centrality corrections in a primal-dual method for linear
+programming" (1996). With slacks s and multipliers y, each step solves with the normal matrix
+A' diag(y/s) A, which the program forms from its structure.
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, lapack
 
 from .._types import Array
+from .normal import NormalMatrix, Rows
 from .program import Outcome, Program, Solution
 
 MAX_STEPS = 80
 # The fraction of the way to the boundary that a step goes.
-STEP = 0.99
+STEP = 0.95
+# Corrections that lengthen a step by pulling the products s y towards their mean.
+CORRECTORS = 2
+# Rounds of iterative refinement, which undo the shift and the rounding of the normal matrix.
+MAX_REFINEMENTS = 4
 # How far a row may be violated, and the gap in delta below which none is needed. Rows are O(1).
-TOLERANCE = 1e-9
-# Added to the unit diagonal of the normal matrix, in turn, until it factors.
-SHIFTS = (1e-14, 1e-12, 1e-10, 1e-8)
-# Conjugate gradient steps that undo the shift and the rounding of the normal matrix.
-MAX_REFINEMENTS = 12
-# A solve is good enough when a refinement would change it by this much, in the matrix's norm.
-SOLVED = 1e-3
-# Steps in a row without progress, after which the method has failed.
-PATIENCE = 6
-
-
-class Rows(Protocol):
-    """Minimise x[-1] subject to A x <= h and equalities @ x = 0."""
-
-    @property
-    def h(self) -> Array: ...
-
-    @property
-    def equalities(self) -> Array: ...
-
-    def times(self, x: Array) -> Array: ...
-
-    def adjoint(self, y: Array) -> Array: ...
-
-    def gram(self, d: Array) -> Array: ...
+TOLERANCE = 1e-8
+# A delta this small means a level that is the optimum, to far better than anyone asks.
+SMALL = 1e-6
+# Steps that are inaccurate despite all care, or very short, after which the method has failed.
+PATIENCE, SHORT = 4, 0.02
 
 
 def solve_structured(program: Program) -> Solution:
@@ -59,135 +44,123 @@ def solve_orthonormal(program: Program) -> Solution:
     return Solution(solution.outcome, problem.back @ solution.x, solution.floor)
 
 
-def _solve(rows: Rows, precision: float) -> Solution:
-    try:
-        with np.errstate(all="ignore"):
-            return _iterate(rows, precision)
-    except np.linalg.LinAlgError:
-        return Solution(Outcome.FAILED)
-
-
-def _iterate(rows: Rows, precision: float) -> Solution:
-    x, s, y = _start(rows)
-    feasible, merits = None, []
-    for _ in range(MAX_STEPS):
-        violation = rows.times(x) - rows.h
-        primal, dual = violation + s, _dual_residual(rows, y)
-        normal, gap = NormalMatrix.of(rows, y / s), s @ y
-        wanted = max(precision * abs(x[-1]), TOLERANCE)
-        if violation.max() <= TOLERANCE:
-            feasible = x
-            if gap <= wanted and x[-1] - (floor := _floor(normal, x, y, dual)) <= 2 * wanted:
-                return Solution(Outcome.SOLVED, x, floor)
-        merits.append(gap + np.abs(primal).max())
-        if not min(merits[-PATIENCE:]) < 0.9 * min(merits[:-PATIENCE], default=np.inf):
-            break
-        if gap < 1e-4 * wanted:
-            break
-
-        def direction(target: Array, refine: bool) -> tuple[Array, Array, Array]:
-            """Return the Newton step that makes the residuals zero and s y equal to `target`."""
-            pull = (target + y * primal) / s - y  # noqa: B023
-            dx = normal.solve(-dual - rows.adjoint(pull), refine)  # noqa: B023
-            change = rows.times(dx)
-            return dx, -primal - change, pull + normal.d * change  # noqa: B023
-
-        _, ds, dy = direction(np.zeros(len(s)), False)
-        predicted = (s + _reach(s, ds) * ds) @ (y + _reach(y, dy) * dy)
-        dx, ds, dy = direction((predicted / gap) ** 3 * gap / len(s) - ds * dy, True)
-        forward, backward = _reach(s, STEP**-1 * ds), _reach(y, STEP**-1 * dy)
-        x, s, y = x + forward * dx, s + forward * ds, y + backward * dy
-    return Solution(Outcome.FAILED, feasible)
-
-
-def _start(rows: Rows) -> tuple[Array, Array, Array]:
-    """Return Mehrotra's start: the least-squares solutions, moved into the interior."""
-    normal = NormalMatrix.of(rows, 1 / (1 + rows.h**2))
-    x = normal.solve(rows.adjoint(normal.d * rows.h), False)
-    unit = np.zeros(len(x))
-    unit[-1] = 1
-    s, y = rows.h - rows.times(x), -normal.d * rows.times(normal.solve(unit, False))
-    s = np.maximum(s, 0) + max(-1.5 * s.min(), 1)
-    return x, s, np.full(len(s), np.abs(y).mean() * s.min()) / s
-
-
-def _dual_residual(rows: Rows, y: Array) -> Array:
-    residual = rows.adjoint(y)
-    residual[-1] += 1
-    return residual
-
-
-def _reach(v: Array, dv: Array) -> float:
-    """Return the longest step, up to one, that keeps v + step dv non-negative."""
-    return 1 / max(-float((dv / v).min()), 1.0)
-
-
-def _floor(normal: "NormalMatrix", x: Array, y: Array, dual: Array) -> float:
-    """Return the bound on delta that the multipliers prove, once they are made dual feasible.
-
-    What is left of their residual is charged against a solution ten times the size of x.
-    """
-    rows = normal.rows
-    y = np.maximum(y - normal.d * rows.times(normal.solve(dual, True)), 0)
-    left = _dual_residual(rows, y)
-    if len(rows.equalities):
-        left -= rows.equalities.T @ np.linalg.lstsq(rows.equalities.T, left)[0]
-    return float(-rows.h @ y - 10 * np.linalg.norm(left) * np.linalg.norm(x))
+class Direction(NamedTuple):
+    x: Array
+    s: Array
+    y: Array
 
 
 @dataclass(frozen=True, eq=False)
-class NormalMatrix:
-    """A' diag(d) A, factored with a unit diagonal, on the x that meet the equalities."""
+class Iterate:
+    """x, s > 0 and y > 0, with the residuals of A x + s = h and of A' y + objective = 0."""
 
-    rows: Rows
-    d: Array
-    unit: Array
-    factor: Array
-    projector: Array | None
+    x: Array
+    s: Array
+    y: Array
+    primal: Array
+    dual: Array
 
-    @classmethod
-    def of(cls, rows: Rows, d: Array) -> "NormalMatrix":
-        gram = rows.gram(d)
-        unit = 1 / np.sqrt(np.maximum(gram.diagonal(), 1e-16 * gram.diagonal().max()))
-        gram *= unit
-        gram *= unit[:, None]
-        equalities = rows.equalities * unit
-        if len(equalities):
-            gram += np.linalg.pinv(equalities) @ equalities
-        for shift in SHIFTS:
-            gram.flat[:: len(gram) + 1] += shift
-            factor, failed = lapack.dpotrf(gram.T, lower=True, clean=False)
-            if not failed:
-                break
-        else:
-            raise np.linalg.LinAlgError
-        projector = None
-        if len(equalities):
-            solved = cho_solve((factor, True), equalities.T, check_finite=False)
-            projector = solved @ np.linalg.pinv(equalities @ solved)
-        return cls(rows, d, unit, factor, projector)
+    def reach(self, direction: Direction) -> tuple[float, float]:
+        """Return the longest steps, up to one, that keep s and y well positive."""
+        forward, backward = (direction.s / self.s).min(), (direction.y / self.y).min()
+        return 1 / max(-forward / STEP, 1), 1 / max(-backward / STEP, 1)
 
-    def _approximate(self, rhs: Array) -> Array:
-        x: Array = lapack.dpotrs(self.factor, self.unit * rhs, lower=True)[0]
-        if self.projector is not None:
-            x -= self.projector @ (self.rows.equalities @ (self.unit * x))
-        scaled: Array = self.unit * x
-        return scaled
+    def products(self, direction: Direction, forward: float, backward: float) -> Array:
+        products: Array = (self.s + forward * direction.s) * (self.y + backward * direction.y)
+        return products
 
-    def solve(self, rhs: Array, refine: bool) -> Array:
-        """Solve by the factors, or by conjugate gradients that they precondition."""
-        search = self._approximate(rhs)
-        if not refine:
-            return search
-        x, residual = np.zeros(len(rhs)), rhs
-        first = size = rhs @ search
-        for _ in range(MAX_REFINEMENTS):
-            if not size > SOLVED**4 * first:
-                break
-            image = self.rows.adjoint(self.d * self.rows.times(search))
-            step = size / (search @ image)
-            x, residual = x + step * search, residual - step * image
-            improved = self._approximate(residual)
-            size, before = residual @ improved, size
-            search = improved + size / before * search
-        return x
+
+def _solve(rows: Rows, precision: float) -> Solution:
+    # Slacks as large as any solution's. From smaller ones the steps are short.
+    x, s = np.zeros(rows.equalities.shape[1]), np.full(len(rows.h), max(rows.h.max(), 1.0))
+    y = np.full(len(s), 30 / len(s))
+    now, split = Iterate(x, s, y, s - rows.h, _dual_residual(rows, y)), False
+    feasible, setbacks = None, 0
+    for _ in range(MAX_STEPS):
+        gap, delta = now.s @ now.y, now.x[-1]
+        wanted = max(precision * max(abs(delta), SMALL), TOLERANCE)
+        if (now.primal - now.s).max() <= TOLERANCE:
+            feasible = now.x
+            floor = -rows.h @ now.y - _doubt(now.dual, now.x)
+            if delta - floor <= wanted:
+                return Solution(Outcome.SOLVED, now.x, floor)
+        if setbacks >= PATIENCE or not gap > 1e-4 * wanted:
+            break
+        try:
+            normal = NormalMatrix.of(rows, now.y / now.s, split)
+        except np.linalg.LinAlgError:
+            break
+        allowed = max(gap / 30, wanted / 10)
+        direction, missed = _refine(normal, now, _direction(normal, now), allowed)
+        inaccurate = not _doubt(missed, now.x) <= allowed
+        if inaccurate and not split:
+            split = True
+            continue
+        forward, backward = now.reach(direction)
+        setbacks += inaccurate or max(forward, backward) < SHORT
+        x, s = now.x + forward * direction.x, now.s + forward * direction.s
+        dual = now.dual + backward * (missed - now.dual)
+        now = Iterate(x, s, now.y + backward * direction.y, (1 - forward) * now.primal, dual)
+    return Solution(Outcome.FAILED, feasible)
+
+
+def _direction(normal: NormalMatrix, now: Iterate) -> Direction:
+    """Predict how far s y can fall, aim for that, and correct while the step grows."""
+    rows, mean = normal.rows, now.s @ now.y / len(now.s)
+
+    def newton(target: Array | float) -> Direction:
+        """Return the step that makes the residuals zero, and s y `target` to first order."""
+        pull = target / now.s + normal.d * now.primal - now.y
+        x = normal.solve(-now.dual - rows.adjoint(pull))
+        change = rows.times(x)
+        return Direction(x, -now.primal - change, pull + normal.d * change)
+
+    direction = newton(0.0)
+    aim = mean * (now.products(direction, *now.reach(direction)).mean() / mean) ** 3
+    target = aim - direction.s * direction.y
+    direction = newton(target)
+    reach = now.reach(direction)
+    for _ in range(CORRECTORS):
+        if min(reach) > 0.7:
+            break
+        products = now.products(direction, *(min(1.5 * length + 0.2, 1) for length in reach))
+        shift = np.maximum(products.clip(0.1 * aim, 10 * aim) - products, -10 * aim)
+        corrected = newton(target + shift)
+        if sum(longer := now.reach(corrected)) < 1.01 * sum(reach):
+            break
+        target, direction, reach = target + shift, corrected, longer
+    return direction
+
+
+def _refine(
+    normal: NormalMatrix, now: Iterate, direction: Direction, allowed: float
+) -> tuple[Direction, Array]:
+    """Correct a direction until the dual residual that a full step leaves is `allowed`."""
+    rows = normal.rows
+    missed = _dual_residual(rows, now.y + direction.y)
+    for _ in range(MAX_REFINEMENTS):
+        doubt = _doubt(missed, now.x)
+        if doubt <= allowed:
+            break
+        x = normal.solve(-missed)
+        change = rows.times(x)
+        refined = Direction(direction.x + x, direction.s - change, direction.y + normal.d * change)
+        left = _dual_residual(rows, now.y + refined.y)
+        if not _doubt(left, now.x) < doubt:
+            break
+        direction, missed = refined, left
+    return direction, missed
+
+
+def _dual_residual(rows: Rows, y: Array) -> Array:
+    """Return A' y + objective, less what the equalities' multipliers can take up."""
+    residual = rows.adjoint(y)
+    residual[-1] += 1
+    if len(rows.equalities):
+        residual -= rows.equalities.T @ np.linalg.lstsq(rows.equalities.T, residual)[0]
+    return residual
+
+
+def _doubt(dual: Array, x: Array) -> float:
+    """Return what a dual residual can hide of delta, at a solution three times the size of x."""
+    return float(3 * np.sqrt((dual[:-1] @ dual[:-1]) * (x @ x)) + 3 * abs(dual[-1] * x[-1]))

@@ -85,8 +85,8 @@ class MomentBasis:
         grams, (m, n) = (gather @ moments).reshape(size, size, 3), self.sizes
         return grams[:m, :m, 0], grams[:m, :n, 1], grams[:n, :n, 2]
 
-    def matrices(self) -> tuple[Array, Array]:
-        matrix = products(self.unit, self.degree).T
+    def matrices(self, points: Array) -> tuple[Array, Array]:
+        matrix = products(self.unit[points], self.degree).T
         return matrix[:, : self.sizes[0]], matrix[:, : self.sizes[1]]
 
     def _parts(self) -> tuple[tuple[Array, Array], Array, Array]:

@@ -32,8 +32,8 @@ class Basis(Protocol):
     def grams(self, pp: Array, pq: Array, qq: Array) -> tuple[Array, Array, Array]:
         """Return P' diag(pp) P, P' diag(pq) Q and Q' diag(qq) Q."""
 
-    def matrices(self) -> tuple[Array, Array]:
-        """Return P and Q."""
+    def matrices(self, points: Array) -> tuple[Array, Array]:
+        """Return these rows of P and Q."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +60,8 @@ class DenseBasis:
     def grams(self, pp: Array, pq: Array, qq: Array) -> tuple[Array, Array, Array]:
         return (self.p.T * pp) @ self.p, (self.p.T * pq) @ self.q, (self.q.T * qq) @ self.q
 
-    def matrices(self) -> tuple[Array, Array]:
-        return self.p, self.q
+    def matrices(self, points: Array) -> tuple[Array, Array]:
+        return self.p[points], self.q[points]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,10 +119,14 @@ class Program:
     def _by_point(self, weights: Array) -> Array:
         return np.bincount(self.point, weights, self.basis.count)
 
-    def matrix(self) -> Array:
-        """Return A."""
-        p, q = (matrix[self.point] for matrix in self.basis.matrices())
-        return np.hstack([self.a[:, None] * p, self.b[:, None] * q, -self.s[:, None]])
+    def dense(self, rows: Array | slice = slice(None)) -> Array:
+        """Return these rows of A."""
+        p, q = self.basis.matrices(self.point[rows])
+        return np.hstack([self.a[rows, None] * p, self.b[rows, None] * q, -self.s[rows, None]])
+
+    @cached_property
+    def squared_norms(self) -> Array:
+        return self.a**2 + self.b**2
 
     @cached_property
     def orthonormal(self) -> "Orthonormal":
@@ -131,7 +135,7 @@ class Program:
         The columns of A are nearly dependent, the more so the smaller the error: f q - p
         cancels. Directions that change no row beyond rounding are left at zero.
         """
-        matrix = self.matrix()[:, :-1]
+        matrix = self.dense()[:, :-1]
         change = np.eye(self.size - 1)
         if len(self.equalities):
             _, values, vectors = np.linalg.svd(self.equalities[:, :-1])
@@ -165,6 +169,14 @@ class Orthonormal:
     @property
     def equalities(self) -> Array:
         return self.matrix[:0]
+
+    @cached_property
+    def squared_norms(self) -> Array:
+        norms: Array = np.einsum("ij,ij->i", self.matrix, self.matrix)
+        return norms
+
+    def dense(self, rows: Array) -> Array:
+        return self.matrix[rows]
 
     def times(self, x: Array) -> Array:
         return self.matrix @ x

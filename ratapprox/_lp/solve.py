@@ -37,7 +37,8 @@ def solve(program: Program, solver: str) -> Solution:
     else:
         chain = interior + [solve_highs] * (entries <= LARGE)
     for method in chain:
-        solution = method(program)
+        with np.errstate(all="ignore"):
+            solution = method(program)
         if solution.outcome is not Outcome.FAILED:
             break
         logger.debug("%s failed on %d rows", method.__name__, len(program.h))

@@ -8,12 +8,13 @@ import numpy as np
 from .._progress import progress
 from .._result import Approximation
 from .._types import Degree, Function, Points
+from .bracket import Answer
 from .constraints import Constraint
 from .differential_correction import correct
 from .uniform import read_problem
 
 # Each step halves the bracket, so this many span double precision with steps to spare.
-MAX_STEPS = 100
+MAX_STEPS = 200
 
 
 def bisection(
@@ -55,9 +56,10 @@ def bisection(
         for _ in progress(iter(range(MAX_STEPS)), "bisection"):
             if problem.is_settled(bracket):
                 break
-            level = (bracket.lower_bound + bracket.fit.error) / 2
-            bracket = bracket.after("bisection", problem.levels.ask(level, bracket.fit))
-            if bracket.lower_bound < level < bracket.fit.error:
+            level = (bracket.lower_bound + bracket.upper) / 2
+            answer = problem.levels.ask(level, bracket.fit)
+            bracket = bracket.after("bisection", answer)
+            if answer == Answer():
                 # The solver left the level undecided. Correction steps need no such decision.
                 bracket = correct(problem, bracket)
                 break

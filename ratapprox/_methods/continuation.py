@@ -23,7 +23,8 @@ from .constraints import read_constraints
 from .exchange import exchange_iterates, level
 from .greedy import Iterate, greedy_iterates
 from .lawson import lawson_iterates
-from .levels import ROUNDING, Fit, Levels, is_settled
+from .bracket import GAP, ROUNDING, Fit, is_settled
+from .levels import Levels
 from .spaces import LagrangeSpace
 
 logger = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ class Continuation:
         return fit if self.is_done(fit) else self._correct(fit, (m, n))
 
     def is_done(self, fit: Best) -> bool:
-        return is_settled(fit.error, fit.lower_bound, self.rounding)
+        return is_settled(fit.error, fit.lower_bound, self.samples.scale)
 
     @cached_property
     def rounding(self) -> float:
@@ -216,7 +217,7 @@ class Continuation:
         solver = VERTEX if self.solver == "auto" else self.solver
         levels = Levels(self.samples, space, guards, None, none, solver, self.prove)
         for _ in range(MAX_CORRECTIONS):
-            answer = levels.correct(Fit(fit.form, fit.error))
+            answer = levels.ask(fit.error * (1 - GAP / 2), Fit(fit.form, fit.error))
             bound = max(fit.lower_bound, answer.lower_bound)
             if answer.fit is None:
                 return replace(fit, lower_bound=bound)

@@ -9,10 +9,13 @@ from .._progress import progress
 from .._result import Approximation
 from .._types import Degree, Function, Points
 from .constraints import Constraint
-from .uniform import Bracket, UniformProblem, read_problem
+from .bracket import GAP, Answer, Bracket
+from .uniform import UniformProblem, read_problem
 
 # The algorithm converges superlinearly, and 20 steps are usual.
 MAX_STEPS = 200
+# The gain that a step aims at, as a multiple of the last step's.
+ANTICIPATION = 1.0
 
 
 def differential_correction(
@@ -80,12 +83,19 @@ def differential_correction(
 
 
 def correct(problem: UniformProblem, bracket: Bracket) -> Bracket:
-    """Ask for a level just under the error, until that is proved out of reach."""
+    """Ask for a level just under the latest error, until that is proved out of reach.
+
+    Far from the optimum a step gains only a few percent, so the level anticipates its gain.
+    """
+    gain = 0.0
     for _ in progress(iter(range(MAX_STEPS)), "differential correction"):
         if problem.is_settled(bracket):
             break
-        answer = problem.levels.correct(bracket.fit)
+        upper, lower = bracket.upper, bracket.lower_bound
+        level = max(upper * (1 - GAP / 2) - gain, (lower + upper) / 2)
+        answer = problem.levels.ask(level, bracket.fit)
         bracket = bracket.after("correction", answer)
-        if answer.fit is None:
+        if answer == Answer() and not gain:
             break
+        gain = 0.0 if answer.lower_bound else ANTICIPATION * max(upper - bracket.upper, 0)
     return bracket

@@ -10,8 +10,10 @@ q can be scaled to q >= q0, which takes the place of q >= 1.
 """
 
 import logging
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,51 +22,40 @@ from .._forms import Form
 from .._lp.program import Outcome, Program, Solution
 from .._lp.solve import solve
 from .._samples import Samples
-from .._types import EPS, Array
+from .._types import Array
+from .bracket import Answer, Fit
 from .constraints import Constraints
-from .spaces import Frame, Space
-from .working_set import CEILING, FLOOR, HIGH, KINDS, LOW, OVER, UNDER, cells, worst_of_each
+from .spaces import Space
+from .working_set import CEILING, FLOOR, HIGH, LOW, OVER, UNDER, WorkingSet
 
 logger = logging.getLogger(__name__)
 
-# A fit is optimal when its lower bound is this close: half of the 0.1% that is promised.
-GAP = 5e-4
-# Errors that differ by less than this, relative to f, differ by the rounding in evaluating r.
-ROUNDING = 100 * EPS
-# One step may raise q by this factor. A larger one is tried only where that decides a level.
-GROWTH, MAX_GROWTH = 1e4, 1e8
+# One step may raise q by the first factor. The others are tried only where that decides a level.
+GROWTHS = (1e4, 1e6, 1e8)
 # How far, relatively, a solver's q and r may pass their bounds.
 TOLERANCE = 1e-7
 # A step needs delta only roughly. To see what holds q back, it needs the default precision.
-PRECISION = 0.05
+PRECISION = 0.1
 # LPs for one level, each with the rows that the last one violated.
 MAX_ROUNDS = 40
-# Cells per coefficient: for the rows that are always there, and for picking violated ones.
-SEED_CELLS, CELLS = 2, 4
+# Rows are dropped when the error has fallen by this factor. More often, they would come back.
+PRUNE = 0.8
 
 
-def is_settled(error: float, lower_bound: float, rounding: float) -> bool:
-    """Say whether nothing that matters can be gained on this error."""
-    return error - lower_bound <= max(GAP * error, rounding)
+class Stated(NamedTuple):
+    """An LP, which of its rows only limit q's growth, and the fit that a solution stands for."""
+
+    program: Program
+    growth_rows: Array
+    form: Callable[[Array], Form | None]
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A fit that meets every constraint and has no pole."""
+class Inspection(NamedTuple):
+    """A candidate if it is admissible, its error on the active rows, and whether rows joined."""
 
-    form: Form
-    error: float
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A better fit if one was found, and the level if it is proved out of reach.
-
-    Where the solver failed there is neither.
-    """
-
-    fit: Fit | None = None
-    lower_bound: float = 0.0
+    fit: Fit | None
+    estimate: float
+    grew: bool
 
 
 @dataclass
@@ -78,34 +69,36 @@ class Levels:
     constraints: Constraints
     solver: str
     prove: bool = True
-    points: Array = field(init=False)
+    _latest: Form | None = None
+    _pruned_at: float = np.inf
 
-    def __post_init__(self) -> None:
-        fixed, count = self.constraints.points, len(self.samples)
-        self.points = np.concatenate([self.samples.points, fixed, self.guards])
-        self._fixed = count + np.arange(len(fixed))
-        self._weights = self.samples.weighted(np.ones(count))
-        self._limits = np.array(self.constraints.limits(self.points))
-        size = sum(self.space.sizes)
-        self._cells = cells(self.points, CELLS * size)
-        self._active = np.zeros((len(KINDS), len(self.points)), bool)
-        weighted = np.flatnonzero(self._weights)
-        few = len(weighted) <= 2 * SEED_CELLS * size
-        seeds = weighted if few else weighted[_one_of_each(self.points[weighted], SEED_CELLS * size)]
-        self._active[UNDER : OVER + 1, seeds] = True
-        everywhere = np.append(_one_of_each(self.points, SEED_CELLS * size), self._fixed)
-        self._active[LOW:, everywhere] = self._active[LOW : HIGH + 1, seeds] = True
-        self._seeds = self._active.copy()
+    @cached_property
+    def rows(self) -> WorkingSet:
+        points = np.concatenate([self.samples.points, self.constraints.points, self.guards])
+        limits, size = np.array(self.constraints.limits(points)), sum(self.space.sizes)
+        return WorkingSet(points, limits, np.flatnonzero(self._weights), self._fixed, size)
+
+    @cached_property
+    def _weights(self) -> Array:
+        return self.samples.weighted(np.ones(len(self.samples)))
+
+    @cached_property
+    def _fixed(self) -> Array:
+        return len(self.samples) + np.arange(len(self.constraints.points))
+
+    @cached_property
+    def _size(self) -> float:
+        """The unit in which the LP counts r, which keeps the columns of p and q alike."""
+        return float(np.abs(self.samples.values).max()) or 1.0
 
     def first_fit(self, guess: Form | None = None) -> Fit:
         """Return a fit that meets the constraints. `guess` may violate them, but has no pole."""
         values = self.samples.values[self._weights > 0]
         form = guess or self.space.constant(values.min() / 2 + values.max() / 2)
-        start = Fit(form, self.samples.error(form))
+        error = self.samples.error(form)
         if not self.constraints:
-            return start
-        level = max(start.error, self.samples.scale / 1000) or 1.0
-        answer = self.ask(level, replace(start, error=np.inf))
+            return Fit(form, error)
+        answer = self.ask(max(error, self.samples.scale / 1000) or 1.0, Fit(form, np.inf))
         if answer.fit is None:
             raise InputError(
                 "The constraints cannot be met by any fit of this degree"
@@ -114,159 +107,123 @@ class Levels:
             )
         return answer.fit
 
-    def correct(self, latest: Fit) -> Answer:
-        """Take a step of differential correction: ask for a level just under the latest error."""
-        return self.ask(latest.error * (1 - GAP / 2), latest)
+    def ask(self, level: float, best: Fit) -> Answer:
+        """Look for a fit with an error below `level`, or prove that there is none.
 
-    def ask(self, level: float, latest: Fit) -> Answer:
-        """Look for a fit with an error below `level`, or prove that there is none."""
-        growth, best, starting = GROWTH, None, latest.error == np.inf
-        log_q = self._log_q(latest.form)
-        if not starting:
-            self._refresh(latest, log_q, level)
+        With a bound on q, one LP is enough: whatever it finds is a sound q0 for the next level.
+        Without one, q0 must be admissible, so the level is kept until a fit is.
+        """
+        starting, growths, found = best.error == np.inf, list(GROWTHS), None
+        patient = starting or self.bound is None
+        if patient or self._latest is None:
+            self._latest = best.form
         for _ in range(MAX_ROUNDS):
-            program, frame, growth_rows = self._program(level, log_q, growth)
-            solution = solve(program, self.solver)
-            logger.debug("level %.6e, %d rows: %s", level, len(program.h), solution.outcome.name)
-            held_back = _held_back(program, solution, growth_rows)
-            if solution.outcome is Outcome.INFEASIBLE or (solution.floor > 0 and not starting):
-                if not held_back or (growth == GROWTH and self._is_out_of_reach(program, growth_rows)):
-                    return Answer(best, level * (starting or solution.outcome is Outcome.SOLVED))
-                if growth < MAX_GROWTH:
-                    growth *= 100
-                    continue
-            form = None if solution.x is None else frame.form(*program.split(solution.x))
-            if form is None:
-                return Answer(best, level * (starting and solution.outcome is Outcome.INFEASIBLE))
-            rows = self._active.sum()
-            fit = self._inspect(form, log_q, level)
-            log_q = log_q if len(log_q) == len(self.points) else self._log_q(latest.form)
-            if fit is not None and fit.error < (best or latest).error:
-                best = fit
-                if starting or fit.error <= level:
-                    break
-            if self._active.sum() == rows:
+            stated = self._state(level, growths[0])
+            solution = solve(stated.program, self.solver)
+            logger.debug("level %.6e: %s, delta >= %.2e", level, solution.outcome, solution.floor)
+            missed = solution.outcome is Outcome.INFEASIBLE if starting else solution.floor > 0
+            proved = missed and not self._is_held_back(stated, solution, starting)
+            if missed and not proved and len(growths) > 1:
+                del growths[0]
+                continue
+            form = None if solution.x is None else stated.form(solution.x)
+            if form is None or (proved and patient):
+                return Answer(found, level * proved)
+            fit, estimate, grew = self._inspect(form, level)
+            found = fit if fit is not None and fit.error < (found or best).error else found
+            if not patient:
+                self._latest = form
+                return Answer(found, level * proved, estimate if grew or found or proved else None)
+            if not grew or (found is not None and (starting or found.error <= level)):
                 break
-        return Answer(best)
+        return Answer(found)
 
-    def _is_out_of_reach(self, program: Program, growth_rows: Array) -> bool:
-        """Say whether delta > 0 with no limit on q's growth. Those rows say delta >= -1 instead."""
-        b, s = np.where(growth_rows, 0, program.b), np.where(growth_rows, 1, program.s)
-        unlimited = replace(program, b=b, s=s, h=np.where(growth_rows, 1, program.h))
-        return solve(unlimited, self.solver).floor > 0
+    def _is_held_back(self, stated: Stated, solution: Solution, starting: bool) -> bool:
+        """Say whether the limit on q's growth may be why the level was missed."""
+        program, limited = stated.program, stated.growth_rows
+        if not limited.any():
+            return False
+        if solution.x is not None and (program.times(solution.x) < 0.9 * program.h)[limited].all():
+            return False
+        # Solve again with delta >= -1 in the place of those rows.
+        b, s = np.where(limited, 0, program.b), np.where(limited, 1, program.s)
+        again = solve(replace(program, b=b, s=s, h=np.where(limited, 1, program.h)), self.solver)
+        return not (again.outcome is Outcome.INFEASIBLE if starting else again.floor > 0)
 
-    def _log_q(self, form: Form) -> Array:
-        """Return log q at the checked points, where its least value is zero."""
-        log_q = self.space.log_denominator(form, self.points)[1]
-        shifted: Array = log_q - log_q.min()
+    def _log_latest(self, points: Array) -> Array:
+        """Return log q0, scaled so that its least value at these points is zero."""
+        sign, log = self.space.log_denominator(self._latest, points)
+        if self.bound is not None:
+            # q0 may be a candidate that breaks the bound.
+            log = np.maximum(np.where(sign > 0, log, -np.inf), log.max() - np.log(self.bound))
+        shifted: Array = log - log.min()
         return shifted
 
-    def _program(self, level: float, log_q: Array, growth: float) -> tuple[Program, Frame, Array]:
-        """State the LP on the active rows, each divided by its natural size."""
-        self._active[FLOOR:] &= np.isfinite(self._limits)
-        self._active[LOW] = self._active.any(axis=0)
-        used = np.flatnonzero(self._active[LOW])
-        kind, point = np.nonzero(self._active[:, used])
-        sample = np.minimum(used, len(self.samples) - 1)
+    def _state(self, level: float, growth: float) -> Stated:
+        """State the LP on the active rows, each divided by q0 and by its natural size."""
+        used, kind, point = self.rows.rows()
+        sample, size = np.minimum(used, len(self.samples) - 1), self._size
         weights, f = self._weights[sample] * (used == sample), self.samples.values[sample]
-        frame = self.space.frame(self.points[used], weights, log_q[used])
-        # r is counted in units of `size`, which keeps the columns of p and q alike.
-        size = float(np.abs(self.samples.values).max()) or 1.0
+        log_q = self._log_latest(self.rows.points[used])
+        frame = self.space.frame(self.rows.points[used], weights, log_q)
         gain, one, zero = weights / level, np.ones(len(used)), np.zeros(len(used))
-        least = one if self.bound is None else np.exp(-log_q[used])
-        most = np.minimum(growth, (self.bound or np.inf) * least)
-        floor, ceiling = np.nan_to_num(self._limits[:, used] / size, posinf=0, neginf=0)
-        a = np.array([-gain * size, gain * size, zero, zero, -one, one])
-        b = np.array([gain * f - 1, -gain * f - 1, -one, one, floor, -ceiling])
-        h = np.array([zero, zero, -least, most, zero, zero])
-        a, b, h = (a / frame.q)[kind, point], (b / frame.q)[kind, point], h[kind, point]
-        fixed = Program(
-            frame.basis, used.searchsorted(self._fixed), np.ones(len(self._fixed)),
-            -self.constraints.values / size, *np.zeros((3, len(self._fixed))),
-        )  # fmt: skip
-        equalities = fixed.matrix() if len(self._fixed) else np.empty((0, fixed.size))
+        least = one if self.bound is None else np.exp(-log_q)
+        most = (self.bound or np.inf) * least
+        floor, ceiling = np.nan_to_num(self.rows.limits[:, used] / size, posinf=0, neginf=0)
+        a = np.array([-gain * size, gain * size, zero, zero, -one, one]) / frame.q
+        b = np.array([gain * f - 1, -gain * f - 1, -one, one, floor, -ceiling]) / frame.q
+        h = np.array([zero, zero, -least, np.minimum(most, growth), zero, zero])
+        p, q = frame.basis.matrices(used.searchsorted(self._fixed))
+        equalities = np.hstack([p, -self.constraints.values[:, None] / size * q, 0 * p[:, :1]])
         convex = tuple(_in_units(constraint, size) for constraint in self.constraints.convex)
-        growth_rows, s = (kind == HIGH) & (h == growth) & (growth < (self.bound or np.inf)), 1.0 * (kind <= OVER)
-        program = Program(frame.basis, point, a, b, s, h, equalities, convex)
+        rows = a[kind, point], b[kind, point], 1.0 * (kind <= OVER), h[kind, point]
+        program = Program(frame.basis, point, *rows, equalities, convex)
+        growth_rows = (kind == HIGH) & (most > growth)[point]
         if not growth_rows.any():
             program = replace(program, precision=PRECISION)
-        scaled = replace(frame, form=lambda p, q: frame.form(size * p, q))
-        return program, scaled, growth_rows
+        split = program.basis.sizes[0]
+        return Stated(program, growth_rows, lambda x: frame.form(size * x[:split], x[split:-1]))
 
-    def _excess(self, form: Form, level: float) -> tuple[Array, Array, Array]:
-        """Return how far each row of r is violated, relatively, and the sign and log of q."""
-        count, excess = len(self.samples), np.full(self._active.shape, -np.inf)
-        excess[UNDER, :count] = self.samples.residual(form) / level
-        excess[OVER, :count] = -excess[UNDER, :count]
-        excess[: OVER + 1] -= 1
-        if self.constraints.bounds:
-            r, size = form(self.points), float(np.abs(self.samples.values).max()) or 1.0
-            excess[FLOOR], excess[CEILING] = (self._limits[0] - r) / size, (r - self._limits[1]) / size
-        return excess, *self.space.log_denominator(form, self.points)
-
-    def _refresh(self, latest: Fit, log_q: Array, level: float) -> None:
-        """Drop the rows that the latest fit is far from, and add its peaks."""
-        excess = self._excess(latest.form, latest.error)[0]
-        near = excess > -0.5
-        near[LOW] = True if self.bound is None else log_q < np.log(3)
-        near[HIGH] = True if self.bound is None else log_q > log_q.max() - np.log(1.5)
-        self._active &= near | self._seeds
-        for kind in (UNDER, OVER):
-            self._active[kind, worst_of_each(self._cells, excess[kind], -0.2)] = True
-
-    def _inspect(self, form: Form, log_latest: Array, level: float) -> Fit | None:
-        """Activate the rows that a candidate violates. Return it if it is admissible."""
-        excess, sign, log_q = self._excess(form, level)
-        anchor = np.flatnonzero(self._active[LOW])
-        positive = sign == sign[anchor[0]]
-        if self.bound is None:
-            ratio = np.exp(log_q - log_latest - (log_q - log_latest)[anchor].min())
-            excess[LOW] = 0.5 - np.where(positive, ratio, -ratio)
-            sound = positive.all()
-        else:
-            q = sign * np.exp(log_q)
-            low, high = q[anchor].min(), q[self._active[HIGH]].max()
-            excess[LOW] = 1 - q / min(low, max(high / self.bound, 1))
-            excess[HIGH] = q / max(high, min(low, 1) * self.bound) - 1
-            sound = 0 < q.max() <= q.min() * self.bound * (1 + TOLERANCE)
-        sound &= not (excess[FLOOR:] > TOLERANCE).any()
-        for kind in KINDS:
-            score = np.where(self._active[kind], -np.inf, excess[kind])
-            self._active[kind, worst_of_each(self._cells, score, 0)] = True
-        if not sound:
-            return None
-        dips = self.space.dips(form, np.exp(log_q.min())) if self.prove else None
+    def _inspect(self, form: Form, level: float) -> Inspection:
+        """Activate the rows that a candidate violates, and see whether it is admissible."""
+        rows, count = self.rows, len(self.samples)
+        residual = self.samples.residual(form)
+        excess = np.full(rows.active.shape, -np.inf)
+        excess[UNDER, :count], excess[OVER, :count] = residual, -residual
+        estimate = float(excess[: OVER + 1][rows.active[: OVER + 1]].max())
+        excess[: OVER + 1] = excess[: OVER + 1] / (min(estimate, level) or level) - 1
+        if np.isfinite(rows.limits).any():
+            r = form(rows.points)
+            excess[FLOOR:] = np.array([rows.limits[0] - r, r - rows.limits[1]]) / self._size
+        excess[LOW], excess[HIGH], least = self._excess_of_q(form)
+        sound = least > 0 and not (excess[FLOOR:] > TOLERANCE)[~rows.active[FLOOR:]].any()
+        if estimate < PRUNE * self._pruned_at and (sound or self.bound is not None):
+            self._pruned_at = estimate
+            rows.keep(excess > np.array([-0.5, -0.5, -3, -0.4, -0.1, -0.1])[:, None])
+        grew = rows.activate(excess)
+        dips = self.space.dips(form, least) if sound and self.prove else None
         if dips is not None:
-            self._add_guards(dips[: sum(self.space.sizes)])
-            return None
-        return Fit(form, self.samples.error(form))
+            dips = dips[: sum(self.space.sizes)]
+            (lower, upper), (low, high) = self.constraints.limits(dips), self.space.corridor
+            grew |= rows.add(dips, np.array([np.maximum(lower, low), np.minimum(upper, high)]))
+        admissible = sound and dips is None
+        fit = Fit(form, float(np.abs(residual).max())) if admissible else None
+        return Inspection(fit, estimate, grew)
 
-    def _add_guards(self, points: Array) -> None:
-        known = self.points.reshape(len(self.points), -1)[self._active[LOW]]
-        new = np.unique(points, axis=0)
-        new = new[[not (known == point).all(axis=1).any() for point in new]] if len(new) else new
-        rows = np.zeros((len(KINDS), len(new)), bool)
-        rows[[LOW, FLOOR, CEILING]] = True
-        (lower, upper), (low, high) = self.constraints.limits(new), self.space.corridor
-        self.points = np.concatenate([self.points, new])
-        self._limits = np.hstack([self._limits, [np.maximum(lower, low), np.minimum(upper, high)]])
-        self._cells = np.append(self._cells, self._cells.max() + 1 + np.arange(len(new)))
-        self._active, self._seeds = np.hstack([self._active, rows]), np.hstack([self._seeds, rows])
-
-
-def _one_of_each(points: Array, count: int) -> Array:
-    """Return the indices of about `count` points that spread over all."""
-    cell = cells(points, count)
-    order, sizes = np.argsort(cell, kind="stable"), np.bincount(cell)
-    middle: Array = order[np.cumsum(sizes) - (sizes + 1) // 2]
-    return middle
-
-
-def _held_back(program: Program, solution: Solution, growth_rows: Array) -> bool:
-    """Say whether the limit on q's growth may be what decided the solution."""
-    if solution.x is None or not growth_rows.any():
-        return bool(growth_rows.any())
-    return bool((program.times(solution.x)[growth_rows] > 0.9 * program.h[growth_rows]).any())
+    def _excess_of_q(self, form: Form) -> tuple[Array, Array | float, float]:
+        """Return how far q is too low and too high, and its least value, or 0 if it is unsound."""
+        sign, log = self.space.log_denominator(form, self.rows.points)
+        active = self.rows.active[LOW]
+        if self.bound is None:
+            change = log - self._log_latest(self.rows.points)
+            ratio = sign * sign[active][0] * np.exp(change - change[active].min())
+            return 0.5 - ratio, -np.inf, float(np.exp(log.min())) if (ratio > 0).all() else 0.0
+        q = sign * np.exp(log)
+        # The bound is on max q / min q, so q may pass one end as far as it keeps from the other.
+        low, high = q[active].min(), q[self.rows.active[HIGH]].max()
+        spare = np.sqrt(max(self.bound * low / high, 1))
+        sound = 0 < q.max() <= q.min() * self.bound * (1 + TOLERANCE)
+        return 1 - q * spare / low, q / spare / high - 1, float(q.min()) if sound else 0.0
 
 
 def _in_units(constraint: Any, size: float) -> Any:

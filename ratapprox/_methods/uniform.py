@@ -22,8 +22,10 @@ from .._status import Status, Step
 from .._types import NOISE, Array, Box, Degree, Function, Points
 from .constraints import Constraint, Constraints, read_constraints
 from .continuation import Continuation, with_zeros
-from .levels import GAP, ROUNDING, Answer, Fit, Levels, is_settled
+from .bracket import Bracket, Fit, is_settled, status_of
+from .levels import Levels
 from .spaces import ChebyshevSpace, LagrangeSpace, Space
+from .taming import tamed
 
 # The bound on q in several variables, unless the user names one.
 DEFAULT_BOUND = 1e4
@@ -31,21 +33,6 @@ DEFAULT_BOUND = 1e4
 MAX_DEGREE, MAX_COEFFICIENTS, MAX_TENSOR = 200, 2000, 1_000_000
 # The most points in the grid on which q is bounded.
 MAX_GUARDS = 50_000
-
-
-@dataclass(frozen=True, eq=False)
-class Bracket:
-    """The best fit so far, the error that none can beat, and the steps that showed both."""
-
-    fit: Fit
-    lower_bound: float = 0.0
-    history: tuple[Step, ...] = ()
-    alternation_points: Array | None = None
-
-    def after(self, kind: str, answer: Answer) -> "Bracket":
-        """Return the bracket that one more step leaves."""
-        fit, lower_bound = answer.fit or self.fit, answer.lower_bound
-        return Bracket(fit, max(self.lower_bound, lower_bound), (*self.history, Step(kind, fit.error)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,16 +73,12 @@ class UniformProblem:
             self.samples, self.space, guards, self.bound, self.constraints, self.solver, self.prove
         )
 
-    @cached_property
-    def rounding(self) -> float:
-        return ROUNDING * self.samples.scale
-
     @property
     def _weighted(self) -> Array:
         return np.flatnonzero(self.samples.weighted(np.ones(len(self.samples))))
 
     def is_settled(self, bracket: Bracket) -> bool:
-        return is_settled(bracket.fit.error, bracket.lower_bound, self.rounding)
+        return is_settled(bracket.fit.error, bracket.lower_bound, self.samples.scale)
 
     def by_alternation(self, degree: Degree) -> Bracket:
         """Return the best fit of a type in one variable, with no constraints but r's zeros."""
@@ -130,8 +113,11 @@ class UniformProblem:
         return Bracket(self.levels.first_fit(free.fit.form), free.lower_bound)
 
     def conclude(self, bracket: Bracket, method: str) -> Approximation:
+        if self.prove and not self.is_adaptive:
+            with np.errstate(all="ignore"):
+                bracket = tamed(self.levels, bracket, self.box)
         form, error = self._normalised(bracket.fit.form), bracket.fit.error
-        status = status_of(error, bracket.lower_bound, 2 * GAP, self.samples.scale)
+        status = status_of(error, bracket.lower_bound, self.samples.scale)
         return conclude(
             form,
             self.samples,
@@ -148,15 +134,8 @@ class UniformProblem:
         """Scale q to a least value of one, unless a user's constraint has fixed its scale."""
         if not isinstance(form, ChebyshevRatio) or self.constraints.convex:
             return form
-        least = form.denominator(self.levels.points).min()
+        least = form.denominator(self.levels.rows.points).min()
         return replace(form, p=form.p / least, q=form.q / least)
-
-
-def status_of(error: float, lower_bound: float, gap: float, scale: float) -> Status:
-    """Return the status of a fit that promises a lower bound within the relative `gap`."""
-    if error - lower_bound <= gap * error and error:
-        return Status.OPTIMAL
-    return Status.ROUNDING_LEVEL if error - lower_bound <= NOISE * scale else Status.NOT_CERTIFIED
 
 
 def read_problem(
