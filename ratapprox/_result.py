@@ -1,7 +1,7 @@
 """The result of every fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ._errors import ConvergenceWarning, InputError, warn
 from ._forms import Form
 from ._forms.coefficients import evaluate_ratio
 from ._forms.kernels import Frozen
+from ._forms.partial_fractions import PartialFractions
 from ._samples import Samples
 from ._status import Status, Step
 from ._types import EPS, Array, Box, Degree
@@ -121,6 +122,28 @@ class Approximation(Frozen):
                 f"{basis} coefficients", lambda x: evaluate_ratio(p, q, x, box)
             )
         return p, q
+
+    def partial_fractions(self) -> "Approximation":
+        """Return the fit as a polynomial plus terms residue / (x - pole), in one variable.
+
+        The residues are refitted, since their formulas lose digits where poles cluster. The
+        result has its own measured `error`, and a warning says when that is far above the fit's.
+        Its parts are `poles`, `residues` and `polynomial_part`.
+        """
+        points = None if self._samples is None else self._samples.points
+        weights = None if self._samples is None else self._samples.weights
+        form = PartialFractions.of(self._univariate("partial_fractions"), points, weights)
+        if form is self._form or self._samples is None:
+            return replace(self, _form=form)
+        self._check_conversion("partial fractions", form)
+        error, rms = measure(form, self._samples)
+        return replace(self, _form=form, error=error, rms=rms)
+
+    def polynomial_part(self) -> Array:
+        """Return the polynomial in `partial_fractions`, by powers of x, lowest degree first."""
+        form = self.partial_fractions()._form
+        assert isinstance(form, PartialFractions)
+        return form.polynomial_part()
 
     def _check_conversion(self, name: str, converted: Callable[[Array], Array]) -> None:
         if self._samples is None or self.error is None:

@@ -106,7 +106,7 @@ def read_samples(
     weights = None if weight is None or relative else _read_weights(weight, x, layout)
     if x.dtype.kind == "c" and not x.imag.any():
         x = x.real.copy()
-    samples = _sort(_drop_missing(Samples(x, values, weights)))
+    samples = _sort(drop_missing(Samples(x, values, weights)))
     if samples.weights is not None:
         _check_weights(samples.weights)
     return _relative(samples) if relative else samples
@@ -274,16 +274,17 @@ def _check_weights(weights: Array) -> None:
         raise InputError("weight is zero at every point. Make it positive somewhere.")
 
 
-def _drop_missing(samples: Samples) -> Samples:
+def drop_missing(samples: Samples, name: str = "f") -> Samples:
+    """Leave out the samples whose value is not finite, with one warning."""
     finite = np.isfinite(samples.values)
     if finite.all():
         return samples
     keep = finite.reshape(len(samples), -1).all(axis=1)
     if not keep.any():
-        raise InputError("f is NaN, masked or infinite at every point: there is nothing to fit.")
+        raise InputError(f"{name} is NaN, masked or infinite at every point: there is nothing to fit.")
     warn(
         f"Left out {np.count_nonzero(~keep)} of {len(samples)} samples, "
-        "where f is NaN, masked or infinite."
+        f"where {name} is NaN, masked or infinite."
     )
     return samples[keep]
 

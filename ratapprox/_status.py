@@ -11,6 +11,7 @@ class Status(Enum):
     DEGREE_REACHED = "The fit used the degree asked for. Raise deg for a smaller error."
     OPTIMAL = "The lower bound proves the fit optimal. Raise deg for a smaller error."
     ROUNDING_LEVEL = "The error is at rounding level. A higher degree gains nothing."
+    CONVERTED = "The function was converted, not fitted. Measure its error on your own points."
     BELOW_ROUNDING = "The tolerance is below what double precision reaches here. Loosen it."
     DEGREE_LIMIT = (
         "The tolerance was not reached at the highest degree tried. "
@@ -40,6 +41,7 @@ class Status(Enum):
             Status.DEGREE_REACHED,
             Status.OPTIMAL,
             Status.ROUNDING_LEVEL,
+            Status.CONVERTED,
         )
 
 

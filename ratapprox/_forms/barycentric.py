@@ -31,13 +31,14 @@ class Barycentric(Frozen):
 
     @classmethod
     def through(
-        cls, x: Array, values: Array, log_q: Array, degree: Degree, first: Sequence[int] = ()
+        cls, x: Array, values: Array, log_q: Array, degree: Degree, weight: Array | float = 1.0, first: Sequence[int] = ()
     ) -> "Barycentric":
         """Return the function of this degree with the given values and log q > 0 at real x.
 
         x has at least max(degree) + 1 distinct points. Those in `first` become support points.
+        The rest suit both q and p, whose size is that of q over the error's `weight`.
         """
-        nodes = np.sort(leja_nodes(x, -log_q, max(degree) + 1, first))
+        nodes = np.sort(leja_nodes(x, np.log(weight) / 2 - log_q, max(degree) + 1, first))
         weights = barycentric_weights(x[nodes], np.ones(len(nodes)), log_q[nodes])
         return cls(x[nodes], values[nodes], weights, degree)
 

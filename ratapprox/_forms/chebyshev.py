@@ -37,7 +37,7 @@ class ChebyshevRatio(Frozen):
         return degree_of(self.p), degree_of(self.q)
 
     @cached_property
-    def _stacked(self) -> Array:
+    def stacked(self) -> Array:
         """The numerators and then q, along one last axis, so that one pass evaluates all."""
         p = self.p.reshape(*self.p.shape[: len(self.box)], -1)
         sizes = np.maximum(p.shape[:-1], self.q.shape)
@@ -48,12 +48,12 @@ class ChebyshevRatio(Frozen):
 
     def __call__(self, points: Array) -> Array:
         with np.errstate(all="ignore"):
-            result = evaluate_series(self._stacked, points, self.box, lambda v: v[:, :-1] / v[:, -1:])
+            result = evaluate_series(self.stacked, points, self.box, lambda v: v[:, :-1] / v[:, -1:])
         return self._finish(result, points, 0)
 
     def derivative(self, x: Array, order: int) -> Array:
         ((a, b),) = self.box
-        series, terms = self._stacked, []
+        series, terms = self.stacked, []
         with np.errstate(all="ignore"):
             for k in range(order + 1):
                 terms.append(evaluate_series(series, x, self.box))

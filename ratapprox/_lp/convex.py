@@ -3,6 +3,9 @@
 import warnings
 from typing import Any
 
+import numpy as np
+from scipy.linalg import null_space
+
 from .._errors import InputError, require
 from .program import Outcome, Program, Solution
 
@@ -13,17 +16,15 @@ TOLERANCE = 1e-7
 def solve_cvxpy(program: Program) -> Solution:
     """Solve the program with its convex constraints."""
     cvxpy = require("cvxpy", "convex")
-    if program.convex:
-        # A user's constraints may be all that fixes some coefficients, so none can be left out.
-        x = cvxpy.Variable(program.size)
-        constraints = [program.dense() @ x <= program.h, *_convex(cvxpy, program, x)]
-        if len(program.equalities):
-            constraints.append(program.equalities @ x == 0)
-    else:
-        rows = program.orthonormal
-        z = cvxpy.Variable(rows.matrix.shape[1])
-        x, constraints = rows.back @ z, [rows.matrix @ z <= rows.h]
-    problem = cvxpy.Problem(cvxpy.Minimize(x[-1]), constraints)
+    rows = program.orthonormal
+    z = cvxpy.Variable(rows.matrix.shape[1])
+    x = rows.back @ z
+    if program.convex and z.size + len(program.equalities) < program.size:
+        # A user's constraints may be all that fixes the coefficients that no row sees.
+        unseen = null_space(np.vstack([program.dense(), program.equalities]))
+        x = x + unseen @ cvxpy.Variable(unseen.shape[1]) if unseen.size else x
+    constraints = [rows.matrix @ z <= rows.h, *_convex(cvxpy, program, x)]
+    problem = cvxpy.Problem(cvxpy.Minimize(z[-1]), constraints)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # an inaccurate solution shows in the status

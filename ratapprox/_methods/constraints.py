@@ -32,9 +32,11 @@ class Interpolate:
 
 @dataclass(frozen=True)
 class Bounds:
-    """Require lower <= r <= upper, on the points and on a Chebyshev grid of the domain.
+    """Require lower <= r <= upper.
 
-    Each bound is a number, a callable with one argument per variable, or None.
+    Each bound is a number, a callable with one argument per variable, or None. It holds on the
+    points and on a Chebyshev grid of the domain. A number also holds between them, to 1e-6 of
+    max|f| in one variable and to 1e-3 in several.
     """
 
     lower: float | Callable[..., Any] | None = None
@@ -55,6 +57,12 @@ class Constraints:
 
     def __bool__(self) -> bool:
         return bool(len(self.points) or self.bounds or self.convex)
+
+    def constant_limits(self) -> list[tuple[float, int]]:
+        """Return each finite bound that is a number, with -1 for a lower one and 1 for an upper."""
+        pairs = [pair for b in self.bounds for pair in ((b.lower, -1), (b.upper, 1))]
+        numbers = [(limit, side) for limit, side in pairs if not (limit is None or callable(limit))]
+        return [(float(limit), side) for limit, side in numbers if np.isfinite(limit)]
 
     def limits(self, points: Array) -> tuple[Array, Array]:
         """Return the lowest and the highest value that r may take at each point."""

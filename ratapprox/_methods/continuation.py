@@ -17,7 +17,7 @@ from .._forms.barycentric import Barycentric
 from .._lp.solve import VERTEX
 from .._samples import Samples
 from .._status import Step
-from .._types import Array, Box, Degree
+from .._types import NOISE, Array, Box, Degree
 from .alternation import alternating, alternations_needed, peaks
 from .constraints import read_constraints
 from .exchange import exchange_iterates, level
@@ -79,7 +79,8 @@ class Continuation:
                 return Best(below.form, below.residual)
             fit = _better(fit, self._certify(below, (m, n)))
             fit = self._try(fit, self._stretched(below, (m, n)), (m, n))
-        return fit if self.is_done(fit) else self._correct(fit, (m, n))
+        lost_in_rounding = fit.error - fit.lower_bound <= NOISE / 4 * self.samples.scale
+        return fit if self.is_done(fit) or lost_in_rounding else self._correct(fit, (m, n))
 
     def is_done(self, fit: Best) -> bool:
         return is_settled(fit.error, fit.lower_bound, self.samples.scale)
@@ -129,7 +130,11 @@ class Continuation:
         return Best(form, fit.residual, max(bound, known, self._spread, 0.0), found)
 
     def _has_pole(self, form: Barycentric) -> bool:
-        return self.prove and LagrangeSpace(form.degree, self.box, self.samples).dips(form) is not None
+        return self.prove and self._space.dips(form) is not None
+
+    @cached_property
+    def _space(self) -> LagrangeSpace:
+        return LagrangeSpace((0, 0), self.box, self.samples)
 
     @cached_property
     def _aaa(self) -> list[Iterate]:
@@ -259,4 +264,4 @@ def with_zeros(form: Barycentric, zeros: Array, points: Array, degree: Degree) -
     """Return form times prod(x - zeros), which has this degree, with support among `points`."""
     x = np.concatenate([zeros, np.setdiff1d(points, zeros)])
     values = form(x) * (x[:, None] - zeros).prod(axis=1)
-    return Barycentric.through(x, values, form.log_denominator(x)[1], degree, range(len(zeros)))
+    return Barycentric.through(x, values, form.log_denominator(x)[1], degree, first=range(len(zeros)))

@@ -82,7 +82,7 @@ def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | Non
     log_root = -(log_product(x, x)[1] + np.log(weights)) / 2
     nodes = leja_nodes(x, log_root, n + 1)
     basis = lagrange_basis(x, log_root, x[nodes], log_root[nodes])
-    columns, triangle = qr(basis, mode="economic", check_finite=False)
+    columns = qr(basis, mode="economic", check_finite=False)[0]
     heights, vectors = eigh((columns.T * (signs * weights * f)) @ columns, check_finite=False)
     q = columns @ vectors
     one_signed = np.flatnonzero((q > 0).all(axis=0) | (q < 0).all(axis=0))
@@ -90,4 +90,4 @@ def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | Non
         return None
     height, q = heights[one_signed[0]], np.abs(q[:, one_signed[0]])
     values = f - signs * height / weights
-    return Barycentric.through(x, values, np.log(q) - log_root, degree), abs(height)
+    return Barycentric.through(x, values, np.log(q) - log_root, degree, weights), abs(height)

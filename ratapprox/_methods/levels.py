@@ -22,7 +22,7 @@ from .._forms import Form
 from .._lp.program import Outcome, Program, Solution
 from .._lp.solve import solve
 from .._samples import Samples
-from .._types import Array
+from .._types import TINY, Array
 from .bracket import Answer, Fit
 from .constraints import Constraints
 from .spaces import Space
@@ -32,6 +32,10 @@ logger = logging.getLogger(__name__)
 
 # One step may raise q by the first factor. The others are tried only where that decides a level.
 GROWTHS = (1e4, 1e6, 1e8)
+# A step that must be shorter than this to avoid a pole is not worth taking.
+LEAST_GROWTH = 5
+# The least q0 between samples, relative to that at the samples beside.
+DEEPEST = 1e-2
 # How far, relatively, a solver's q and r may pass their bounds.
 TOLERANCE = 1e-7
 # A step needs delta only roughly. To see what holds q back, it needs the default precision.
@@ -134,8 +138,12 @@ class Levels:
             if not patient:
                 self._latest = form
                 return Answer(found, level * proved, estimate if grew or found or proved else None)
-            if not grew or (found is not None and (starting or found.error <= level)):
+            if found is not None and (starting or found.error <= level):
                 break
+            if not grew:
+                if fit is not None or growths[0] < LEAST_GROWTH:
+                    break
+                growths = [np.sqrt(growths[0])]  # no row stops this pole, so step shorter
         return Answer(found)
 
     def _is_held_back(self, stated: Stated, solution: Solution, starting: bool) -> bool:
@@ -156,6 +164,12 @@ class Levels:
         if self.bound is not None:
             # q0 may be a candidate that breaks the bound.
             log = np.maximum(np.where(sign > 0, log, -np.inf), log.max() - np.log(self.bound))
+        elif points.ndim == 1:
+            # Where q0 all but vanishes between samples, its rows would hide the others in rounding.
+            at = np.interp(points, self.samples.points, np.arange(len(self.samples)))
+            beside = self.samples.points[np.concatenate([np.floor(at), np.ceil(at)]).astype(int)]
+            usual = self.space.log_denominator(self._latest, beside)[1].reshape(2, -1).min(axis=0)
+            log = np.maximum(log, usual + np.log(DEEPEST))
         shifted: Array = log - log.min()
         return shifted
 
@@ -202,22 +216,32 @@ class Levels:
             rows.keep(excess > np.array([-0.5, -0.5, -3, -0.4, -0.1, -0.1])[:, None])
         grew = rows.activate(excess)
         dips = self.space.dips(form, least) if sound and self.prove else None
+        if sound and self.prove and dips is None:
+            dips = self._crossings(form)
         if dips is not None:
             dips = dips[: sum(self.space.sizes)]
-            (lower, upper), (low, high) = self.constraints.limits(dips), self.space.corridor
+            (lower, upper), (low, high) = self.constraints.limits(dips), self.space.corridor(dips)
             grew |= rows.add(dips, np.array([np.maximum(lower, low), np.minimum(upper, high)]))
         admissible = sound and dips is None
         fit = Fit(form, float(np.abs(residual).max())) if admissible else None
         return Inspection(fit, estimate, grew)
+
+    def _crossings(self, form: Form) -> Array | None:
+        """Return points where r breaks a constant bound between the checked points."""
+        found = [
+            self.space.crossings(form, limit, side, self._size)
+            for limit, side in self.constraints.constant_limits()
+        ]
+        return np.concatenate(found) if any(map(len, found)) else None
 
     def _excess_of_q(self, form: Form) -> tuple[Array, Array | float, float]:
         """Return how far q is too low and too high, and its least value, or 0 if it is unsound."""
         sign, log = self.space.log_denominator(form, self.rows.points)
         active = self.rows.active[LOW]
         if self.bound is None:
-            change = log - self._log_latest(self.rows.points)
+            change = log - self.space.log_denominator(self._latest, self.rows.points)[1]
             ratio = sign * sign[active][0] * np.exp(change - change[active].min())
-            return 0.5 - ratio, -np.inf, float(np.exp(log.min())) if (ratio > 0).all() else 0.0
+            return 0.5 - ratio, -np.inf, float(np.exp(log.min())) + TINY if ratio.min() > 0 else 0.0
         q = sign * np.exp(log)
         # The bound is on max q / min q, so q may pass one end as far as it keeps from the other.
         low, high = q[active].min(), q[self.rows.active[HIGH]].max()

@@ -18,13 +18,15 @@ from .._lp.moments import chebyshev_basis, exponents
 from .._lp.program import Basis, DenseBasis
 from .._samples import Samples
 from .._types import NOISE, TINY, Array, Box, Degree, Interval
+from .spurious import AT_SAMPLE
 
 # Where q is at least one on all checked points, a value below this between them is too near a pole.
 DIP = 0.1
-# A pair of poles this near the axis, relative to its distance from the support, is a real one.
-REAL = 1e-6
+# Beyond the samples, a pole must keep this fraction of its distance to them from the domain.
+BEYOND = 1e-4
 # How far r may leave the values' range between samples, in units of that range.
-SPIKE = 2
+SPIKE = 4
+ANYWHERE = np.array([[-np.inf], [np.inf]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +44,8 @@ class Space(Protocol):
     @property
     def sizes(self) -> tuple[int, int]: ...
 
-    @property
-    def corridor(self) -> Interval:
-        """The values that r must keep between at the points that `dips` returns."""
+    def corridor(self, points: Array) -> Array:
+        """Return the least and the greatest value that r may take at points from `dips`."""
 
     def constant(self, value: float) -> Form: ...
 
@@ -57,6 +58,12 @@ class Space(Protocol):
         """Return points that q must stay above, or None if the domain has provably no pole.
 
         `least` is the least q at the points that are checked already.
+        """
+
+    def crossings(self, form: Any, limit: float, side: int, size: float) -> Array:
+        """Return points where r passes `limit` upwards (side 1) or downwards (-1).
+
+        It may pass by 1e-6 times `size` in one variable, and by 1e-3 times in several.
         """
 
 
@@ -84,13 +91,13 @@ class LagrangeSpace:
         for size, preference in zip(self.sizes, (np.log(weights + TINY), 0), strict=True):
             nodes = leja_nodes(points, preference - log_q, size)
             matrices.append(lagrange_basis(points, -log_q, points[nodes], -log_q[nodes]))
-        basis = DenseBasis(*matrices)
+        basis, emphasis = DenseBasis(*matrices), np.maximum(weights, weights[weights > 0].min())
 
         def form(p: Array, q: Array) -> Form | None:
             p, q = basis.values(p, q)
             if not (q > 0).all():
                 return None
-            return Barycentric.through(points, p / q, log_q + np.log(q), self.degree)
+            return Barycentric.through(points, p / q, log_q + np.log(q), self.degree, emphasis)
 
         return Frame(basis, np.ones(len(points)), form)
 
@@ -98,27 +105,50 @@ class LagrangeSpace:
         both = in_blocks(lambda x: np.column_stack(form.log_denominator(x)), points, max(self.sizes))
         return both[:, 0], both[:, 1]
 
+    def corridor(self, points: Array) -> Array:
+        among = (self._distinct[0] <= points) & (points <= self._distinct[-1])
+        return np.where(among, np.array(self._corridor)[:, None], ANYWHERE)
+
     @cached_property
-    def corridor(self) -> Interval:
+    def _corridor(self) -> Interval:
         low, high = self.samples.values.min(), self.samples.values.max()
         return low - SPIKE * (high - low), high + SPIKE * (high - low)
 
     def dips(self, form: Barycentric, least: float = 1.0) -> Array | None:
-        poles, ((a, b),) = form.poles(), self.box
-        poles = poles[(a <= poles.real) & (poles.real <= b) & (poles.imag >= 0)]
-        gap = np.abs(poles.real[:, None] - form.support).min(axis=1)
-        real = poles.real[poles.imag <= REAL * gap]
-        if len(real):
-            ends = np.concatenate([[a], real, [b]])
-            return np.unique(np.concatenate([real, ends[1:] / 2 + ends[:-1] / 2]))
-        # A pair of poles near the axis raises a spike, within its own distance of their real part.
-        x, (low, high) = self.samples.points, self.corridor
-        peaks = (poles.real + np.outer([-1, 0, 1], poles.imag)).ravel()
-        peaks = peaks[(x[0] < peaks) & (peaks < x[-1])]
-        peaks = peaks[np.abs(form(peaks) - (low + high) / 2) > high - low]
+        x, ((a, b),), poles = self._distinct, self.box, form.poles()
+        poles = poles[poles.imag >= 0]
+        nearest = poles.real.clip(a, b)
+        right = x[1:-1].searchsorted(nearest) + min(len(x) - 1, 1)
+        beyond = np.maximum(x[0] - nearest, nearest - x[-1])
+        allowed = np.maximum(AT_SAMPLE * (x[right] - x[right - 1]), BEYOND * beyond)
+        touching = nearest[np.abs(poles - nearest) <= allowed]
+        if len(touching):
+            return _with_midpoints(touching, a, b)
+        # A pair of poles near the axis raises a spike, about as wide as their distance from it.
+        peaks = poles.real[:, None] + np.outer(poles.imag, np.tan(np.linspace(-1.5, 1.5, 101)))
+        peaks, (low, high) = peaks[(x[0] < poles.real) & (poles.real < x[-1])], self._corridor
+        peaks = peaks.clip(x[0], x[-1])
+        height = np.abs(form(peaks.ravel()) - (low + high) / 2).reshape(peaks.shape)
+        spikes = np.flatnonzero(height.max(axis=1) > 1.01 * (high - low) / 2)
         # A fit at rounding level is f itself, and may have any peak between samples.
-        exact = len(peaks) and self.samples.error(form) <= NOISE * self.samples.scale
-        return peaks if len(peaks) and not exact else None
+        if not len(spikes) or self.samples.error(form) <= NOISE * self.samples.scale:
+            return None
+        return np.array(peaks[spikes, height[spikes].argmax(axis=1)])
+
+    @cached_property
+    def _distinct(self) -> Array:
+        return np.unique(self.samples.points)
+
+    def crossings(self, form: Barycentric, limit: float, side: int, size: float) -> Array:
+        ((a, b),), shifted = self.box, form.values - (limit + side * 1e-6 * size)
+        zeros = Barycentric(form.support, shifted, form.weights).zeros()
+        points = _with_midpoints(zeros.real[(zeros.imag == 0) & (a < zeros) & (zeros < b)], a, b)
+        return np.array(points[side * (form(points) - limit) > 2e-6 * size])
+
+
+def _with_midpoints(points: Array, a: float, b: float) -> Array:
+    ends = np.concatenate([[a], np.sort(points), [b]])
+    return np.unique(np.concatenate([points, ends[1:] / 2 + ends[:-1] / 2]))
 
 
 @dataclass(frozen=True)
@@ -127,7 +157,6 @@ class ChebyshevSpace:
 
     degree: Degree
     box: Box
-    corridor: Interval = (-np.inf, np.inf)
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -155,6 +184,15 @@ class ChebyshevSpace:
         q = evaluate_series(form.q, points, self.box)
         return np.sign(q), np.log(np.abs(q) + TINY)
 
+    def corridor(self, points: Array) -> Array:
+        return ANYWHERE
+
     def dips(self, form: ChebyshevRatio, least: float) -> Array | None:
         proof = prove_positive(form.q, DIP * least)
         return None if proof.positive else from_unit(proof.low_points, self.box)
+
+    def crossings(self, form: ChebyshevRatio, limit: float, side: int, size: float) -> Array:
+        slack = size * (1e-6 if len(self.box) == 1 else 1e-3)
+        p, q = np.moveaxis(form.stacked, -1, 0)
+        room = ((limit + side * slack) * q - p) * side / slack
+        return from_unit(prove_positive(room, DIP).low_points, self.box)

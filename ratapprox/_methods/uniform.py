@@ -29,6 +29,8 @@ from .taming import tamed
 
 # The bound on q in several variables, unless the user names one.
 DEFAULT_BOUND = 1e4
+# Constraints on coefficients need q >= 1 as stated. No Chebyshev series spans more than this.
+NO_BOUND = 1e15
 # Size limits: the degree, the coefficients of p and q together, and the array that holds either.
 MAX_DEGREE, MAX_COEFFICIENTS, MAX_TENSOR = 200, 2000, 1_000_000
 # The most points in the grid on which q is bounded.
@@ -177,6 +179,8 @@ def read_problem(
     checked = read_constraints(constraints, samples)
     if checked.convex and solver not in ("auto", "cvxpy"):
         raise InputError(f"solver={solver!r} cannot take cvxpy constraints. Use 'auto' or 'cvxpy'.")
+    if checked.convex and denominator_bound is None:
+        denominator_bound = NO_BOUND
     return UniformProblem(samples, degree, box, prove, denominator_bound, checked, solver)
 
 

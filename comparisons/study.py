@@ -1,0 +1,212 @@
+"""What every study shares: its flags, running its rows, and its table, figures and results."""
+
+import argparse
+import json
+import math
+import shutil
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import torch
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from tabulate import tabulate
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+import ratapprox
+
+Array = NDArray[Any]
+# A row has at least method, parameters, error, seconds and paper. "curves" feeds the figures.
+Row = dict[str, Any]
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    """Return an argument type for whole numbers from `least` up."""
+
+    def whole_number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}, not {text}")
+        return int(text)
+
+    return whole_number
+
+
+def flags(name: str, description: str | None) -> argparse.ArgumentParser:
+    """Return a parser with the flags of every study."""
+    parser = argparse.ArgumentParser(description=description)
+    add = parser.add_argument
+    add("--out", type=Path, default=Path("results", name), help="folder (default: %(default)s)")
+    add("--seed", type=at_least(0), default=0, help="the first seed (default: 0)")
+    add("--jobs", type=int, default=-1, help="rows to run at once (default: one per core)")
+    add("--quick", action="store_true", help="small budgets, to see that it runs")
+    add("--scheduler", metavar="ADDRESS", help="run the rows on this Dask cluster")
+    return parser
+
+
+@dataclass(frozen=True)
+class Task:
+    """One run of `function(**settings)`. Tasks that differ only in `seed` merge into one row."""
+
+    function: Callable[..., Row]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def key(self, *, without: str = "") -> str:
+        settings = {name: value for name, value in self.settings.items() if name != without}
+        return str(joblib.hash((self.function.__name__, repr(sorted(settings.items())))))
+
+
+def seeded(function: Callable[..., Row], first: int, count: int, **settings: Any) -> list[Task]:
+    return [Task(function, {**settings, "seed": seed}) for seed in range(first, first + count)]
+
+
+def run(tasks: Sequence[Task], args: argparse.Namespace) -> list[Row]:
+    """Run the tasks and return their rows. After an interruption, finished ones are not rerun."""
+    store = args.out / "unfinished"
+    try:
+        store.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SystemExit(f"--out {args.out} cannot be written: {error.strerror}") from error
+    keys = [task.key() for task in tasks]
+    done = {key: joblib.load(store / key) for key in keys if (store / key).exists()}
+    waiting = [task for task in tasks if task.key() not in done]
+    try:
+        with _workers(args) as parallel:
+            results = parallel(joblib.delayed(_run_alone)(task) for task in waiting)
+            for key, row in tqdm(results, args.out.name, len(tasks), initial=len(done), unit="run"):
+                done[key] = row
+                joblib.dump(row, store / "new")
+                (store / "new").replace(store / key)
+                _write(_merge(tasks, done), args.out)
+    except KeyboardInterrupt:
+        raise SystemExit(f"Stopped with {len(done)} runs kept. Run again to resume.") from None
+    except ratapprox.InputError as error:
+        raise SystemExit(f"error: {error}") from error
+    rows = _merge(tasks, done)
+    _write(rows, args.out)
+    shutil.rmtree(store)
+    return rows
+
+
+@contextmanager
+def _workers(args: argparse.Namespace) -> Iterator[Any]:
+    with ExitStack() as stack:
+        if args.scheduler:
+            from distributed import Client  # the dask extra
+
+            client = stack.enter_context(Client(args.scheduler))  # type: ignore[no-untyped-call]
+            for helper in sorted(Path(__file__).parent.glob("*.py")):
+                client.upload_file(str(helper), load=False)
+            stack.enter_context(joblib.parallel_config("dask"))
+        yield joblib.Parallel(args.jobs or 1, return_as="generator_unordered", batch_size=1)
+
+
+def _run_alone(task: Task) -> tuple[str, Row]:
+    """Run on one thread, so that the figures do not depend on --jobs."""
+    torch.set_num_threads(1)
+    torch.manual_seed(task.settings.get("seed", 0))
+    with threadpool_limits(1):
+        return task.key(), {"paper": None} | task.function(**task.settings)
+
+
+def _merge(tasks: Sequence[Task], done: dict[str, Row]) -> list[Row]:
+    """Return one row per group of seeds: medians, the best error, and the middle seed's curves."""
+    groups: dict[str, list[Row]] = {}
+    for task in tasks:
+        if task.key() in done:
+            groups.setdefault(task.key(without="seed"), []).append(done[task.key()])
+    rows = []
+    for runs in groups.values():
+        runs.sort(key=lambda row: row["error"])
+        row = dict(runs[(len(runs) - 1) // 2])
+        for name in (name for name, value in row.items() if isinstance(value, float)):
+            row[name] = float(np.median([each[name] for each in runs]))
+        rows.append(row | {"seeds": len(runs), "best_error": runs[0]["error"]})
+    return rows
+
+
+def _write(rows: Iterable[Row], out: Path) -> None:
+    def plain(value: Any) -> Any:
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    kept = [{name: plain(v) for name, v in row.items() if name != "curves"} for row in rows]
+    (out / "results.new").write_text(json.dumps(kept, indent=1) + "\n", encoding="utf-8")
+    (out / "results.new").replace(out / "results.json")
+
+
+def show(title: str, rows: Iterable[Row], *columns: str) -> None:
+    """Print the named columns of the rows as a table."""
+    table = [[row.get(name) for name in columns] for row in rows]
+    if table:
+        headers = [name.replace("_", " ") for name in columns]
+        print(f"\n{title}\n\n{tabulate(table, headers, 'github', floatfmt='.4g')}")
+
+
+@contextmanager
+def figure(args: argparse.Namespace, name: str, rows: int = 1, columns: int = 1) -> Iterator[Any]:
+    """Yield a grid of axes, and save the figure with a legend for all that has a label."""
+    canvas = Figure(figsize=(4.6 * columns + 2.4, 3.6 * rows), layout="constrained")
+    axes = canvas.subplots(rows, columns, squeeze=False)
+    yield axes
+    pairs = (pair for ax in axes.flat for pair in zip(*ax.get_legend_handles_labels(), strict=True))
+    if handles := {label: handle for handle, label in pairs}:
+        canvas.legend(handles.values(), handles, loc="outside right center", fontsize="small")
+    canvas.savefig(args.out / f"{name}.png", dpi=110)
+    print(f"Wrote {args.out / name}.png")
+
+
+def styles(rows: Iterable[Row]) -> dict[str, dict[str, Any]]:
+    """Return a label, colour and line for each method. Variants of a model share its colour."""
+    methods = list(dict.fromkeys(row["method"] for row in rows))
+    models = list(dict.fromkeys(method.split(",")[0] for method in methods))
+    found = {}
+    for method in methods:
+        model = method.split(",")[0]
+        variant = [other for other in methods if other.split(",")[0] == model].index(method) % 3
+        found[method] = {
+            "label": method,
+            "color": colormaps["tab10"](models.index(model) % 10),
+            "linestyle": ("-", "--", ":")[variant],
+            "marker": "os^"[variant],
+        }
+    return found
+
+
+def draw_by_method(ax: Any, rows: Sequence[Row], x: str, y: str, **labels: Any) -> None:
+    """Draw one column against another, with a line for each method."""
+    for method, style in styles(rows).items():
+        ax.plot(*np.transpose(sorted((r[x], r[y]) for r in rows if r["method"] == method)), **style)
+    ax.set(**{"xlabel": x, "ylabel": y.replace("_", " "), "yscale": "log"} | labels)
+    ax.grid(alpha=0.3)
+
+
+def draw_map(ax: Any, box: Sequence[Sequence[float]], values: Array, title: str, **look: Any) -> None:
+    """Draw values on a grid over the box, with the first variable across."""
+    extent = (*box[0], *box[1])
+    image = ax.imshow(values.T, origin="lower", extent=extent, aspect="auto", **look)
+    ax.figure.colorbar(image, ax=ax)
+    ax.set_title(title, fontsize="medium")
+
+
+def timed(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:
+    """Return a call's result and its seconds."""
+    start = time.perf_counter()
+    return function(*args, **options), time.perf_counter() - start
+
+
+def predict(model: torch.nn.Module, points: Array) -> Array:
+    """Return a float64 model's outputs at points of shape (N,) or (N, inputs), squeezed."""
+    blocks = torch.as_tensor(points).reshape(len(points), -1).split(8192)
+    with torch.no_grad():
+        return torch.cat([model(block) for block in blocks]).squeeze(1).numpy()
+
+
+def rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(np.abs(values) ** 2)))

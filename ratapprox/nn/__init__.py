@@ -1,0 +1,33 @@
+"""Rational neural networks as plain PyTorch modules, and their training."""
+
+from .._errors import require
+
+require("torch", "nn")
+
+from ._activations import PAU, CauchyActivation, RationalActivation
+from ._cauchy_net import CauchyNet
+from ._convert import to_module, to_rational
+from ._derivatives import derivatives
+from ._history import History
+from ._mlp import MLP, count_parameters, matching_width
+from ._objectives import Pointwise
+from ._train import train, train_residuals
+from ._xnet import XNet
+
+__all__ = [
+    "MLP",
+    "PAU",
+    "CauchyActivation",
+    "CauchyNet",
+    "History",
+    "Pointwise",
+    "RationalActivation",
+    "XNet",
+    "count_parameters",
+    "derivatives",
+    "matching_width",
+    "to_module",
+    "to_rational",
+    "train",
+    "train_residuals",
+]

@@ -1,0 +1,84 @@
+"""A user's training data, and the scale that it sets for a model's output."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .._arguments import read_numbers
+from .._errors import InputError
+from .._samples import Samples, drop_missing
+from ._cauchy_net import CauchyNet
+from ._mlp import MLP
+from ._objectives import DataFit
+
+
+def read_data(model: nn.Module, x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    """Return x and y as (N, inputs) and (N, outputs) in double precision, on the model's device."""
+    points, values = _columns("x", x), _columns("y", y)
+    if len(points) != len(values) or not points.size:
+        raise InputError(
+            f"x has {len(points)} rows and y has {len(values)}: "
+            "their lengths must be the same, and at least one."
+        )
+    if np.iscomplexobj(points) or not np.isfinite(points).all():
+        raise InputError("x has NaN, infinite or complex points. Leave those out.")
+    samples, parameter = drop_missing(Samples(points, values), "y"), next(model.parameters())
+    x, y = torch.from_numpy(samples.points), torch.from_numpy(samples.values)
+    if parameter.device.type == "mps":  # which has no double precision
+        x, y = x.float(), y.to(torch.complex64 if y.is_complex() else torch.float32)
+    x, y = x.to(parameter.device), y.to(parameter.device)
+    try:
+        with torch.no_grad():
+            output = model(x[:2].to(parameter.dtype))
+    except RuntimeError as error:
+        raise InputError(f"The model cannot take x of shape {tuple(x.shape)}: {error}") from error
+    if output[0].numel() != y.shape[1] or (y.is_complex() and not output.is_complex()):
+        raise InputError(
+            f"y has {y.shape[1]} column(s) of {y.dtype}, and the model gives {output[0].numel()} "
+            f"of {output.dtype}. Make them agree."
+        )
+    return x, y + 0j if output.is_complex() else y
+
+
+def _columns(name: str, given: Any) -> Any:
+    if isinstance(given, Tensor):
+        wide = torch.complex128 if given.is_complex() else torch.float64
+        given = given.detach().cpu().to(wide).resolve_conj().numpy()
+    array = read_numbers(name, given)
+    if array.ndim not in (1, 2):
+        raise InputError(f"{name} has shape {array.shape}. Pass shape (N,) or (N, columns).")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def output_parameters(model: nn.Module) -> list[Tensor]:
+    """Return the parameters in which one of our networks is linear, if they are trainable."""
+    found: list[Tensor] = []
+    if isinstance(model, MLP):
+        found = [model.output.weight, model.output.bias]
+    elif isinstance(model, CauchyNet):
+        found = [model.coefficients]
+    return found if all(p.requires_grad for p in found) else []
+
+
+def rescale_output(fit: DataFit, may_change: bool) -> float:
+    """Return the spread of y. Bring a network that is no better than a constant to that scale.
+
+    Otherwise the first steps would spend the hidden units on making up for y's units.
+    """
+    scaled, mean = output_parameters(fit.model), fit.y.mean(dim=0)
+    unit = (fit.y - mean).abs().max().item() or fit.y.abs().max().item() or 1.0
+    if not (scaled and may_change):
+        return unit
+    with torch.no_grad():
+        residuals = fit.residuals()
+        if residuals.square().sum() < (fit.y - mean).abs().square().sum():
+            return unit
+        output = fit.model(fit.x[:: len(fit.x) // 1000 + 1])
+        factor = unit / 4 / ((output - output.mean(dim=0)).abs().max().item() or unit)
+        for parameter in scaled:
+            parameter *= factor
+        if isinstance(fit.model, MLP):
+            fit.model.output.bias += mean - factor * output.mean(dim=0)
+    return unit

@@ -1,0 +1,77 @@
+"""An XNet from AAA's poles and one linear solve."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.linalg import lstsq
+
+from .._errors import ConvergenceWarning, InputError
+from .._methods.aaa import aaa
+from .._samples import Samples, merge_repeats, read_samples
+from .._types import EPS, Array, Function, Points
+
+# Lawson steps: on AAA's fit, which move its poles, and on the linear solve.
+POLE_STEPS, LINEAR_STEPS = 20, 10
+# A real pole becomes a pair this far from the axis, relative to its distance from the samples.
+REAL_POLE = 1e-4
+
+
+def read_real_samples(f: Function, z: Points) -> Samples:
+    samples = read_samples(f, z, name="z")
+    if samples.variables > 1 or not samples.is_real or samples.values.size > len(samples):
+        raise InputError("from_aaa needs one real value of f at each real point z, in one variable.")
+    samples = merge_repeats(samples)
+    if len(samples) < 2:
+        raise InputError("from_aaa needs at least two distinct points z.")
+    return samples
+
+
+def unit_poles(samples: Samples, width: int) -> Array:
+    """Return at most `width` poles above the axis, one for each pair or real pole of a fit."""
+    degree, (a, b) = 2 * width, samples.points[[0, -1]]
+    while True:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # the best poles are all we need
+            r = aaa(samples.values, samples.points, deg=degree, real_poles="forbid", lawson=POLE_STEPS)
+        poles = r.poles()
+        poles = poles[poles.imag >= 0]
+        if len(poles) <= width:
+            distance = np.maximum(a - poles.real, poles.real - b)
+            lifted: Array = np.where(poles.imag > 0, poles, poles + 1j * REAL_POLE * distance)
+            return lifted
+        degree = min(degree, r.degree[1]) - max(len(poles) - width, 1)
+
+
+def fit_units(model: Any, samples: Samples, poles: Array) -> None:
+    """Put an XNet's first units at the poles, and solve for all that the network is linear in."""
+    layer, activation, count = model.hidden[0], model.activations[0], len(poles)
+    x = torch.from_numpy(samples.points)[:, None]
+    centre, radius = model.to_unit.centre.item(), model.to_unit.radius.item()
+    slope = activation.d[:count] * torch.from_numpy(radius / poles.imag)
+    layer.weight[:count, 0] = slope
+    layer.bias[:count] = slope * torch.from_numpy((centre - poles.real) / radius)
+    t = layer(model.to_unit(x))
+    inverse = 1 / (t * t + activation.d**2)
+    basis = torch.cat([t * inverse, inverse, torch.ones_like(x)], dim=1).numpy()
+    solution = torch.from_numpy(_minimax_solution(basis, samples.values.ravel()))
+    l1, l2 = solution[:-1].chunk(2)
+    size = torch.hypot(l1, l2)
+    activation.l1[:], activation.l2[:] = (torch.where(size > 0, c / size, 1) for c in (l1, l2))
+    model.output.weight[0], model.output.bias[0] = size, solution[-1]
+
+
+def _minimax_solution(basis: Array, values: Array) -> Array:
+    norms, emphasis = np.abs(basis).max(axis=0), np.ones(len(values))
+    best, least = np.zeros(basis.shape[1]), np.inf
+    for _ in range(LINEAR_STEPS):
+        root = np.sqrt(emphasis)
+        solution = lstsq(basis / norms * root[:, None], values * root, cond=EPS)[0] / norms
+        error = np.abs(basis @ solution - values)
+        if error.max() < least:
+            best, least = solution, error.max()
+        if not least:
+            break
+        emphasis = np.maximum(emphasis * error / (emphasis * error).max(), EPS)
+    return best

@@ -1,0 +1,78 @@
+"""Training by torch's own optimisers."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from ._objectives import Objective
+
+ADAMS = {"adam": torch.optim.Adam, "adamax": torch.optim.Adamax, "adamw": torch.optim.AdamW}
+# The share of the epochs over which the rate rises at the start, and where its cosine ends.
+WARM_UP, FINAL_RATE = 0.03, 0.003
+# L-BFGS iterations in an epoch, and the pairs that it remembers.
+ITERATIONS, MEMORY = 10, 50
+
+Loss = Callable[[Tensor], Tensor]
+
+
+def adam_epochs(
+    objective: Objective,
+    optimizers: Sequence[torch.optim.Optimizer],
+    loss: Loss,
+    epochs: int,
+    *,
+    focus: bool,
+    anneal: bool,
+) -> Iterator[Tensor]:
+    """Yield the residuals after each epoch, in which the optimisers step on each batch in turn."""
+    groups = [(group, group["lr"]) for each in optimizers for group in each.param_groups]
+    turns = [(o, [p for group in o.param_groups for p in group["params"]]) for o in optimizers]
+    with torch.no_grad():
+        residuals = objective.residuals()
+    for epoch in range(epochs):
+        for group, rate in groups:
+            group["lr"] = rate * (_schedule((epoch + 0.5) / epochs) if anneal else 1)
+        for batch in objective.batches(residuals if focus else None):
+            for optimizer, parameters in turns:
+                _set_gradients(loss(batch()), parameters)
+                optimizer.step()
+        with torch.no_grad():
+            residuals = objective.residuals()
+        yield residuals
+
+
+def _set_gradients(loss: Tensor, parameters: Sequence[Tensor]) -> None:
+    gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+    for parameter, gradient in zip(parameters, gradients, strict=True):
+        parameter.grad = gradient.contiguous()
+
+
+def _schedule(done: float) -> float:
+    cosine = FINAL_RATE + (1 - FINAL_RATE) * (1 + math.cos(math.pi * done)) / 2
+    return min(done / WARM_UP, 1) * cosine
+
+
+def lbfgs_epochs(
+    objective: Objective, groups: Sequence[Sequence[Tensor]], loss: Loss, epochs: int
+) -> Iterator[Tensor]:
+    """Yield the residuals after each epoch of L-BFGS on each group in turn."""
+    options = {"tolerance_grad": 0.0, "tolerance_change": 0.0, "history_size": MEMORY}
+    optimizers = [
+        torch.optim.LBFGS(group, 1, ITERATIONS, 5 * ITERATIONS, line_search_fn="strong_wolfe", **options)
+        for group in groups
+    ]
+    for _ in range(epochs):
+        for group, optimizer in zip(groups, optimizers, strict=True):
+
+            def closure(group: Sequence[Tensor] = group) -> Tensor:
+                # The logarithm keeps the curvature pairs above torch's absolute threshold.
+                value = torch.log(loss(objective.residuals()))
+                _set_gradients(value, group)
+                return value.detach()
+
+            optimizer.step(closure)
+        with torch.no_grad():
+            residuals = objective.residuals()
+        yield residuals

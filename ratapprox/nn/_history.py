@@ -1,0 +1,84 @@
+"""The record of a training run, which also keeps its best parameters."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from .._errors import ConvergenceWarning, InputError, warn
+from .._progress import progress
+
+# A run that ends this far above its first loss has diverged, though the loss be finite.
+BLOWN_UP = 100
+
+
+@dataclass(frozen=True)
+class History:
+    """What a training run did.
+
+    Attributes
+    ----------
+    losses, times : tuple of float
+        The loss after each epoch, and the seconds until then.
+    best_loss : float
+        The loss of the parameters that the model was left with: the least seen, the start included.
+    seconds : float
+        The whole run, less the time spent in a callback.
+    optimizer : str
+        The optimiser that ran.
+    diverged : bool
+        Whether the loss blew up. A `ConvergenceWarning` says so too.
+    """
+
+    losses: tuple[float, ...]
+    times: tuple[float, ...]
+    best_loss: float
+    seconds: float
+    optimizer: str
+    diverged: bool
+
+
+def keep_best(
+    model: nn.Module,
+    first: float,
+    losses: Iterable[float],
+    optimizer: str,
+    callback: Callable[[int, float], object] | None,
+) -> History:
+    """Run the epochs that yield `losses`, and leave the model at the best, even if interrupted."""
+    if not math.isfinite(first):
+        raise InputError(
+            "The loss is NaN or infinite before training. Check the model's parameters, and that "
+            "its dtype can hold the data."
+        )
+    state = [*model.parameters(), *model.buffers()]
+    best, saved = first, [tensor.detach().clone() for tensor in state]
+    seen, times, start = [], [], time.perf_counter()
+    try:
+        for epoch, loss in enumerate(progress(losses, optimizer)):
+            seen.append(loss)
+            times.append(time.perf_counter() - start)
+            if not math.isfinite(loss):
+                break
+            if loss < best:
+                best, saved = loss, [tensor.detach().clone() for tensor in state]
+            if callback is not None:
+                callback(epoch, loss)
+                start = time.perf_counter() - times[-1]
+    finally:
+        with torch.no_grad():
+            for tensor, value in zip(state, saved, strict=True):
+                tensor.copy_(value)
+        model.zero_grad()
+    diverged = bool(seen) and not seen[-1] <= BLOWN_UP * first
+    if diverged:
+        warn(
+            f"Training diverged, to a loss of {seen[-1]:.3g} after {len(seen)} epochs. The model "
+            f"keeps its best parameters, with a loss of {best:.3g}. Lower lr, or use 'lm'.",
+            ConvergenceWarning,
+        )
+    seconds = time.perf_counter() - start
+    return History(tuple(seen), tuple(times), best, seconds, optimizer, diverged)

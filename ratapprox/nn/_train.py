@@ -1,0 +1,266 @@
+"""Training a module on data, or on any residuals."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .._arguments import read_choice, read_count, read_real
+from .._errors import InputError
+from ._data import output_parameters, read_data, rescale_output
+from ._gradient_descent import ADAMS, adam_epochs, lbfgs_epochs
+from ._history import History, keep_best
+from ._levenberg_marquardt import LevenbergMarquardt
+from ._mlp import count_parameters, needs_argument
+from ._objectives import AnyResiduals, DataFit, Objective, Pointwise, PointwiseSet
+
+# "auto" is Levenberg-Marquardt up to the first number of parameters. The second is its limit.
+SMALL, MAX_LM_PARAMETERS = 2500, 10_000
+# Levenberg-Marquardt's epochs by default: as many as this many operations allow, within limits.
+LM_WORK, LM_EPOCHS = 2e12, (30, 800)
+# The other optimisers' epochs by default: passes over data, and steps on residuals.
+DATA_EPOCHS, RESIDUAL_EPOCHS = 200, 2000
+# Adam's rate by default is this over the root of the number of parameters, up to the top one.
+RATE, TOP_RATE = 0.6, 0.1
+
+
+def train(
+    model: nn.Module,
+    x: Any,
+    y: Any,
+    *,
+    loss: str = "mse",
+    optimizer: str = "auto",
+    epochs: int | None = None,
+    split: bool = False,
+    seed: int = 0,
+    lr: float | None = None,
+    batch_size: int | None = None,
+    callback: Callable[[int, float], object] | None = None,
+) -> History:
+    """Fit a module to data, from its present parameters, and leave the best ones in it.
+
+    Parameters
+    ----------
+    model : torch.nn.Module
+        Any module from (N, inputs) to (N, outputs).
+    x, y : array_like or Tensor
+        Shapes (N, inputs) and (N, outputs), or (N,). Samples at which y is NaN, masked or
+        infinite are left out, with a warning.
+    loss : {"mse", "uniform"}
+        The mean square, or the maximum, of the errors.
+    optimizer : {"auto", "lm", "adam", "adamax", "adamw", "lbfgs"}
+        "auto" is Levenberg-Marquardt up to 2,500 parameters. Above, it is Adam for "mse" and
+        Adamax for "uniform". Levenberg-Marquardt works in float64 whatever the model's dtype.
+    epochs : int, optional
+        An epoch is one Levenberg-Marquardt step, ten L-BFGS iterations, or one pass over the data
+        in batches. By default up to 800 steps, or 200 of the others.
+    split : bool
+        Whether to update each linear layer, and then the activations' coefficients, in turn.
+    seed : int
+        Seeds the batches. torch's global generator is left as it was.
+    lr : float, optional
+        A constant learning rate for the Adam family. By default the rate suits the model's size,
+        and falls along a cosine.
+    batch_size : int, optional
+        For the Adam family. By default a tenth of the samples, and at most 2,048.
+    callback : callable, optional
+        Called as ``callback(epoch, loss)`` after each epoch.
+
+    Returns
+    -------
+    History
+
+    Examples
+    --------
+    >>> from ratapprox.nn import XNet
+    >>> _ = torch.manual_seed(0)
+    >>> model, x = XNet(1, 4).double(), torch.linspace(-1, 1, 200)
+    >>> train(model, x, torch.exp(x), epochs=100).best_loss < 1e-10
+    True
+    """
+    plan = Plan.read(model, loss, optimizer, epochs, split, lr)
+    size = None if batch_size is None else read_count("batch_size", batch_size, least=1)
+    with _training(model, seed, plan):
+        x, y = read_data(model, x, y)
+        # A small model can be as accurate as float32 allows only if the steps are in float64.
+        worker = model
+        if plan.optimizer == "lm" and x.dtype != next(model.parameters()).dtype:
+            worker = copy.deepcopy(model).to(x.dtype)
+        own = DataFit(model, x.to(next(model.parameters()).dtype), y, size)
+        fit = own if worker is model else DataFit(worker, x, y)
+
+        def losses() -> Iterator[float]:
+            unit = rescale_output(fit, plan.epochs != 0)
+            for residuals in plan.run(worker, fit, DATA_EPOCHS, unit):
+                if worker is not model:
+                    model.load_state_dict(worker.state_dict())
+                yield plan.measure(residuals if worker is model else _residuals(own))
+
+        return keep_best(model, plan.measure(_residuals(own)), losses(), plan.optimizer, callback)
+
+
+def train_residuals(
+    model: nn.Module,
+    residuals: Callable[..., Any] | Sequence[Pointwise],
+    *,
+    loss: str = "mse",
+    optimizer: str = "auto",
+    epochs: int | None = None,
+    split: bool = False,
+    seed: int = 0,
+    lr: float | None = None,
+    callback: Callable[[int, float], object] | None = None,
+) -> History:
+    """Make any residuals small, such as those of a differential equation.
+
+    The options are those of `train`. The model works in its own dtype, so make it float64. For
+    the Adam family an epoch is one step on all residuals, and there are 2,000 by default.
+
+    Parameters
+    ----------
+    model : torch.nn.Module
+    residuals : callable, or a sequence of `Pointwise`
+        ``residuals(model)`` returns a tensor, or several. It may use `torch.autograd.grad`.
+        `Pointwise` terms are far faster, and their memory does not grow with the points.
+
+    Examples
+    --------
+    Solve u' = u with u(0) = 1.
+
+    >>> from ratapprox.nn import XNet
+    >>> _ = torch.manual_seed(0)
+    >>> model, x = XNet(1, 4).double(), torch.linspace(-1, 1, 50).double()[:, None]
+    >>> equation = Pointwise(x, lambda x, u, u_x: u_x - u, orders=[(0,), (1,)])
+    >>> start = Pointwise(0 * x[:1], lambda x, u: u - 1)
+    >>> _ = train_residuals(model, [equation, start], epochs=60)
+    >>> round(model(x[-1:]).item(), 4)
+    2.7183
+    """
+    plan = Plan.read(model, loss, optimizer, epochs, split, lr)
+    with _training(model, seed, plan):
+        objective = _objective(model, residuals)
+        losses = map(plan.measure, plan.run(model, objective, RESIDUAL_EPOCHS, 1.0))
+        first = plan.measure(_residuals(objective))
+        return keep_best(model, first, losses, plan.optimizer, callback)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The checked options of a run."""
+
+    uniform: bool
+    optimizer: str
+    epochs: int | None
+    split: bool
+    lr: float | None
+
+    @classmethod
+    def read(
+        cls, model: Any, loss: str, optimizer: str, epochs: Any, split: bool, lr: Any
+    ) -> "Plan":
+        read_choice("loss", loss, ("mse", "uniform"))
+        read_choice("optimizer", optimizer, ("auto", "lm", *ADAMS, "lbfgs"))
+        count = count_parameters(model) if isinstance(model, nn.Module) else 0
+        if not count:
+            raise InputError("model must be a torch.nn.Module with trainable parameters.")
+        if optimizer == "auto":
+            adam = "adamax" if loss == "uniform" else "adam"
+            optimizer = "lm" if count <= SMALL and lr is None else adam
+        if optimizer == "lm" and count > MAX_LM_PARAMETERS:
+            raise InputError(
+                f"optimizer='lm' takes up to {MAX_LM_PARAMETERS:,} parameters, and this model has "
+                f"{count:,}. Use 'adam' or 'lbfgs'."
+            )
+        epochs = None if epochs is None else read_count("epochs", epochs)
+        lr = None if lr is None else read_real("lr", lr)
+        return cls(loss == "uniform", optimizer, epochs, bool(split), lr)
+
+    def loss(self, residuals: Tensor) -> Tensor:
+        return residuals.abs().max() if self.uniform else residuals.square().mean()
+
+    def measure(self, residuals: Tensor) -> float:
+        return self.loss(residuals).item()
+
+    def run(
+        self, model: nn.Module, objective: Objective, usual: int, unit: float
+    ) -> Iterator[Tensor]:
+        """Yield the residuals after each epoch. `unit` is the size of the model's outputs."""
+        parameters = [p for p in model.parameters() if p.requires_grad]
+        groups, count = _groups(model) if self.split else [parameters], count_parameters(model)
+        scaled = output_parameters(model)
+        if self.optimizer == "lm":
+            work = len(_residuals(objective)) * count * (count + 1000)
+            usual = int(min(max(LM_WORK / work, LM_EPOCHS[0]), LM_EPOCHS[1]))
+        epochs = usual if self.epochs is None else self.epochs
+
+        def loss(residuals: Tensor) -> Tensor:
+            return self.loss(residuals / unit)
+
+        def size(parameter: Tensor) -> float:
+            return unit if any(parameter is p for p in scaled) else 1.0
+
+        def rate(parameter: Tensor) -> float:
+            return size(parameter) * min(RATE / count**0.5, TOP_RATE) if self.lr is None else self.lr
+
+        if self.optimizer == "lm":
+            method = LevenbergMarquardt(objective, parameters, groups, [*map(size, parameters)])
+            return method.steps(epochs, self.uniform)
+        if self.optimizer == "lbfgs":
+            return lbfgs_epochs(objective, groups, loss, epochs)
+        optimizers = []
+        for group in groups:
+            rates = sorted({rate(p) for p in group})
+            settings = [{"params": [p for p in group if rate(p) == r], "lr": r} for r in rates]
+            optimizers.append(ADAMS[self.optimizer](settings, foreach=True))
+        return adam_epochs(
+            objective, optimizers, loss, epochs, focus=self.uniform, anneal=self.lr is None
+        )
+
+
+def _residuals(objective: Objective) -> Tensor:
+    with torch.no_grad():
+        return objective.residuals()
+
+
+def _objective(model: nn.Module, residuals: Any) -> Objective:
+    terms = [residuals] if isinstance(residuals, Pointwise) else residuals
+    if callable(terms):
+        return AnyResiduals(model, partial(terms, model) if needs_argument(terms) else terms)
+    if not (isinstance(terms, Sequence) and terms and all(isinstance(t, Pointwise) for t in terms)):
+        raise InputError("residuals must be a function of the model, or a list of Pointwise.")
+    return PointwiseSet(model, terms)
+
+
+def _groups(model: nn.Module) -> list[list[nn.Parameter]]:
+    """Return the trainable parameters of each linear layer, and then all the others."""
+    layers = [[*m.parameters()] for m in model.modules() if isinstance(m, nn.Linear)]
+    linear = {id(p) for layer in layers for p in layer}
+    rest = [p for p in model.parameters() if id(p) not in linear]
+    groups = [*layers, rest] if layers else [[p] for p in rest]
+    return [kept for group in groups if (kept := [p for p in group if p.requires_grad])]
+
+
+@contextmanager
+def _training(model: nn.Module, seed: int, plan: Plan) -> Iterator[None]:
+    """Seed a run without touching the caller's generator, and restore the modules' modes.
+
+    Line searches need the same loss twice, so they run without dropout or batch statistics.
+    """
+    modes = [(module, module.training) for module in model.modules()]
+    device = next(model.parameters()).device
+    devices = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(devices, device_type=device.type), torch.enable_grad():
+        torch.manual_seed(read_count("seed", seed))
+        if plan.optimizer not in ADAMS:
+            model.eval()
+        try:
+            yield
+        finally:
+            for module, mode in modes:
+                module.training = mode
