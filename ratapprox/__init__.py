@@ -5,6 +5,7 @@ from ._methods.aaa import aaa
 from ._methods.bisection import bisection
 from ._methods.constraints import Bounds, Interpolate
 from ._methods.differential_correction import differential_correction
+from ._methods.minimax import minimax
 from ._result import Approximation
 from ._status import Status, Step
 
@@ -21,4 +22,5 @@ __all__ = [
     "aaa",
     "bisection",
     "differential_correction",
+    "minimax",
 ]

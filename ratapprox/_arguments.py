@@ -67,18 +67,18 @@ def read_degree(deg: Any, most: int) -> Degree:
     return read_count("deg", pair[0], most=most), read_count("deg", pair[1], most=most)
 
 
-def read_box(domain: Any, variables: int, *, infinite: bool = False) -> Box:
+def read_box(domain: Any, variables: int, *, infinite: bool = False, name: str = "domain") -> Box:
     """Return `(a, b)`, or one such pair per variable, as a box."""
-    ends = read_numbers("domain", domain)
+    ends = read_numbers(name, domain)
     if ends.shape == (2,):
         ends = np.tile(ends, (variables, 1))
     if ends.shape != (variables, 2) or np.iscomplexobj(ends):
         raise InputError(
-            f"domain must be a real pair (a, b) for each of {variables} variable(s), "
+            f"{name} must be a real pair (a, b) for each of {variables} variable(s), "
             f"not {domain!r}."
         )
     if not np.all(ends[:, 0] < ends[:, 1]):
-        raise InputError(f"domain must have a < b in each pair (a, b), not {domain!r}.")
+        raise InputError(f"{name} must have a < b in each pair (a, b), not {domain!r}.")
     if not infinite and not np.all(np.isfinite(ends)):
-        raise InputError(f"domain must be finite, not {domain!r}. Only minimax takes infinity.")
+        raise InputError(f"{name} must be finite, not {domain!r}. Use minimax for infinite ends.")
     return tuple((float(a), float(b)) for a, b in ends)

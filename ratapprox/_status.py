@@ -25,6 +25,14 @@ class Status(Enum):
         "Every closer fit had a pole that the samples do not show. Add samples where f varies "
         "fast, loosen rtol, or pass real_poles='allow'."
     )
+    JUMP = (
+        "f has a jump, and no fit without a pole has an error below half of it. "
+        "Fit each side of the jump on its own."
+    )
+    UNRESOLVED = (
+        "f varies too fast, or is too noisy, to be resolved on the interval, so the error may be "
+        "larger than measured. Narrow the domain."
+    )
     NOT_CERTIFIED = (
         "The fit could not be proved optimal: the best error lies between lower_bound and error. "
         "Lower deg, add points, or set denominator_bound."

@@ -56,11 +56,16 @@ class Barycentric(Frozen):
     def _disc(self) -> tuple[complex, float]:
         return centre_and_radius(self.support)
 
+    @property
+    def stated_degree(self) -> Degree:
+        """The degrees by construction. `degree` also counts what cancels to rounding."""
+        return self.limit or (len(self.support) - 1, len(self.support) - 1)
+
     @cached_property
     def degree(self) -> Degree:
         centre, radius = self._disc
         m, n = degrees((self.support - centre) / radius, self._terms)
-        return (m, n) if self.limit is None else (min(m, self.limit[0]), min(n, self.limit[1]))
+        return min(m, self.stated_degree[0]), min(n, self.stated_degree[1])
 
     def __call__(self, points: Array) -> Array:
         with np.errstate(all="ignore"):

@@ -9,7 +9,7 @@ from .._types import EPS, NOISE, Array
 # A fit is optimal when its lower bound is this close: half of the 0.1% that is promised.
 GAP = 5e-4
 # Errors that differ by less than this, relative to f, differ by the rounding in evaluating r.
-ROUNDING = 100 * EPS
+ROUNDING = 16 * EPS
 
 
 def is_settled(error: float, lower_bound: float, scale: float, gap: float = GAP) -> bool:

@@ -19,11 +19,11 @@ from .._samples import Samples
 from .._status import Step
 from .._types import NOISE, Array, Box, Degree
 from .alternation import alternating, alternations_needed, peaks
+from .bracket import GAP, ROUNDING, Fit, is_settled
 from .constraints import read_constraints
 from .exchange import exchange_iterates, level
 from .greedy import Iterate, greedy_iterates
 from .lawson import lawson_iterates
-from .bracket import GAP, ROUNDING, Fit, is_settled
 from .levels import Levels
 from .spaces import LagrangeSpace
 
@@ -48,7 +48,7 @@ class Best:
 
     @cached_property
     def error(self) -> float:
-        return float(np.abs(self.residual).max())
+        return float(np.abs(self.residual).max(initial=0))
 
 
 @dataclass
@@ -63,19 +63,28 @@ class Continuation:
     top: int
     solver: str = "auto"
     prove: bool = True
+    gap: float = GAP
     history: list[Step] = field(default_factory=list)
 
-    def best(self, degree: Degree) -> Best:
-        """Return the best fit of this type, or the nearest to it that was found."""
+    def best(self, degree: Degree, guess: Best | None = None) -> Best:
+        """Return the best fit of this type, or the nearest to it that was found.
+
+        A `guess` is the best fit on other samples. A negative m allows r = 0 alone.
+        """
+        if degree[0] < 0 or not len(self.samples):
+            zero = Best(Barycentric.constant(self.box[0][0], 0.0), self.samples.weighted(self.samples.values))
+            return replace(zero, lower_bound=zero.error)
         m, n = min(degree[0], len(self._distinct) - 1), degree[1]
         fit = self._certify(self._simplest, (m, n))
+        if guess is not None and guess.form.values.any():
+            fit = self._resume(fit, guess.form, (m, n))
         if not self.is_done(fit) and min(m, n) > 0:
             fit = self._exact(fit, min(m, n))
         fit = self._try(fit, self._starts((m, n)), (m, n))
-        exact = fit.error <= self.rounding
+        exact = fit.error <= 8 * self.rounding
         if n > 0 and (not self.is_done(fit) or (exact and fit.form.limit == (m, n))):
             below = self.best((max(m - 1, 0), n - 1))
-            if below.error <= self.rounding:
+            if below.error <= min(1.5 * fit.error + self.rounding, 8 * self.rounding):
                 return Best(below.form, below.residual)
             fit = _better(fit, self._certify(below, (m, n)))
             fit = self._try(fit, self._stretched(below, (m, n)), (m, n))
@@ -83,7 +92,7 @@ class Continuation:
         return fit if self.is_done(fit) or lost_in_rounding else self._correct(fit, (m, n))
 
     def is_done(self, fit: Best) -> bool:
-        return is_settled(fit.error, fit.lower_bound, self.samples.scale)
+        return is_settled(fit.error, fit.lower_bound, self.samples.scale, self.gap)
 
     @cached_property
     def rounding(self) -> float:
@@ -124,9 +133,9 @@ class Continuation:
     def _certify(self, fit: Best, degree: Degree, known: float = 0.0) -> Best:
         """Attach the lower bound that the fit's alternation proves for this type."""
         form = fit.form
-        used = (form.limit or (len(form.support) - 1,) * 2) if form.values.any() else None
+        used = form.stated_degree if form.values.any() else None
         found = alternating(fit.residual, alternations_needed(degree, used))
-        bound = 0.0 if found is None else np.abs(fit.residual[found]).min() - self.rounding / 25
+        bound = 0.0 if found is None else np.abs(fit.residual[found]).min() - self.rounding / 8
         return Best(form, fit.residual, max(bound, known, self._spread, 0.0), found)
 
     def _has_pole(self, form: Barycentric) -> bool:
@@ -142,7 +151,7 @@ class Continuation:
         samples, iterates = self.samples[self._distinct], []
         for step in greedy_iterates(Samples(samples.points, samples.values), self.top):
             iterates.append(step)
-            if step.error <= ROUNDING / 4 * np.abs(samples.values).max():
+            if step.error <= ROUNDING * np.abs(samples.values).max():
                 break
         return iterates
 
@@ -155,6 +164,14 @@ class Continuation:
                 self._record("aaa", found.error)
                 return found
         return fit
+
+    def _resume(self, fit: Best, form: Barycentric, degree: Degree) -> Best:
+        """Run the exchange at the type of a fit that is nearly best, which may be a lower one."""
+        guess, own = Best(form, self.samples.residual(form)), form.stated_degree
+        reference = alternating(guess.residual, sum(own) + 2)
+        if reference is not None and guess.error > self.rounding:
+            guess = self._exchange(guess, reference, own)
+        return fit if self._has_pole(guess.form) else _better(fit, self._certify(guess, degree))
 
     def _starts(self, degree: Degree) -> Iterator[Array]:
         """Yield references that need no fit of lower degree."""
@@ -222,7 +239,7 @@ class Continuation:
         solver = VERTEX if self.solver == "auto" else self.solver
         levels = Levels(self.samples, space, guards, None, none, solver, self.prove)
         for _ in range(MAX_CORRECTIONS):
-            answer = levels.ask(fit.error * (1 - GAP / 2), Fit(fit.form, fit.error))
+            answer = levels.ask(fit.error * (1 - self.gap / 2), Fit(fit.form, fit.error))
             bound = max(fit.lower_bound, answer.lower_bound)
             if answer.fit is None:
                 return replace(fit, lower_bound=bound)
@@ -258,10 +275,3 @@ def _spread_out(index: Array, size: int) -> Array:
     steps = np.arange(len(index))
     spread: Array = np.minimum(np.maximum.accumulate(index - steps), size - len(index)) + steps
     return spread
-
-
-def with_zeros(form: Barycentric, zeros: Array, points: Array, degree: Degree) -> Barycentric:
-    """Return form times prod(x - zeros), which has this degree, with support among `points`."""
-    x = np.concatenate([zeros, np.setdiff1d(points, zeros)])
-    values = form(x) * (x[:, None] - zeros).prod(axis=1)
-    return Barycentric.through(x, values, form.log_denominator(x)[1], degree, first=range(len(zeros)))

@@ -14,6 +14,7 @@ from .._forms.lagrange import lagrange_basis, leja_nodes, log_product
 from .._samples import Samples
 from .._types import EPS, Array, Degree
 from .alternation import alternating
+from .polish import DELICATE, polished
 
 # From a reference that works at all, the exchange needs about ten steps.
 MAX_EXCHANGES = 40
@@ -29,7 +30,7 @@ def exchange_iterates(
     Each step moves the reference to the error's peaks. Only fits whose denominator has one sign
     on the samples are yielded. The iteration ends early at a reference that has no such fit.
     """
-    step, noise = level(samples[reference], degree), 4 * EPS * samples.scale
+    step, noise = level(samples[reference], degree), 2 * EPS * samples.scale
     for _ in range(MAX_EXCHANGES):
         if step is None:
             return
@@ -90,4 +91,7 @@ def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | Non
         return None
     height, q = heights[one_signed[0]], np.abs(q[:, one_signed[0]])
     values = f - signs * height / weights
-    return Barycentric.through(x, values, np.log(q) - log_root, degree, weights), abs(height)
+    form = Barycentric.through(x, values, np.log(q) - log_root, degree, weights)
+    if abs(height) < DELICATE * reference.scale:
+        form, height = polished(form, reference, signs, height)
+    return form, abs(height)

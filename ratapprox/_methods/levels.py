@@ -26,7 +26,7 @@ from .._types import TINY, Array
 from .bracket import Answer, Fit
 from .constraints import Constraints
 from .spaces import Space
-from .working_set import CEILING, FLOOR, HIGH, LOW, OVER, UNDER, WorkingSet
+from .working_set import FLOOR, HIGH, LOW, OVER, UNDER, WorkingSet
 
 logger = logging.getLogger(__name__)
 

@@ -12,18 +12,17 @@ from numpy.polynomial import chebyshev
 from .._arguments import read_choice, read_degree, read_real
 from .._errors import InputError
 from .._forms import Form
-from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.coefficients import from_unit
 from .._lp.solve import SOLVERS
 from .._result import Approximation, conclude
 from .._samples import Samples, read_domain, read_samples
-from .._status import Status, Step
-from .._types import NOISE, Array, Box, Degree, Function, Points
-from .constraints import Constraint, Constraints, read_constraints
-from .continuation import Continuation, with_zeros
+from .._types import Array, Box, Degree, Function, Points
 from .bracket import Bracket, Fit, is_settled, status_of
+from .constraints import Constraint, Constraints, read_constraints
+from .continuation import Continuation
 from .levels import Levels
+from .reduction import Reduction
 from .spaces import ChebyshevSpace, LagrangeSpace, Space
 from .taming import tamed
 
@@ -84,24 +83,13 @@ class UniformProblem:
 
     def by_alternation(self, degree: Degree) -> Bracket:
         """Return the best fit of a type in one variable, with no constraints but r's zeros."""
-        samples, zeros = self.samples[self._weighted], np.empty(0)
-        if self.samples.pinned is not None:
-            zeros = np.unique(self.samples.points[self.samples.pinned])
-            if len(zeros) > degree[0] or not len(samples):
-                nothing = Barycentric.constant(self.box[0][0], 0.0)
-                error = self.samples.error(nothing)
-                return Bracket(Fit(nothing, error), error * (degree == self.degree))
-            factor = (samples.points[:, None] - zeros).prod(axis=1)
-            samples = Samples(samples.points, samples.values / factor, samples.weighted(abs(factor)))
-        m, n = degree[0] - len(zeros), degree[1]
+        pinned, x = self.samples.pinned, self.samples.points
+        reduction = Reduction(None, pinned is not None, x[:0] if pinned is None else np.unique(x[pinned]))
+        (m, n), (samples, places) = reduction.degree(degree), reduction.reduce(self.samples)
         search = Continuation(samples, self.box, (m + n + 1) // 2, self.solver, self.prove)
         best = search.best((m, n))
-        form = best.form
-        if len(zeros):
-            used = (form.limit or (len(form.support) - 1,) * 2)
-            points = np.append(samples.points, form.support)
-            form = with_zeros(form, zeros, points, (used[0] + len(zeros), used[1]))
-        points = None if best.alternation is None else samples.points[best.alternation]
+        form = reduction.restore(best.form, np.append(places, best.form.support))
+        points = None if best.alternation is None else places[best.alternation]
         return Bracket(Fit(form, best.error), best.lower_bound, tuple(search.history), points)
 
     def start(self) -> Bracket:

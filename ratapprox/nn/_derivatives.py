@@ -1,7 +1,7 @@
 """Derivatives of a network in its inputs, and their gradients in its parameters point by point."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
 from torch import Tensor, func, nn
@@ -9,13 +9,13 @@ from torch import Tensor, func, nn
 from .._arguments import read_count
 from .._errors import InputError
 from ._cauchy_net import CauchyNet, Orders
-from ._mlp import MLP
+from ._taylor import TaylorPass, is_plain
 
 
 def derivatives(model: nn.Module, x: Tensor, orders: Orders) -> list[Tensor]:
     """Return partial derivatives of a model in its inputs, each of shape (N, outputs).
 
-    `CauchyNet` and `XNet` supply them in closed form. Any other module is differentiated
+    Our networks supply them in closed form. Any other module is differentiated
     automatically. Gradients flow back to the parameters either way.
 
     Parameters
@@ -33,14 +33,19 @@ def derivatives(model: nn.Module, x: Tensor, orders: Orders) -> list[Tensor]:
     torch.Size([5, 1])
     """
     orders = read_orders(orders, x.shape[-1])
-    closed_form = getattr(model, "derivatives", None)
-    if closed_form is not None:
-        return list(closed_form(x, orders))
+    if _is_cauchy_net(model):
+        return model.derivatives(x, orders)
+    if is_plain(model):
+        return TaylorPass(model, x, orders).results
     known: dict[tuple[int, ...], Tensor] = {}
     for order in sorted(orders, key=sum, reverse=True):
         if order not in known:
             known |= _with_lower_orders(model, order)(x)
     return [known[order] for order in orders]
+
+
+def _is_cauchy_net(model: nn.Module) -> TypeGuard[CauchyNet]:
+    return isinstance(model, CauchyNet) and type(model).forward is CauchyNet.forward
 
 
 def read_orders(orders: Any, inputs: int) -> list[tuple[int, ...]]:
@@ -87,9 +92,14 @@ def pointwise_jacobian(model: nn.Module, x: Tensor, orders: Orders, cotangents: 
     `cotangents` has shape (N, K, orders, outputs), and the result (N, K, parameters).
     """
     trainable = {name: p.detach() for name, p in model.named_parameters() if p.requires_grad}
-    with torch.no_grad():
-        own = model.jacobian(x, orders, cotangents) if isinstance(model, MLP | CauchyNet) else None
-    if own is not None and own.keys() >= trainable.keys():
+    own = {}
+    if _is_cauchy_net(model):
+        with torch.no_grad():
+            own = model.jacobian(x, orders, cotangents)
+    elif is_plain(model):
+        with torch.enable_grad():
+            own = TaylorPass(model, x, orders, per_point=True).jacobian(cotangents)
+    if own.keys() >= trainable.keys():
         parts = [own[name] for name in trainable]
     else:
         contracted = _Contracted(model, orders)

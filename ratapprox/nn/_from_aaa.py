@@ -1,6 +1,7 @@
 """An XNet from AAA's poles and one linear solve."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,11 @@ from .._types import EPS, Array, Function, Points
 # Lawson steps: on AAA's fit, which move its poles, and on the linear solve.
 POLE_STEPS, LINEAR_STEPS = 20, 10
 # A real pole becomes a pair this far from the axis, relative to its distance from the samples.
-REAL_POLE = 1e-4
+REAL_POLE = 1e-6
+# The distance of spare poles, in widths of the interval.
+FAR = 5
+# AAA's error is erratic in the degree, so this many degrees are tried.
+CANDIDATES = 3
 
 
 def read_real_samples(f: Function, z: Points) -> Samples:
@@ -28,30 +33,33 @@ def read_real_samples(f: Function, z: Points) -> Samples:
     return samples
 
 
-def unit_poles(samples: Samples, width: int) -> Array:
-    """Return at most `width` poles above the axis, one for each pair or real pole of a fit."""
-    degree, (a, b) = 2 * width, samples.points[[0, -1]]
-    while True:
+def pole_sets(samples: Samples, width: int) -> Iterator[Array]:
+    """Yield sets of `width` poles above the axis, one for each pair or real pole of an AAA fit.
+
+    Units that are left over go far away, where they stand in for a polynomial part.
+    """
+    degree, (a, b) = 2 * width + 2, samples.points[[0, -1]]
+    while degree >= 0:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the best poles are all we need
             r = aaa(samples.values, samples.points, deg=degree, real_poles="forbid", lawson=POLE_STEPS)
         poles = r.poles()
         poles = poles[poles.imag >= 0]
+        degree = min(degree, r.degree[1]) - max(len(poles) - width, 1)
         if len(poles) <= width:
             distance = np.maximum(a - poles.real, poles.real - b)
-            lifted: Array = np.where(poles.imag > 0, poles, poles + 1j * REAL_POLE * distance)
-            return lifted
-        degree = min(degree, r.degree[1]) - max(len(poles) - width, 1)
+            angles = np.linspace(0, np.pi, width - len(poles) + 2)[1:-1]
+            far = (a + b) / 2 + FAR * (b - a) * np.exp(1j * angles)
+            yield np.append(np.where(poles.imag > 0, poles, poles + 1j * REAL_POLE * distance), far)
 
 
-def fit_units(model: Any, samples: Samples, poles: Array) -> None:
-    """Put an XNet's first units at the poles, and solve for all that the network is linear in."""
-    layer, activation, count = model.hidden[0], model.activations[0], len(poles)
-    x = torch.from_numpy(samples.points)[:, None]
+def fit_units(model: Any, samples: Samples, poles: Array) -> float:
+    """Put an XNet's units at the poles, solve for all that it is linear in, and return its error."""
+    layer, activation = model.hidden[0], model.activations[0]
+    x, y = (torch.from_numpy(c.reshape(-1, 1)) for c in (samples.points, samples.values))
     centre, radius = model.to_unit.centre.item(), model.to_unit.radius.item()
-    slope = activation.d[:count] * torch.from_numpy(radius / poles.imag)
-    layer.weight[:count, 0] = slope
-    layer.bias[:count] = slope * torch.from_numpy((centre - poles.real) / radius)
+    layer.weight[:, 0] = activation.d * torch.from_numpy(radius / poles.imag)
+    layer.bias[:] = layer.weight[:, 0] * torch.from_numpy((centre - poles.real) / radius)
     t = layer(model.to_unit(x))
     inverse = 1 / (t * t + activation.d**2)
     basis = torch.cat([t * inverse, inverse, torch.ones_like(x)], dim=1).numpy()
@@ -60,6 +68,7 @@ def fit_units(model: Any, samples: Samples, poles: Array) -> None:
     size = torch.hypot(l1, l2)
     activation.l1[:], activation.l2[:] = (torch.where(size > 0, c / size, 1) for c in (l1, l2))
     model.output.weight[0], model.output.bias[0] = size, solution[-1]
+    return float((model(x) - y).abs().max())
 
 
 def _minimax_solution(basis: Array, values: Array) -> Array:

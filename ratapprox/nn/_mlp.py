@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from .._arguments import read_choice, read_count
 from .._errors import InputError
 from ._activations import PAU, CauchyActivation, PolynomialActivation, RationalActivation, Sine
-from ._cauchy_net import Orders
 from ._domain import ToUnitBox, spread
 
 ACTIVATIONS: dict[str, Callable[[int], nn.Module]] = {
@@ -81,41 +80,6 @@ class MLP(nn.Module):
             x = activation(layer(x))
         result: Tensor = self.output(x)
         return result
-
-    def jacobian(self, x: Tensor, orders: Orders, cotangents: Tensor) -> dict[str, Tensor] | None:
-        """Return what `CauchyNet.jacobian` does, for values alone, or None for anything else.
-
-        One backward pass gives each point its own gradient: a linear layer's is the outer product
-        of its input and its output's gradient, and each point gets its own view of an activation's
-        coefficients.
-        """
-        own = (CauchyActivation, PAU, PolynomialActivation, RationalActivation)
-        known = all(type(a) in own or not [*a.parameters()] for a in self.activations)
-        if any(map(any, orders)) or not known or type(self).forward is not MLP.forward:
-            return None
-        inputs, outputs, views = {}, {}, {}
-        with torch.enable_grad():
-            x = self.to_unit(x).detach().requires_grad_()
-            for k, (layer, activation) in enumerate(zip(self.hidden, self.activations, strict=True)):
-                inputs[f"hidden.{k}"], outputs[f"hidden.{k}"] = x, layer(x)
-                shape = (len(x),) if isinstance(activation, CauchyActivation) else (len(x), 1)
-                each = {
-                    name: p.detach().expand(*shape, -1).requires_grad_()
-                    for name, p in activation.named_parameters()
-                }
-                views |= {f"activations.{k}.{name}": view for name, view in each.items()}
-                x = torch.func.functional_call(activation, each, outputs[f"hidden.{k}"])
-            inputs["output"], outputs["output"] = x, self.output(x)
-        leaves = outputs | views
-        rows = [
-            torch.autograd.grad(outputs["output"], [*leaves.values()], row, retain_graph=True)
-            for row in cotangents.sum(dim=2).unbind(1)
-        ]
-        parts = {name: torch.stack(row, 1) for name, *row in zip(leaves, *rows, strict=True)}
-        for name, before in inputs.items():
-            parts[f"{name}.bias"] = parts[name]
-            parts[f"{name}.weight"] = parts[name][..., None] * before.detach()[:, None, None]
-        return parts
 
 
 def _spread_units(layer: nn.Linear, *, bounded: bool) -> None:

@@ -1,16 +1,15 @@
 """XNet: one hidden layer of Cauchy activations."""
 
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import torch
-from torch import Tensor, nn
 
 from .._arguments import read_count
-from .._methods.aaa import MAX_DEGREE
+from .._methods.aaa_search import MAX_DEGREE
 from .._types import Function, Points
-from ._activations import CauchyActivation
-from ._cauchy_net import Orders
-from ._from_aaa import fit_units, read_real_samples, unit_poles
+from ._from_aaa import CANDIDATES, fit_units, pole_sets, read_real_samples
 from ._mlp import MLP
 
 
@@ -49,20 +48,7 @@ class XNet(MLP):
         """
         samples, width = read_real_samples(f, z), read_count("width", width, 1, MAX_DEGREE // 2)
         with torch.random.fork_rng(devices=[]), torch.no_grad():
-            torch.manual_seed(0)  # for the units that AAA leaves over
             model = cls(1, width, domain=samples.box).double()
-            fit_units(model, samples, unit_poles(samples, width))
+            fit = partial(fit_units, model, samples)
+            fit(min(islice(pole_sets(samples, width), CANDIDATES), key=fit))
         return model
-
-    def derivatives(self, x: Tensor, orders: Orders) -> list[Tensor]:
-        """Return the partial derivatives of these orders in closed form. See `nn.derivatives`."""
-        layer, activation = self.hidden[0], self.activations[0]
-        assert isinstance(layer, nn.Linear)
-        assert isinstance(activation, CauchyActivation)
-        units = activation.derivatives(layer(self.to_unit(x)), max(map(sum, orders)))
-        slopes, results = layer.weight / self.to_unit.radius, []
-        for order in orders:
-            chain = torch.stack([slopes[:, j] ** k for j, k in enumerate(order)]).prod(dim=0)
-            total = units[sum(order)] @ (self.output.weight * chain).T
-            results.append(total if any(order) else total + self.output.bias)
-        return results

@@ -1,0 +1,149 @@
+"""RealNVP on a ring of 8 Gaussians, with Cauchy layers against usual activations."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from matplotlib.colors import CenteredNorm
+from torch import Tensor, distributions
+
+import study
+from ratapprox import nn
+from study import Row
+
+RADIUS, DEVIATION = 1.0, 0.035
+BATCH, RATE = 256, 2e-3
+# A coupling scales by at most e to this power.
+SCALE_LIMIT = 2.0
+# Blocks, hidden layers, width and atoms of the paper's Cauchy models.
+CAUCHY = ((6, 2, 128, 64), (8, 1, 96, 96), (8, 1, 128, 96))
+BASELINES = {"SiLU": "silu", "tanh": "tanh", "ReLU": "relu"}
+# Where a coupling's input lies, between the ring and a standard normal.
+DOMAIN = (-2.0, 2.0)
+
+
+def mixture() -> distributions.Distribution:
+    angles = torch.arange(8) * (math.pi / 4)
+    centres = RADIUS * torch.stack([angles.cos(), angles.sin()], dim=1)
+    modes = distributions.Independent(distributions.Normal(centres, DEVIATION), 1)
+    return distributions.MixtureSameFamily(distributions.Categorical(torch.ones(8)), modes)
+
+
+class Flow(torch.nn.Module):
+    """Affine couplings. Each scales and shifts one coordinate by a network of the other."""
+
+    def __init__(self, blocks: int, network: Callable[[], torch.nn.Module]) -> None:
+        super().__init__()
+        self.networks = torch.nn.ModuleList(network() for _ in range(blocks))
+        for each in self.networks:
+            last = [module for module in each.modules() if isinstance(module, torch.nn.Linear)][-1]
+            for parameter in last.parameters():
+                torch.nn.init.zeros_(parameter)  # so that the flow starts as the identity
+
+    def _coupling(self, network: torch.nn.Module, kept: Tensor) -> tuple[Tensor, Tensor]:
+        scale, shift = network(kept[:, None]).unbind(1)
+        return SCALE_LIMIT * torch.tanh(scale / SCALE_LIMIT), shift
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the latent points, and the log of the density at x."""
+        (kept, moved), volume = x.unbind(1), x.new_zeros(len(x))
+        for network in self.networks:
+            scale, shift = self._coupling(network, kept)
+            kept, moved, volume = (moved - shift) * scale.exp(), kept, volume + scale
+        z = torch.stack([kept, moved], dim=1)
+        return z, volume - z.square().sum(dim=1) / 2 - math.log(2 * math.pi)
+
+    def inverse(self, z: Tensor) -> Tensor:
+        moved, kept = z.unbind(1)
+        for network in reversed(self.networks):
+            scale, shift = self._coupling(network, kept)
+            moved, kept = kept, moved / scale.exp() + shift
+        return torch.stack([moved, kept], dim=1)
+
+
+def cauchy_flow(blocks: int, layers: int, width: int, atoms: int) -> Flow:
+    """The paper's Cauchy layer is a CauchyNet: atoms, combined linearly into each channel."""
+
+    def network() -> torch.nn.Module:
+        hidden = [[torch.nn.Linear(width, width), nn.CauchyActivation(width)] for _ in range(layers - 1)]
+        first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=0.15)
+        return torch.nn.Sequential(first, *(part for layer in hidden for part in layer), torch.nn.Linear(width, 2))
+
+    return Flow(blocks, network)
+
+
+def baseline_flow(activation: str) -> Flow:
+    def build(width: int) -> Flow:
+        return Flow(CAUCHY[0][0], lambda: nn.MLP([1, width, width, 2], activation, domain=DOMAIN))
+
+    return build(nn.matching_width(build, nn.count_parameters(cauchy_flow(*CAUCHY[0]))))
+
+
+def train(name: str, shape: tuple[int, int, int, int], steps: int, seed: int) -> Row:
+    flow = cauchy_flow(*shape) if name == "Cauchy" else baseline_flow(BASELINES[name])
+    target = mixture()
+    torch.manual_seed(seed)  # the same points for every model
+    validation, held_out = target.sample((5000,)), target.sample((50_000,))
+    optimizer = torch.optim.Adam(flow.parameters(), RATE, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, steps, pct_start=0.15, cycle_momentum=False)
+
+    def excess(x: Tensor) -> float:
+        """The NLL minus the entropy, both on the same points, so that their noise cancels."""
+        with torch.no_grad():
+            return float((target.log_prob(x) - flow(x)[1]).mean())
+
+    trace, start = [], time.perf_counter()
+    for step in range(steps):
+        optimizer.zero_grad()
+        (-flow(target.sample((BATCH,)))[1].mean()).backward()
+        torch.nn.utils.clip_grad_norm_(flow.parameters(), 1.0, foreach=True)
+        optimizer.step()
+        schedule.step()
+        if (step + 1) % max(steps // 20, 1) == 0:
+            trace.append((time.perf_counter() - start, excess(validation)))
+    seconds, error = time.perf_counter() - start, excess(held_out)
+    axis = torch.linspace(-1.4, 1.4, 200)
+    points = torch.cartesian_prod(axis, axis)
+    with torch.no_grad():
+        samples = flow.inverse(torch.randn(4000, 2)).numpy()
+        miss = (flow(points)[1].exp() - target.log_prob(points).exp()).view(200, 200).numpy()
+    return {
+        "method": f"{name}, K={shape[0]}, L={shape[1]}" + f", width {shape[2]}" * (shape[1] == 1),
+        "parameters": nn.count_parameters(flow),
+        "budget": f"{steps:,} steps on {BATCH} points",
+        "error": error,
+        "nll": error - float(target.log_prob(held_out).mean()),
+        "seconds": seconds,
+        "curves": {"trace": trace, "samples": samples, "miss": miss},
+    }
+
+
+def main() -> None:
+    parser = study.flags("flow", __doc__)
+    parser.add_argument("--full", action="store_true", help="the paper's 10,000 steps")
+    args = parser.parse_args()
+    steps = 20 if args.quick else 10_000 if args.full else 5000
+    models = [("Cauchy", shape) for shape in CAUCHY] + [(name, CAUCHY[0]) for name in BASELINES]
+    tasks = [t for name, shape in models for t in study.seeded(train, args.seed, 1, name=name, shape=shape, steps=steps)]
+    rows = study.run(tasks, args)
+    study.show(
+        "flow: error is the held-out NLL minus the mixture's entropy, in nats",
+        rows, "method", "parameters", "budget", "error", "nll", "seconds",
+    )  # fmt: skip
+    with study.figure(args, "samples", 2, 3) as axes:
+        for ax, row in zip(axes.flat, rows, strict=True):
+            ax.plot(*row["curves"]["samples"].T, ".", markersize=1)
+            ax.set(title=row["method"], xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal")
+    with study.figure(args, "progress", 1, 2) as axes:
+        best = min(rows, key=lambda row: row["error"])
+        title = f"error of the density\n{best['method']}"
+        study.draw_map(axes[0, 0], [(-1.4, 1.4)] * 2, best["curves"]["miss"], title, cmap="RdBu", norm=CenteredNorm())
+        for row, style in zip(rows, study.styles(rows).values(), strict=True):
+            axes[0, 1].semilogy(*np.transpose(row["curves"]["trace"]), markersize=3, **style)
+        axes[0, 1].set(xlabel="seconds", ylabel="NLL minus entropy")
+
+
+if __name__ == "__main__":
+    main()

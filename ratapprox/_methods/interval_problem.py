@@ -1,0 +1,118 @@
+"""A problem on an interval: its symmetry, and the zeros that a relative error gives to r."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._errors import InputError
+from .._samples import ROUNDED_ZERO, Samples
+from .._types import EPS, Array, Interval
+from .extrema import climb, local_maxima
+from .interval import IntervalFunction
+from .reduction import Reduction
+
+# Relative to the interval, how near to a zero of f its relative error is measured: where f is
+# exactly zero, and where rounding has moved the zero, at an end and inside.
+NEAR_EXACT, NEAR_END, NEAR_INSIDE = 1e-7, 1e-6, 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class IntervalProblem:
+    """Within `radii` of the reduction's zeros, nothing is sampled."""
+
+    function: IntervalFunction
+    reduction: Reduction
+    radii: Array
+
+    @classmethod
+    def of(cls, function: IntervalFunction, parity: str | None, relative: bool) -> "IntervalProblem":
+        found = _symmetry(function)
+        a, b = function.interval
+        if parity is not None and a < 0 < b and parity not in found:
+            raise InputError(
+                f"parity={parity!r}, but f is not {parity}, or the weight is not even. "
+                "Leave parity out, or use a domain on one side of zero."
+            )
+        if parity is None and a == -b and found and not len(function.jumps):
+            parity = found[0]
+        zeros, radii = _zeros(function) if relative else (np.empty(0), np.empty(0))
+        if parity is not None:
+            at_origin = np.count_nonzero(zeros == 0)
+            if relative and a <= 0 <= b and at_origin % 2 != (parity == "odd"):
+                raise InputError(f"parity={parity!r} does not suit f's zero at x = 0. Leave it out.")
+            side = zeros[zeros * (1 if b >= -a else -1) > 0]
+            count = max(at_origin, int(parity == "odd"))
+            radius = radii[zeros == 0].max(initial=0)
+            radii = np.concatenate([np.tile(radii[np.isin(zeros, side)], 2), [radius] * count])
+            zeros = np.concatenate([side, -side, np.zeros(count)])
+        return cls(function, Reduction(parity, relative, zeros), radii)
+
+    @property
+    def grid(self) -> Array:
+        """The function's grid, or under a parity its longer side."""
+        x, (a, b) = self.function.grid, self.function.interval
+        return x if self.reduction.parity is None else x[x >= 0] if b >= -a else x[x <= 0]
+
+    @property
+    def interval(self) -> Interval:
+        """Where R must have no pole."""
+        low, high = np.sort(self.reduction.variable(self.grid[[0, -1]]))
+        return float(low), float(high)
+
+    def sample(self, x: Array) -> Samples:
+        """Return weighted samples of f. Points too near a zero move to a safe distance."""
+        if not self.reduction.relative:
+            return self.function.sample(x)
+        low, high = self.function.grid[[0, -1]]
+        for zero, radius in zip(self.reduction.zeros, self.radii, strict=True):
+            side = np.where((x > zero) & (zero + radius <= high) | (zero - radius < low), 1, -1)
+            x = np.where(np.abs(x - zero) < radius, zero + side * radius, x)
+        values = self.function(x)
+        if not np.abs(values).min() > 1 / np.finfo(float).max:
+            raise _flat_zero(x[np.abs(values).argmin()])
+        return Samples(x, values, 1 / np.abs(values))
+
+
+def _symmetry(function: IntervalFunction) -> list[str]:
+    """Return the parities that f has, to rounding, where the domain covers both x and -x."""
+    x = function.grid
+    x = x[np.abs(x) <= min(-x[0], x[-1])]
+    if not len(x):
+        return []
+    here, there = function.sample(x), function.sample(-x)
+    one = np.ones(len(x))
+    if not np.allclose(here.weighted(one), there.weighted(one), rtol=16 * EPS, atol=0):
+        return []
+    noise = 16 * EPS * np.abs(here.values).max()
+    signs = {"even": 1, "odd": -1}
+    return [name for name, s in signs.items() if np.abs(here.values - s * there.values).max() <= noise]
+
+
+def _zeros(function: IntervalFunction) -> tuple[Array, Array]:
+    """Return f's zeros, each as often as its multiplicity, and how near them f can be trusted."""
+    x = function.grid
+    size = np.abs(function(x))
+    found = local_maxima(-size)
+    beside = np.maximum(size[np.maximum(found - 1, 0)], size[np.minimum(found + 1, len(x) - 1)])
+    found, beside = found[size[found] <= beside / 2], beside[size[found] <= beside / 2]
+    places, depths = climb(lambda t: -np.abs(function(t)), x, found, 0.0)
+    vanishing = -depths <= ROUNDED_ZERO * np.maximum(beside, 1e-4 * np.median(size))
+    width, zeros, radii = min(x[-1] - x[0], max(np.abs(places).max(initial=0), 1e3)), [], []
+    for zero, depth in zip(places[vanishing], depths[vanishing], strict=True):
+        zero = 0.0 if abs(zero) < 1e-7 * width and size[x == 0].tolist() == [0] else zero
+        inwards = 1 if zero < x[-1] - 2e-3 * width else -1
+        near, far = np.abs(function(zero + inwards * width * np.array([1e-4, 2e-4])))
+        order = np.log2(far / near) if near else np.inf
+        if not (0.9 < order < 20 and abs(order - round(order)) < 0.1):
+            raise _flat_zero(zero)
+        radius = NEAR_EXACT if not depth else NEAR_END if zero in x[[0, -1]] else NEAR_INSIDE
+        zeros += [zero] * round(order)
+        radii += [width * max(radius, NEAR_INSIDE * (order > 1.5))] * round(order)
+    return np.array(zeros), np.array(radii)
+
+
+def _flat_zero(x: float) -> InputError:
+    return InputError(
+        f"weight='relative' cannot be met: f vanishes at x = {x:.16g} in a way that no rational "
+        "function does. Narrow the domain, or use the absolute error."
+    )

@@ -1,0 +1,40 @@
+"""Taking the rounding out of a barycentric fit that should pass through known values.
+
+Weights come from sums of logarithms, which cost them two or three digits where the points are
+graded. One Gauss-Newton step, in the directions that the values determine well, wins those back.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._forms.barycentric import Barycentric
+from .._samples import Samples
+from .._types import Array
+from .lawson import cardinal_basis
+
+# Errors below this, relative to f, are small enough for that rounding to matter.
+DELICATE = 1e-7
+# Directions weaker than this carry none of the rounding, and would only magnify it.
+WEAK = 1e-3
+
+
+def polished(
+    form: Barycentric, samples: Samples, signs: Array | None = None, height: float = 0.0
+) -> tuple[Barycentric, float]:
+    """Return the fit whose weighted error is signs * height, and the corrected height."""
+    signs = np.zeros(len(samples)) if signs is None else signs
+    miss, scale = samples.residual(form) - signs * height, samples.scale
+    basis = samples.weighted(cardinal_basis(form, samples.points))
+    by_weight = basis * (form.values - form(samples.points)[:, None]) / scale
+    # A value that is exactly zero is a zero that r must keep.
+    units = np.where(form.values == 0, 0, 1 / np.abs(basis).max(axis=0).clip(1e-300))
+    jacobian = np.column_stack([basis * units, by_weight, signs])
+    if not (np.isfinite(jacobian).all() and np.isfinite(miss).all()):
+        return form, height
+    values, weights, (shift,) = np.split(
+        np.linalg.lstsq(jacobian, miss, rcond=WEAK)[0], [len(units), 2 * len(units)]
+    )
+    better = replace(form, values=form.values + units * values, weights=form.weights * (1 + weights / scale))
+    left = samples.residual(better) - signs * (height + shift)
+    return (better, height + shift) if np.abs(left).max() < np.abs(miss).max() else (form, height)
