@@ -18,12 +18,14 @@ class Barycentric(Frozen):
     """r(x) = sum(w f / (x - z)) / sum(w / (x - z)), over support points z with values f.
 
     No weight w is zero. `limit` bounds the degrees where the weights were made to lower them.
+    A `careful` form evaluates to about one unit in the last place, not five, and takes longer.
     """
 
     support: Array
     values: Array
     weights: Array
     limit: Degree | None = None
+    careful: bool = False
 
     @classmethod
     def constant(cls, point: complex, value: Array | float) -> "Barycentric":
@@ -73,6 +75,14 @@ class Barycentric(Frozen):
         return result.reshape(len(points), *self.values.shape[1:])
 
     def _evaluate(self, x: Array) -> Array:
+        result = self._derivative(x, 0) if self.careful else self._evaluate_fast(x)
+        centre, radius = self._disc
+        far = np.abs(x - centre) > 4 * radius
+        if np.count_nonzero(far):
+            result[far] = self._evaluate_far(x[far])
+        return result
+
+    def _evaluate_fast(self, x: Array) -> Array:
         cauchy = x - self.support[:, None]
         sums = self._terms @ np.reciprocal(cauchy, out=cauchy)
         result: Array = (sums[:-1] / sums[-1]).T
@@ -83,10 +93,6 @@ class Barycentric(Frozen):
             near = near[x[near] != self.support[k]]
             if len(near):
                 result[near] = self._derivative(x[near], 0)
-        centre, radius = self._disc
-        far = np.abs(x - centre) > 4 * radius
-        if np.count_nonzero(far):
-            result[far] = self._evaluate_far(x[far])
         return result
 
     def _evaluate_far(self, x: Array) -> Array:

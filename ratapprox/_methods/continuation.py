@@ -92,7 +92,8 @@ class Continuation:
         return fit if self.is_done(fit) or lost_in_rounding else self._correct(fit, (m, n))
 
     def is_done(self, fit: Best) -> bool:
-        return is_settled(fit.error, fit.lower_bound, self.samples.scale, self.gap)
+        blurred = fit.error - fit.lower_bound <= min(NOISE / 4 * self.samples.scale, fit.error / 4)
+        return blurred or is_settled(fit.error, fit.lower_bound, self.samples.scale, self.gap)
 
     @cached_property
     def rounding(self) -> float:

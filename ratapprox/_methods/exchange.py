@@ -18,6 +18,8 @@ from .polish import DELICATE, polished
 
 # From a reference that works at all, the exchange needs about ten steps.
 MAX_EXCHANGES = 40
+# Steps whose rise is lost in rounding. They can still lower the error.
+MAX_LEVEL_STEPS = 4
 # The exchange ends when the error is this close to the levelled one.
 SETTLED = 1e-10
 
@@ -30,9 +32,10 @@ def exchange_iterates(
     Each step moves the reference to the error's peaks. Only fits whose denominator has one sign
     on the samples are yielded. The iteration ends early at a reference that has no such fit.
     """
-    step, noise = level(samples[reference], degree), 2 * EPS * samples.scale
+    step, noise = level(samples[reference], degree), EPS * samples.scale
+    level_steps = 0
     for _ in range(MAX_EXCHANGES):
-        if step is None:
+        if step is None or level_steps > MAX_LEVEL_STEPS:
             return
         form, height = step
         residual = samples.residual(form)
@@ -47,8 +50,8 @@ def exchange_iterates(
             residual = np.where(wrong, -residual - np.copysign(2 * height, residual), residual)
         for moved in _moves(residual, reference):
             step = level(samples[moved], degree)
-            if step is not None and step[1] > height:
-                reference = moved
+            if step is not None and step[1] > height - noise:
+                reference, level_steps = moved, level_steps + (step[1] <= height)
                 break
         else:
             return

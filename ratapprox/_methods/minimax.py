@@ -13,8 +13,8 @@ from .._forms.barycentric import Barycentric
 from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status, Step
-from .._types import NOISE, Array, Degree, Interval
-from .bracket import is_settled, status_of
+from .._types import EPS, NOISE, Array, Degree, Interval
+from .bracket import ROUNDING, status_of
 from .continuation import Best, Continuation
 from .extrema import subdivide
 from .interval import IntervalFunction, error_peaks
@@ -124,7 +124,7 @@ def _solve(problem: IntervalProblem, degree: Degree) -> Found:
     if np.isinf(function.interval).any() and function.weight is None and not problem.reduction.relative:
         degree = min(degree), degree[1]  # r must stay bounded
     (m, n), x = problem.reduction.degree(degree), problem.grid
-    x = subdivide(x, 1 + 8 * (m + n) // len(x))
+    x = subdivide(x, 1 + 20 * (m + n) // len(x))
     best: Found | None = None
     latest: Best | None = None
     for _ in range(MAX_ROUNDS):
@@ -134,9 +134,11 @@ def _solve(problem: IntervalProblem, degree: Degree) -> Found:
         found = _measure(problem, latest, places, x)
         history += [*search.history, Step("extrema", found.error)]
         bound = max(found.lower_bound, best.lower_bound if best else 0)
-        stalled = best is not None and found.error > best.error / 2 and not search.is_done(latest)
+        # More samples cannot help where the grid is no longer what keeps the bracket open.
+        slack = latest.error - latest.lower_bound - ROUNDING / 8 * samples.scale
+        stalled = found.error - latest.error <= max(slack / 2, EPS * samples.scale)
         best = replace(best if best and best.error < found.error else found, lower_bound=bound)
-        if is_settled(best.error, bound, samples.scale, GAP) or stalled:
+        if best.error - bound <= GAP * best.error or stalled:
             break
         points = found.alternation_points
         x = np.union1d(x, found.samples.points[np.isin(found.samples.points, x, invert=True)])

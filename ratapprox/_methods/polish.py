@@ -1,7 +1,7 @@
 """Taking the rounding out of a barycentric fit that should pass through known values.
 
 Weights come from sums of logarithms, which cost them two or three digits where the points are
-graded. One Gauss-Newton step, in the directions that the values determine well, wins those back.
+graded. One Gauss-Newton step wins those back.
 """
 
 from dataclasses import replace
@@ -15,8 +15,11 @@ from .lawson import cardinal_basis
 
 # Errors below this, relative to f, are small enough for that rounding to matter.
 DELICATE = 1e-7
-# Directions weaker than this carry none of the rounding, and would only magnify it.
-WEAK = 1e-3
+# And below this, even the rounding of the usual evaluation does.
+CAREFUL = 1e-11
+# The weakest direction to step in: where m = n, and otherwise, as a long step would undo the
+# cancellation that lowers one degree.
+WEAKEST, WEAKEST_UNEQUAL = 1e-14, 1e-3
 
 
 def polished(
@@ -24,6 +27,7 @@ def polished(
 ) -> tuple[Barycentric, float]:
     """Return the fit whose weighted error is signs * height, and the corrected height."""
     signs = np.zeros(len(samples)) if signs is None else signs
+    form = replace(form, careful=form.careful or 0 < abs(height) < CAREFUL * samples.scale)
     miss, scale = samples.residual(form) - signs * height, samples.scale
     basis = samples.weighted(cardinal_basis(form, samples.points))
     by_weight = basis * (form.values - form(samples.points)[:, None]) / scale
@@ -32,9 +36,12 @@ def polished(
     jacobian = np.column_stack([basis * units, by_weight, signs])
     if not (np.isfinite(jacobian).all() and np.isfinite(miss).all()):
         return form, height
+    m, n = form.stated_degree
     values, weights, (shift,) = np.split(
-        np.linalg.lstsq(jacobian, miss, rcond=WEAK)[0], [len(units), 2 * len(units)]
+        np.linalg.lstsq(jacobian, miss, rcond=WEAKEST if m == n else WEAKEST_UNEQUAL)[0], [len(units), 2 * len(units)]
     )
+    if not np.abs(weights).max() < scale / 2:
+        return form, height
     better = replace(form, values=form.values + units * values, weights=form.weights * (1 + weights / scale))
     left = samples.residual(better) - signs * (height + shift)
     return (better, height + shift) if np.abs(left).max() < np.abs(miss).max() else (form, height)

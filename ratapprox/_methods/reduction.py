@@ -4,7 +4,7 @@ The fit is r(x) = factor(x) R(t), with t = x**2 under a parity and t = x otherwi
 type, and fits f / factor with the weight times |factor|.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Reduction:
         weight = 1 / np.abs(values).clip(np.abs(values[len(zeros) :]).min()) if self.relative else 1.0
         log_q = reduced.log_denominator(t)[1]
         form = Barycentric.through(x, values, log_q, degree, weight, range(len(zeros)))
-        return polished(form, Samples(x, values, weight * np.ones(len(x))))[0]
+        return polished(replace(form, careful=reduced.careful), Samples(x, values, weight * np.ones(len(x))))[0]
 
     def _factor(self, x: Array) -> Array:
         factor: Array = (x[:, None] - self.zeros).prod(axis=1)

@@ -14,9 +14,9 @@ from torch import Tensor
 from ._objectives import Objective
 
 # The damping at the start, its factors after a success and a failure, and its range.
-DAMPING, EASE, STIFFEN, LEAST, MOST = 1e-1, 1 / 3, 2.0, 1e-16, 1e10
+DAMPING, EASE, STIFFEN, LEAST, MOST = 10.0, 1 / 3, 2.0, 1e-16, 1e10
 # The least scale of a parameter, relative to the mean: one that does little must not run away.
-FLOOR = 1e-4
+FLOOR = 1e-6
 # The fraction of a step at which the residuals' curvature is probed.
 PROBE = 0.1
 # The acceleration may be this large beside the step.
@@ -25,7 +25,7 @@ BEND = 0.75
 KEPT_ENTRIES = 25_000_000
 # For the uniform loss: the share of the steps that minimise plain squares, the power of the error
 # in Lawson's reweighting, and the least weight beside the mean.
-PLAIN, POWER, LEAST_WEIGHT = 0.15, 0.4, 1e-3
+PLAIN, POWER, LEAST_WEIGHT = 0.15, 0.6, 1e-3
 
 
 @dataclass(frozen=True, eq=False)

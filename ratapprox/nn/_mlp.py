@@ -27,6 +27,8 @@ ACTIVATIONS: dict[str, Callable[[int], nn.Module]] = {
 }
 # The first layer's slopes on the unit box: each unit then turns within a part of the domain.
 SLOPES = (2.0, 6.0)
+# Where more units than this share each axis, their slopes grow with them, up to twice.
+DENSE = 5
 
 
 class MLP(nn.Module):
@@ -86,7 +88,9 @@ def _spread_units(layer: nn.Linear, *, bounded: bool) -> None:
     """Centre each unit somewhere in the unit box. `bounded` keeps its input within [-1, 1]."""
     width, inputs = layer.weight.shape
     direction = nn.functional.normalize(torch.randn(width, inputs), dim=1)
-    slope = torch.empty(width, 1).uniform_(*SLOPES) / (2 * SLOPES[1] * inputs**0.5 if bounded else 1)
+    steepness = min(max(width ** (1 / inputs) / DENSE, 1), 2)
+    slope = torch.empty(width, 1).uniform_(*SLOPES)
+    slope *= 1 / (2 * SLOPES[1] * inputs**0.5) if bounded else steepness
     layer.weight.copy_(slope * direction)
     layer.bias.copy_(-(layer.weight * spread(width, inputs)).sum(dim=1))
 
