@@ -66,7 +66,9 @@ def runs(full: bool) -> list[Run]:
     ]
 
 
-BURGERS = pde.Equation("burgers", BOX, terms, MODELS, evaluate, fields, runs, papers.BURGERS, seeds=5)
+BURGERS = pde.Equation(
+    "burgers", BOX, terms, MODELS, evaluate, fields, runs, papers.BURGERS, seeds=5
+)
 
 if __name__ == "__main__":
     pde.main(BURGERS, __doc__)

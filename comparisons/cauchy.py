@@ -38,7 +38,9 @@ def network(name: str, optimizer: str, function: str, width: int, epochs: int, s
         "method": f"{name}, {OPTIMIZERS[optimizer]}",
         "parameters": nn.count_parameters(model),
         "seconds": history.seconds,
-        "paper": papers.TABLE_1.get((function, width), {}).get(name) if optimizer == "adamw" else None,
+        "paper": papers.TABLE_1.get((function, width), {}).get(name)
+        if optimizer == "adamw"
+        else None,
     }
 
 
@@ -95,13 +97,24 @@ def main() -> None:
                 for name in MODELS:
                     tasks += study.seeded(network, args.seed, seeds, name=name, **budget, **case)
             for samples in ("uniform",) if function == "runge" else SAMPLES:
-                tasks += [Task(direct, {"name": name, "samples": samples, **case}) for name in DIRECT]
+                tasks += [
+                    Task(direct, {"name": name, "samples": samples, **case}) for name in DIRECT
+                ]
     rows = study.run(tasks, args)
     for function in ("runge", "sqrt-abs"):
         study.show(
             f"{function}: error is the RMS on the samples; networks by the median of {seeds} seed(s)",
             [row for row in rows if row["function"] == function],
-            *("width", "method", "parameters", "error", "fresh_rms", "fresh_max", "seconds", "paper"),
+            *(
+                "width",
+                "method",
+                "parameters",
+                "error",
+                "fresh_rms",
+                "fresh_max",
+                "seconds",
+                "paper",
+            ),
         )
     draw(rows, args)
 

@@ -67,9 +67,13 @@ def cauchy_flow(blocks: int, layers: int, width: int, atoms: int) -> Flow:
     """The paper's Cauchy layer is a CauchyNet: atoms, combined linearly into each channel."""
 
     def network() -> torch.nn.Module:
-        hidden = [[torch.nn.Linear(width, width), nn.CauchyActivation(width)] for _ in range(layers - 1)]
+        hidden = [
+            [torch.nn.Linear(width, width), nn.CauchyActivation(width)] for _ in range(layers - 1)
+        ]
         first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=0.15)
-        return torch.nn.Sequential(first, *(part for layer in hidden for part in layer), torch.nn.Linear(width, 2))
+        return torch.nn.Sequential(
+            first, *(part for layer in hidden for part in layer), torch.nn.Linear(width, 2)
+        )
 
     return Flow(blocks, network)
 
@@ -87,7 +91,9 @@ def train(name: str, shape: tuple[int, int, int, int], steps: int, seed: int) ->
     torch.manual_seed(seed)  # the same points for every model
     validation, held_out = target.sample((5000,)), target.sample((50_000,))
     optimizer = torch.optim.Adam(flow.parameters(), RATE, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, steps, pct_start=0.15, cycle_momentum=False)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, RATE, steps, pct_start=0.15, cycle_momentum=False
+    )
 
     def excess(x: Tensor) -> float:
         """The NLL minus the entropy, both on the same points, so that their noise cancels."""
@@ -126,7 +132,11 @@ def main() -> None:
     args = parser.parse_args()
     steps = 20 if args.quick else 10_000 if args.full else 5000
     models = [("Cauchy", shape) for shape in CAUCHY] + [(name, CAUCHY[0]) for name in BASELINES]
-    tasks = [t for name, shape in models for t in study.seeded(train, args.seed, 1, name=name, shape=shape, steps=steps)]
+    tasks = [
+        t
+        for name, shape in models
+        for t in study.seeded(train, args.seed, 1, name=name, shape=shape, steps=steps)
+    ]
     rows = study.run(tasks, args)
     study.show(
         "flow: error is the held-out NLL minus the mixture's entropy, in nats",
@@ -139,7 +149,14 @@ def main() -> None:
     with study.figure(args, "progress", 1, 2) as axes:
         best = min(rows, key=lambda row: row["error"])
         title = f"error of the density\n{best['method']}"
-        study.draw_map(axes[0, 0], [(-1.4, 1.4)] * 2, best["curves"]["miss"], title, cmap="RdBu", norm=CenteredNorm())
+        study.draw_map(
+            axes[0, 0],
+            [(-1.4, 1.4)] * 2,
+            best["curves"]["miss"],
+            title,
+            cmap="RdBu",
+            norm=CenteredNorm(),
+        )
         for row, style in zip(rows, study.styles(rows).values(), strict=True):
             axes[0, 1].semilogy(*np.transpose(row["curves"]["trace"]), markersize=3, **style)
         axes[0, 1].set(xlabel="seconds", ylabel="NLL minus entropy")

@@ -29,7 +29,9 @@ def solution() -> tuple[Array, Array, Array]:
         return data["x"], data["t"], data["u"]
 
 
-def rational(part: str, degree: int, every: int, bound: float | None, method: str = "bisection") -> Row:
+def rational(
+    part: str, degree: int, every: int, bound: float | None, method: str = "bisection"
+) -> Row:
     x, t, u = solution()
     fit = ratapprox.bisection if method == "bisection" else ratapprox.differential_correction
     axes, values = (x[::every], t[::every]), u[::every, ::every]
@@ -100,11 +102,15 @@ def all_tasks(args: argparse.Namespace) -> list[Task]:
     quick, tasks = args.quick, []
 
     def fit(part: str, degree: int, every: int, bound: float | None, **more: Any) -> None:
-        tasks.append(Task(rational, {"part": part, "degree": degree, "every": every, "bound": bound} | more))
+        tasks.append(
+            Task(rational, {"part": part, "degree": degree, "every": every, "bound": bound} | more)
+        )
 
     def train(name: str, size: str, optimizer: str, epochs: int) -> None:
         budget = {"epochs": 5, "samples": 1000} if quick else {"epochs": epochs, "samples": 10_000}
-        tasks.extend(study.seeded(network, args.seed, 1, name=name, size=size, optimizer=optimizer, **budget))
+        tasks.extend(
+            study.seeded(network, args.seed, 1, name=name, size=size, optimizer=optimizer, **budget)
+        )
 
     for every, degree in papers.KDV:
         if degree <= 10 or not quick:
@@ -155,7 +161,14 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
         for row, (above, below) in zip(shown, axes.T[1:], strict=True):
             name = f"{row['method']}\n{row['parameters']} parameters, {row['points']:,} points"
             study.draw_map(above, BOX, row["curves"]["surface"], name)
-            study.draw_map(below, BOX, row["curves"]["surface"] - u, "its error", cmap="RdBu", norm=CenteredNorm())
+            study.draw_map(
+                below,
+                BOX,
+                row["curves"]["surface"] - u,
+                "its error",
+                cmap="RdBu",
+                norm=CenteredNorm(),
+            )
     if len(rows) > 1:
         compared = [
             row | {"method": f"{row['method']}, k = {row['every']}"} if "every" in row else row
@@ -175,7 +188,9 @@ def main() -> None:
     parser = study.flags("kdv", __doc__)
     single = parser.add_argument_group("a single fit, by bisection")
     single.add_argument("--degree", type=study.at_least(0), help="default: 10")
-    single.add_argument("--every", type=study.at_least(1), help="use every k-th point (default: 10)")
+    single.add_argument(
+        "--every", type=study.at_least(1), help="use every k-th point (default: 10)"
+    )
     single.add_argument("--bound", type=bound_flag, help="K in 1 <= q <= K, or none (default: 1e4)")
     args = parser.parse_args()
     defaults = {"degree": 10, "every": 10, "bound": 1e4}

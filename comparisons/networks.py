@@ -31,7 +31,9 @@ def build(
     return nn.MLP([inputs, *[width] * depth, outputs], ACTIVATIONS[name], domain=domain).double()
 
 
-def build_matched(name: str, parameters: int, *, at_most: bool = False, **shape: Any) -> torch.nn.Module:
+def build_matched(
+    name: str, parameters: int, *, at_most: bool = False, **shape: Any
+) -> torch.nn.Module:
     """Return the network whose number of parameters is nearest to this one."""
     width = nn.matching_width(lambda width: build(name, width, **shape), parameters)
     model = build(name, width, **shape)

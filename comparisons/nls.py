@@ -55,7 +55,9 @@ def terms(points: int) -> list[nn.Pointwise]:
         return torch.stack([left, left * torch.tensor([-1, 1])], dim=1)
 
     return [
-        nn.Pointwise(lambda: pde.sample(BOX, points, edges=0.3), equation, [(0, 0), (0, 1), (2, 0)]),
+        nn.Pointwise(
+            lambda: pde.sample(BOX, points, edges=0.3), equation, [(0, 0), (0, 1), (2, 0)]
+        ),
         nn.Pointwise(lambda: pde.sample((BOX[0], (0, 0)), points // 10), start, weight=3),
         nn.Pointwise(both_sides, periodic, [(0, 0), (1, 0)]),
     ]

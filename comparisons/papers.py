@@ -67,7 +67,8 @@ TABLE_1 = {
 
 # Its Tables 2 to 4, by model. "error" is the figure that each study ranks by.
 BURGERS = {
-    name: {"error": max(errors)} | dict(zip(("shock_0.2", "shock_0.4", "shock_0.6"), errors, strict=True))
+    name: {"error": max(errors)}
+    | dict(zip(("shock_0.2", "shock_0.4", "shock_0.6"), errors, strict=True))
     for name, errors in {
         "XNet": (3.109e-3, 1.443e-3, 7.303e-4),
         "GELU": (8.785e-3, 2.957e-2, 4.546e-2),
@@ -76,11 +77,29 @@ BURGERS = {
 }
 _NLS = ("error", "residual", "mse_real", "mse_imag", "relative_real", "relative_imag", "boundary")
 NLS = {
-    "tanh 4x100": dict(zip(_NLS, (0.194, 3.571e-2, 2.748e-3, 6.764e-3, 0.1087, 0.194, 8.145e-6), strict=True)),
-    "CauchyNet": dict(zip(_NLS, (2.528e-3, 1.538e-3, 5.522e-7, 1.189e-6, 1.57e-3, 2.528e-3, 3.185e-8), strict=True)),
+    "tanh 4x100": dict(
+        zip(_NLS, (0.194, 3.571e-2, 2.748e-3, 6.764e-3, 0.1087, 0.194, 8.145e-6), strict=True)
+    ),
+    "CauchyNet": dict(
+        zip(
+            _NLS, (2.528e-3, 1.538e-3, 5.522e-7, 1.189e-6, 1.57e-3, 2.528e-3, 3.185e-8), strict=True
+        )
+    ),
 }
 _FLOW = ("error", "residual", "mse_u1", "mse_u2", "relative_u1", "relative_u2", "boundary")
 KOVASZNAY = {
-    "tanh 4x100": dict(zip(_FLOW, (9.222e-4, 1.21e-2, 9.222e-4, 2.089e-4, 2.414e-2, 1.457e-2, 1.506e-4), strict=True)),
-    "CauchyNet": dict(zip(_FLOW, (1.072e-6, 4.769e-3, 1.072e-6, 7.879e-7, 2.603e-4, 8.951e-5, 8.127e-7), strict=True)),
+    "tanh 4x100": dict(
+        zip(
+            _FLOW,
+            (9.222e-4, 1.21e-2, 9.222e-4, 2.089e-4, 2.414e-2, 1.457e-2, 1.506e-4),
+            strict=True,
+        )
+    ),
+    "CauchyNet": dict(
+        zip(
+            _FLOW,
+            (1.072e-6, 4.769e-3, 1.072e-6, 7.879e-7, 2.603e-4, 8.951e-5, 8.127e-7),
+            strict=True,
+        )
+    ),
 }

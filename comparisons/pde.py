@@ -116,8 +116,12 @@ def main(equation: Equation, description: str | None) -> None:
     args = parser.parse_args()
     runs, seeds = equation.runs(args.full), 1 if args.quick else equation.seeds
     if args.quick:
-        runs = [Run(run.model, run.optimizer, min(run.epochs, 8), min(run.points, 300)) for run in runs]
-    tasks = [t for run in runs for t in study.seeded(solve, args.seed, seeds, equation=equation, run=run)]
+        runs = [
+            Run(run.model, run.optimizer, min(run.epochs, 8), min(run.points, 300)) for run in runs
+        ]
+    tasks = [
+        t for run in runs for t in study.seeded(solve, args.seed, seeds, equation=equation, run=run)
+    ]
     rows = study.run(tasks, args)
     quoted: list[Any] = [
         metrics | {"method": f"{name}, in the paper"} for name, metrics in equation.paper.items()
@@ -130,8 +134,15 @@ def main(equation: Equation, description: str | None) -> None:
     best = min(rows, key=lambda row: row["error"])
     found, true = best["curves"]["fields"]
     with study.figure(args, "solution", 1, 2) as axes:
-        study.draw_map(axes[0, 0], equation.box, np.abs(found) if np.iscomplexobj(found) else found, best["method"])
-        study.draw_map(axes[0, 1], equation.box, np.abs(found - true) + 1e-17, "its error", norm=LogNorm())
+        study.draw_map(
+            axes[0, 0],
+            equation.box,
+            np.abs(found) if np.iscomplexobj(found) else found,
+            best["method"],
+        )
+        study.draw_map(
+            axes[0, 1], equation.box, np.abs(found - true) + 1e-17, "its error", norm=LogNorm()
+        )
     with study.figure(args, "progress") as axes:
         for row, style in zip(rows, study.styles(rows).values(), strict=True):
             axes[0, 0].loglog(*np.transpose(row["curves"]["trace"]), markersize=3, **style)

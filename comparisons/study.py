@@ -63,7 +63,7 @@ class Task:
         return str(joblib.hash((self.function.__name__, repr(sorted(settings.items())))))
 
 
-def seeded(function: Callable[..., Row], first: int, count: int, **settings: Any) -> list[Task]:
+def seeded(function: Callable[..., Row], first: int, count: int, /, **settings: Any) -> list[Task]:
     return [Task(function, {**settings, "seed": seed}) for seed in range(first, first + count)]
 
 
@@ -187,7 +187,9 @@ def draw_by_method(ax: Any, rows: Sequence[Row], x: str, y: str, **labels: Any) 
     ax.grid(alpha=0.3)
 
 
-def draw_map(ax: Any, box: Sequence[Sequence[float]], values: Array, title: str, **look: Any) -> None:
+def draw_map(
+    ax: Any, box: Sequence[Sequence[float]], values: Array, title: str, **look: Any
+) -> None:
     """Draw values on a grid over the box, with the first variable across."""
     extent = (*box[0], *box[1])
     image = ax.imshow(values.T, origin="lower", extent=extent, aspect="auto", **look)

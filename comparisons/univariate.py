@@ -46,7 +46,10 @@ def classical(method: str, function: str, loss: str, hidden: int) -> Row:
     else:
         r, seconds = study.timed(ratapprox.differential_correction, f, GRID, deg=(n + 1, n))
     parameters = 2 * n + 1 + (method != "AAA")
-    return measure(method, r, function, loss, hidden) | {"parameters": parameters, "seconds": seconds}
+    return measure(method, r, function, loss, hidden) | {
+        "parameters": parameters,
+        "seconds": seconds,
+    }
 
 
 def measure(method: str, r: Callable[[Array], Array], function: str, loss: str, hidden: int) -> Row:
@@ -76,14 +79,19 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
                 column = 2 if method in CLASSICAL else int(method.endswith("LM"))
                 if column >= axes.shape[1]:
                     continue
-                ax, look = axes[args.hidden.index(row["hidden"]), column], style[method] | {"marker": ""}
+                ax, look = (
+                    axes[args.hidden.index(row["hidden"]), column],
+                    style[method] | {"marker": ""},
+                )
                 kind = ("first-order training", "Levenberg-Marquardt", "classical")[column]
                 ax.set(title=f"{row['hidden']} nodes: {kind}", xlabel="x")
                 if name == "fits":
                     ax.plot(x, curves["fit"], linewidth=1, **look)
                     ax.plot(x, FUNCTIONS[args.function](x), "k", linewidth=0.4, label="f")
                 elif name == "errors":
-                    ax.semilogy(FINE_GRID[50::100], curves["envelope"] + 1e-17, linewidth=0.8, **look)
+                    ax.semilogy(
+                        FINE_GRID[50::100], curves["envelope"] + 1e-17, linewidth=0.8, **look
+                    )
                     ax.set_ylabel("|f - r| on the fine grid")
                 else:
                     ax.semilogy(curves["losses"], linewidth=1, **look)
@@ -97,7 +105,9 @@ def main() -> None:
     parser = study.flags("univariate", __doc__)
     parser.add_argument("--loss", choices=("uniform", "mse"), default="uniform")
     parser.add_argument("--function", choices=FUNCTIONS, default="cusp")
-    parser.add_argument("--hidden", type=study.at_least(1), nargs="+", default=[10, 2], help="nodes")
+    parser.add_argument(
+        "--hidden", type=study.at_least(1), nargs="+", default=[10, 2], help="nodes"
+    )
     parser.add_argument("--epochs", type=study.at_least(1), help="default: 200, or 20 with --quick")
     args = parser.parse_args()
     args.hidden = list(dict.fromkeys(args.hidden))

@@ -1,13 +1,20 @@
 """Rational approximation that can be trusted without checking it."""
 
+from importlib import import_module
+from types import ModuleType
+
+from ._apply import apply
 from ._errors import ConvergenceWarning, InputError
+from ._export import Exported, export
 from ._methods.aaa import aaa
 from ._methods.bisection import bisection
 from ._methods.constraints import Bounds, Interpolate
 from ._methods.differential_correction import differential_correction
+from ._methods.least_squares import least_squares
 from ._methods.minimax import minimax
 from ._result import Approximation
 from ._status import Status, Step
+from ._storage import load, save
 
 __version__ = "0.1.0"
 
@@ -15,12 +22,25 @@ __all__ = [
     "Approximation",
     "Bounds",
     "ConvergenceWarning",
+    "Exported",
     "InputError",
     "Interpolate",
     "Status",
     "Step",
     "aaa",
+    "apply",
     "bisection",
     "differential_correction",
+    "export",
+    "least_squares",
+    "load",
     "minimax",
+    "save",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import `nn` and `plot` on first use, since torch and matplotlib are slow to load."""
+    if name not in ("nn", "plot"):
+        raise AttributeError(f"module 'ratapprox' has no attribute {name!r}")
+    return import_module(f"{__name__}.{name}")

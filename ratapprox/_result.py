@@ -1,7 +1,7 @@
 """The result of every fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,13 @@ class Approximation(Frozen):
     pole_free: bool = False
     history: tuple[Step, ...] = ()
     alternation_points: Array | None = None
-    _samples: Samples | None = field(default=None)
+    _samples: Samples | None = None
+    _scores: tuple[tuple[int, float], ...] = ()
+
+    @property
+    def scores(self) -> dict[int, float]:
+        """Where cross-validation chose the degree: each degree's RMS error on held-out samples."""
+        return dict(self._scores)
 
     @property
     def degree(self) -> Degree:
@@ -118,9 +124,7 @@ class Approximation(Frozen):
             raise InputError("basis='chebyshev' needs a finite real domain. Use 'monomial'.")
         with np.errstate(all="ignore"):
             p, q = self._form.coefficients(box)
-            self._check_conversion(
-                f"{basis} coefficients", lambda x: evaluate_ratio(p, q, x, box)
-            )
+            self._check_conversion(f"{basis} coefficients", lambda x: evaluate_ratio(p, q, x, box))
         return p, q
 
     def partial_fractions(self) -> "Approximation":
@@ -130,11 +134,10 @@ class Approximation(Frozen):
         result has its own measured `error`, and a warning says when that is far above the fit's.
         Its parts are `poles`, `residues` and `polynomial_part`.
         """
-        points = None if self._samples is None else self._samples.points
-        weights = None if self._samples is None else self._samples.weights
-        form = PartialFractions.of(self._univariate("partial_fractions"), points, weights)
-        if form is self._form or self._samples is None:
-            return replace(self, _form=form)
+        if isinstance(self._univariate("partial_fractions"), PartialFractions):
+            return self
+        assert self._samples is not None
+        form = PartialFractions.of(self._form, self._samples.points, self._samples.weights)
         self._check_conversion("partial fractions", form)
         error, rms = measure(form, self._samples)
         return replace(self, _form=form, error=error, rms=rms)
@@ -192,6 +195,11 @@ class Approximation(Frozen):
             "poles": self._describe_poles(),
             "status": str(self.status),
         }
+        if self.status is Status.LEAST_SQUARES:
+            del lines["lower bound"]
+            lines = {"degree": "", "error": "", "rms": f"{self.rms:.6e}"} | lines
+        if self._scores:
+            lines["held-out rms"] = ", ".join(f"{n}: {score:.3g}" for n, score in self._scores)
         rows = (f"  {name:<12} {text}" for name, text in lines.items())
         return "\n".join([f"Rational approximation by {self.method}", *rows])
 
@@ -231,3 +239,10 @@ def conclude(
     if not status.converged:
         warn(f"{method} stopped at an error of {error:.3g}. {status}", ConvergenceWarning)
     return Approximation(form, method, domain, status, error, rms, _samples=samples, **evidence)
+
+
+def read_fit(r: Any) -> Approximation:
+    """Return the argument r, if it is a fit."""
+    if not isinstance(r, Approximation):
+        raise InputError(f"r must be an Approximation, as a fit returns, not {type(r).__name__}.")
+    return r

@@ -281,7 +281,9 @@ def drop_missing(samples: Samples, name: str = "f") -> Samples:
         return samples
     keep = finite.reshape(len(samples), -1).all(axis=1)
     if not keep.any():
-        raise InputError(f"{name} is NaN, masked or infinite at every point: there is nothing to fit.")
+        raise InputError(
+            f"{name} is NaN, masked or infinite at every point: there is nothing to fit."
+        )
     warn(
         f"Left out {np.count_nonzero(~keep)} of {len(samples)} samples, "
         f"where {name} is NaN, masked or infinite."

@@ -11,6 +11,7 @@ class Status(Enum):
     DEGREE_REACHED = "The fit used the degree asked for. Raise deg for a smaller error."
     OPTIMAL = "The lower bound proves the fit optimal. Raise deg for a smaller error."
     ROUNDING_LEVEL = "The error is at rounding level. A higher degree gains nothing."
+    LEAST_SQUARES = "The sum of squares is at its least. Compare rms with the noise in the data."
     CONVERTED = "The function was converted, not fitted. Measure its error on your own points."
     BELOW_ROUNDING = "The tolerance is below what double precision reaches here. Loosen it."
     DEGREE_LIMIT = (
@@ -25,6 +26,7 @@ class Status(Enum):
         "Every closer fit had a pole that the samples do not show. Add samples where f varies "
         "fast, loosen rtol, or pass real_poles='allow'."
     )
+    STILL_DESCENDING = "The sum of squares was still falling slowly at the last step. Lower deg."
     JUMP = (
         "f has a jump, and no fit without a pole has an error below half of it. "
         "Fit each side of the jump on its own."
@@ -49,6 +51,7 @@ class Status(Enum):
             Status.DEGREE_REACHED,
             Status.OPTIMAL,
             Status.ROUNDING_LEVEL,
+            Status.LEAST_SQUARES,
             Status.CONVERTED,
         )
 

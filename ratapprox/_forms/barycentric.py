@@ -33,7 +33,13 @@ class Barycentric(Frozen):
 
     @classmethod
     def through(
-        cls, x: Array, values: Array, log_q: Array, degree: Degree, weight: Array | float = 1.0, first: Sequence[int] = ()
+        cls,
+        x: Array,
+        values: Array,
+        log_q: Array,
+        degree: Degree,
+        weight: Array | float = 1.0,
+        first: Sequence[int] = (),
     ) -> "Barycentric":
         """Return the function of this degree with the given values and log q > 0 at real x.
 

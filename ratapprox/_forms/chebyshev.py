@@ -48,7 +48,9 @@ class ChebyshevRatio(Frozen):
 
     def __call__(self, points: Array) -> Array:
         with np.errstate(all="ignore"):
-            result = evaluate_series(self.stacked, points, self.box, lambda v: v[:, :-1] / v[:, -1:])
+            result = evaluate_series(
+                self.stacked, points, self.box, lambda v: v[:, :-1] / v[:, -1:]
+            )
         return self._finish(result, points, 0)
 
     def derivative(self, x: Array, order: int) -> Array:
@@ -92,9 +94,7 @@ class ChebyshevRatio(Frozen):
 
     def coefficients(self, box: Box | None) -> tuple[Array, Array]:
         m, n = self.degree
-        p, q = (
-            c[(slice(k + 1),) * len(self.box)].copy() for c, k in ((self.p, m), (self.q, n))
-        )
+        p, q = (c[(slice(k + 1),) * len(self.box)].copy() for c, k in ((self.p, m), (self.q, n)))
         return (p, q) if box == self.box else (self._convert(p, box), self._convert(q, box))
 
     def _convert(self, series: Array, box: Box | None) -> Array:

@@ -30,44 +30,68 @@ class PartialFractions(Frozen):
     strengths: Array
     series: Array
     centre: complex
-    radius: complex
+    radius: float
     real: bool
 
     @classmethod
-    def of(cls, form: Form, points: Array | None, weights: Array | None) -> "PartialFractions":
-        """Convert a form, by fitting its values at the points with its own poles."""
-        if isinstance(form, cls):
-            return form
-        assert points is not None
+    def of(cls, form: Form, points: Array, weights: Array | None) -> "PartialFractions":
+        """Convert a form, by fitting its values at sorted points with its own poles."""
         poles, (m, n) = form.poles(), form.degree
         near = points.real.searchsorted(poles.real)[:, None] + np.arange(-4, 4)
         rows = np.union1d(near.clip(0, len(points) - 1), _spread(len(points)))
         x, weights = points[rows], np.ones(len(rows)) if weights is None else weights[rows]
-        centre, radius = centre_and_radius(x)
-        if x.dtype.kind == "c" and np.ptp(x.imag) > np.ptp(x.real):
-            radius *= 1j  # type: ignore[assignment]
-        values = form(x)
+        values, weights = form(x), np.where(weights > 0, weights, weights.max() or 1)
         real = not np.iscomplexobj(values)
-        shape = values.shape[1:]
-        terms = max(m - n + 1, 0)
-        basis = np.hstack([
-            1 / (x[:, None] - poles), chebyshev.chebvander((x - centre) / radius, terms)[:, :terms]
-        ])  # fmt: skip
-        usable = np.isfinite(basis).all(axis=1) & np.isfinite(values).reshape(len(x), -1).all(1)
-        weights = np.where(weights > 0, weights, weights.max())[usable, None]
-        basis, values = basis[usable] * weights, values[usable].reshape(len(weights), -1) * weights
-        norms = np.abs(basis).max(axis=0)
-        # Start from the formulas, and correct only in the directions that the points determine.
-        solution = np.zeros((basis.shape[1], values.shape[1]), complex)
-        solution[: len(poles)] = np.nan_to_num(form.residues().reshape(len(poles), values.shape[1]))
+        return cls.fitted(
+            poles, max(m - n + 1, 0), x, values, weights, real=real, residues=form.residues()
+        )
+
+    @classmethod
+    def fitted(
+        cls,
+        poles: Array,
+        terms: int,
+        x: Array,
+        values: Array,
+        weights: Array,
+        *,
+        real: bool,
+        residues: Array | None = None,
+    ) -> "PartialFractions":
+        """Fit residues and a polynomial of `terms` terms by least squares.
+
+        A guess at the `residues` is corrected only in the directions that the points determine.
+        """
+        if real and x.dtype.kind == "c":  # a real function takes conjugate values at conjugates
+            x, values, weights = (np.concatenate([a, a.conj()]) for a in (x, values, weights))
+        (centre, radius), shape = centre_and_radius(x), values.shape[1:]
+        series = chebyshev.chebvander((x - centre) / radius, terms)[:, :terms]
+        basis, values = np.hstack([1 / (x[:, None] - poles), series]), values.reshape(len(x), -1)
+        usable = np.isfinite(basis).all(axis=1) & np.isfinite(values).all(axis=1)
+        basis, values = (a[usable] * weights[usable, None] for a in (basis, values))
+        solution, norms = (
+            np.zeros((basis.shape[1], values.shape[1]), complex),
+            np.abs(basis).max(axis=0),
+        )
+        if residues is not None:
+            solution[: len(poles)] = np.nan_to_num(residues.reshape(len(poles), values.shape[1]))
         for _ in range(2):
-            change = lstsq(basis / norms, values - basis @ solution, cond=EPS)[0]
-            solution += change / norms[:, None]
+            solution += (
+                lstsq(basis / norms, values - basis @ solution, cond=EPS, lapack_driver="gelsy")[0]
+                / norms[:, None]
+            )
         strengths, series = np.split(solution.reshape(len(solution), *shape), [len(poles)])
         if real and len(poles):
             partner = np.abs(poles[:, None] - poles.conj()).argmin(axis=1)
             strengths = (strengths + strengths[partner].conj()) / 2
-        return cls(poles, strengths, series.real if real else series, centre, radius, real)
+        return cls(
+            poles,
+            strengths,
+            series.real if real else series,
+            centre.real if real else centre,
+            radius,
+            real,
+        )
 
     @cached_property
     def degree(self) -> Degree:
@@ -111,7 +135,9 @@ class PartialFractions(Frozen):
     def denominator(self, points: Array) -> Array:
         """Return prod((x - pole) / (centre - pole)), which is one at the centre."""
         scales = np.where(self.places == self.centre, 1, self.centre - self.places)
-        q = in_blocks(lambda x: ((x[:, None] - self.places) / scales).prod(1), points, len(scales) + 1)
+        q = in_blocks(
+            lambda x: ((x[:, None] - self.places) / scales).prod(1), points, len(scales) + 1
+        )
         return q.real if self.real and points.dtype.kind == "f" else q
 
     def poles(self) -> Array:
@@ -126,7 +152,9 @@ class PartialFractions(Frozen):
         support = np.concatenate([self.places, nodes])
         sign, log = log_product(support, nodes)
         coefficients = np.concatenate([self.strengths.ravel(), self(nodes).ravel()])
-        return barycentric_roots(support, coefficients / sign * np.exp(log.min() - log), self.degree[0])
+        return barycentric_roots(
+            support, coefficients / sign * np.exp(log.min() - log), self.degree[0]
+        )
 
     def polynomial_part(self) -> Array:
         part = self._expand(self.columns[1], Polynomial([0, 1]))

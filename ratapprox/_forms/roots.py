@@ -14,12 +14,11 @@ MAX_SWEEPS = 300
 
 def centre_and_radius(support: Array) -> tuple[complex, float]:
     """Return a disc around the support points, for coordinates of size one."""
-    points = support.tolist()
-    real, imaginary = [z.real for z in points], [z.imag for z in points]
-    centre = min(real) / 2 + max(real) / 2
-    if support.dtype.kind == "c":
-        centre += 1j * (min(imaginary) / 2 + max(imaginary) / 2)
-    return centre, max(abs(z - centre) for z in points) or 1.0
+    low, high = float(support.real.min()), float(support.real.max())
+    if support.dtype.kind != "c":
+        return low / 2 + high / 2, high / 2 - low / 2 or 1.0
+    centre = complex(low / 2 + high / 2, support.imag.min() / 2 + support.imag.max() / 2)
+    return centre, float(np.abs(support - centre).max()) or 1.0
 
 
 def degrees(support: Array, terms: Array) -> Degree:

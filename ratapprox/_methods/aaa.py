@@ -81,7 +81,9 @@ def aaa(
         if callable(f) and is_interval(z):
             (interval,) = read_box(z, 1, infinite=True, name="z")
             rule = "allow" if real_poles == "allow" else "forbid"
-            return _on_interval(IntervalFunction(f, interval, real=False), partial(start, real_poles=rule))
+            return _on_interval(
+                IntervalFunction(f, interval, real=False), partial(start, real_poles=rule)
+            )
         samples = read_samples(f, z, name="z")
         if samples.variables > 1:
             raise InputError(
@@ -92,7 +94,9 @@ def aaa(
         fit, status = search.run()
     pole_free = not fit.poles_inside and (samples.box is not None or not fit.form.degree[1])
     history = tuple(search.history)
-    return conclude(fit.form, samples, "AAA", samples.box, status, pole_free=pole_free, history=history)
+    return conclude(
+        fit.form, samples, "AAA", samples.box, status, pole_free=pole_free, history=history
+    )
 
 
 def _on_interval(function: IntervalFunction, start: Callable[[Samples], Search]) -> Approximation:
@@ -104,8 +108,17 @@ def _on_interval(function: IntervalFunction, start: Callable[[Samples], Search])
         peaks, heights = error_peaks(function.sample, fit.form, x)
         history += search.history
         missed = status is Status.TOLERANCE_REACHED and heights.max() > search.tolerance
-        runs.append((heights.max(), fit, np.union1d(x, peaks.points), Status.BELOW_ROUNDING if missed else status))
-        if len(function.jumps) or not (missed or heights.max() > WELL_SAMPLED * fit.error + search.tolerance):
+        runs.append(
+            (
+                heights.max(),
+                fit,
+                np.union1d(x, peaks.points),
+                Status.BELOW_ROUNDING if missed else status,
+            )
+        )
+        if len(function.jumps) or not (
+            missed or heights.max() > WELL_SAMPLED * fit.error + search.tolerance
+        ):
             break
         support = np.union1d(fit.form.support, x[[0, -1]])
         x = np.unique(np.concatenate([x, peaks.points, subdivide(support, 4)]))

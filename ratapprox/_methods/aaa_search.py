@@ -67,7 +67,10 @@ class Search:
             lowest.append(min([iterate.error, *lowest[-1:]]))
             if iterate.error <= self.tolerance:
                 self._consider(iterate)
-                if self._error <= self.tolerance or sum(e <= self.tolerance for e in lowest) > 2 * PATIENCE:
+                if (
+                    self._error <= self.tolerance
+                    or sum(e <= self.tolerance for e in lowest) > 2 * PATIENCE
+                ):
                     break
                 continue
             untried.append(iterate)

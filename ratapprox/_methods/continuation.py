@@ -72,7 +72,10 @@ class Continuation:
         A `guess` is the best fit on other samples. A negative m allows r = 0 alone.
         """
         if degree[0] < 0 or not len(self.samples):
-            zero = Best(Barycentric.constant(self.box[0][0], 0.0), self.samples.weighted(self.samples.values))
+            zero = Best(
+                Barycentric.constant(self.box[0][0], 0.0),
+                self.samples.weighted(self.samples.values),
+            )
             return replace(zero, lower_bound=zero.error)
         m, n = min(degree[0], len(self._distinct) - 1), degree[1]
         fit = self._certify(self._simplest, (m, n))
@@ -158,7 +161,10 @@ class Continuation:
 
     def _exact(self, fit: Best, degree: int) -> Best:
         """Return AAA's fit if it is at rounding level within this degree: none can be better."""
-        if len(self._aaa) <= degree + 1 and self._aaa[-1].error <= ROUNDING * np.abs(self.samples.values).max():
+        if (
+            len(self._aaa) <= degree + 1
+            and self._aaa[-1].error <= ROUNDING * np.abs(self.samples.values).max()
+        ):
             form = self._aaa[-1].form()
             found = Best(form, self.samples.residual(form))
             if found.error <= self.rounding and not self._has_pole(form):
@@ -235,7 +241,10 @@ class Continuation:
         """Take correction steps, and try to finish by exchange after each."""
         (a, b), count = self.box[0], sum(degree) + 2
         guards = np.linspace(a, b, degree[1] + 2) if self.prove else np.empty(0)
-        space, none = LagrangeSpace(degree, self.box, self.samples), read_constraints((), self.samples)
+        space, none = (
+            LagrangeSpace(degree, self.box, self.samples),
+            read_constraints((), self.samples),
+        )
         # The exchange starts best from a vertex of the LP, which the simplex method gives.
         solver = VERTEX if self.solver == "auto" else self.solver
         levels = Levels(self.samples, space, guards, None, none, solver, self.prove)

@@ -120,7 +120,9 @@ def greedy_iterates(
     j = int(error.argmax())
     for k in range(1, columns + 1):
         if subset:
-            loewner.add_rows(np.concatenate([j + _ladder(count), _violators(error)]).clip(0, count - 1))
+            loewner.add_rows(
+                np.concatenate([j + _ladder(count), _violators(error)]).clip(0, count - 1)
+            )
         loewner.add_support(j)
         support, weights = loewner.support, solve(loewner)
         np.reciprocal(z - z[j], out=cauchy[k - 1])

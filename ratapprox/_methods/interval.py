@@ -96,7 +96,11 @@ class IntervalFunction:
         else:
             origin = a if np.isfinite(a) else b if np.isfinite(b) else 0.0
             size = max(abs(origin), 1.0)
-            sides = [self._towards(origin, side * size) for side, end in ((-1, a), (1, b)) if np.isinf(end)]
+            sides = [
+                self._towards(origin, side * size)
+                for side, end in ((-1, a), (1, b))
+                if np.isinf(end)
+            ]
             x = np.concatenate([[origin] * (2 - len(sides)), *sides])
         return np.unique(x)
 
@@ -137,7 +141,10 @@ class IntervalFunction:
                 self.unresolved = float(spread[split].max())
                 break
             last = split & (width < LAST_CUT * np.maximum(ulp, self._least_gap(x)))
-            points += [grid[split].ravel(), np.linspace(left[last], right[last], 2 * LAST_CUT).ravel()]
+            points += [
+                grid[split].ravel(),
+                np.linspace(left[last], right[last], 2 * LAST_CUT).ravel(),
+            ]
             left, right = grid[split & ~last, :-1].ravel(), grid[split & ~last, 1:].ravel()
         x = np.unique(np.concatenate([*points, [0.0] * bool(x[0] < 0 < x[-1])]))
         return x, self(x).reshape(len(x), -1)
@@ -165,7 +172,9 @@ class IntervalFunction:
             if inner > 0.95 * outer and inner > change[k] / 1e30 + JUMP * scale:
                 raise _unusable("unbounded", x[k : k + 1])
             if change[k] > 100 * inner:
-                jumps += [j for j in (k - 1, k, k + 1) if 0 <= j < len(tight) and tight[j] > 100 * inner]
+                jumps += [
+                    j for j in (k - 1, k, k + 1) if 0 <= j < len(tight) and tight[j] > 100 * inner
+                ]
         return np.unique(jumps).astype(np.intp)
 
 

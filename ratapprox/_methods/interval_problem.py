@@ -25,7 +25,9 @@ class IntervalProblem:
     radii: Array
 
     @classmethod
-    def of(cls, function: IntervalFunction, parity: str | None, relative: bool) -> "IntervalProblem":
+    def of(
+        cls, function: IntervalFunction, parity: str | None, relative: bool
+    ) -> "IntervalProblem":
         found = _symmetry(function)
         a, b = function.interval
         if parity is not None and a < 0 < b and parity not in found:
@@ -39,7 +41,9 @@ class IntervalProblem:
         if parity is not None:
             at_origin = np.count_nonzero(zeros == 0)
             if relative and a <= 0 <= b and at_origin % 2 != (parity == "odd"):
-                raise InputError(f"parity={parity!r} does not suit f's zero at x = 0. Leave it out.")
+                raise InputError(
+                    f"parity={parity!r} does not suit f's zero at x = 0. Leave it out."
+                )
             side = zeros[zeros * (1 if b >= -a else -1) > 0]
             count = max(at_origin, int(parity == "odd"))
             radius = radii[zeros == 0].max(initial=0)
@@ -85,7 +89,9 @@ def _symmetry(function: IntervalFunction) -> list[str]:
         return []
     noise = 16 * EPS * np.abs(here.values).max()
     signs = {"even": 1, "odd": -1}
-    return [name for name, s in signs.items() if np.abs(here.values - s * there.values).max() <= noise]
+    return [
+        name for name, s in signs.items() if np.abs(here.values - s * there.values).max() <= noise
+    ]
 
 
 def _zeros(function: IntervalFunction) -> tuple[Array, Array]:

@@ -68,4 +68,6 @@ def _linearised_fit(form: Barycentric, samples: Samples, basis: Array) -> Baryce
     p = np.column_stack([factor[:size, size:] @ q for factor in factors])
     values = solve_triangular(own, p, check_finite=False) / q[:, None] * scale
     weights = form.weights * q
-    return Barycentric(form.support, values.reshape(form.values.shape), weights / abs(weights).max())
+    return Barycentric(
+        form.support, values.reshape(form.values.shape), weights / abs(weights).max()
+    )

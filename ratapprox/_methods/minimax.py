@@ -75,7 +75,9 @@ def minimax(
     (8, 8)
     """
     if not callable(f):
-        raise InputError("f must be a callable for minimax. Use differential_correction for values.")
+        raise InputError(
+            "f must be a callable for minimax. Use differential_correction for values."
+        )
     if deg is None and atol is None:
         raise InputError("minimax needs deg or atol: the degree to use, or the error to reach.")
     degree = (SEARCH_DEGREE,) * 2 if deg is None else read_degree(deg, MAX_DEGREE)
@@ -121,7 +123,11 @@ def _solve(problem: IntervalProblem, degree: Degree) -> Found:
         return replace(constant, lower_bound=function.gap_at_infinity / 2, status=Status.JUMP)
     if np.isinf(function.interval).all() or problem.reduction.parity:
         degree = degree[0], degree[1] // 2 * 2  # q is even, or has no real root
-    if np.isinf(function.interval).any() and function.weight is None and not problem.reduction.relative:
+    if (
+        np.isinf(function.interval).any()
+        and function.weight is None
+        and not problem.reduction.relative
+    ):
         degree = min(degree), degree[1]  # r must stay bounded
     (m, n), x = problem.reduction.degree(degree), problem.grid
     x = subdivide(x, 1 + 20 * (m + n) // len(x))
@@ -172,10 +178,14 @@ def _measure(problem: IntervalProblem, fit: Best, places: Array, x: Array) -> Fo
     """Restore r from the fit on a grid, and find its error on the whole interval."""
     points = None if fit.alternation is None else np.sort(places[fit.alternation])
     spread = places[:: len(places) // (4 * sum(fit.form.stated_degree) + 20) + 1]
-    form = problem.reduction.restore(fit.form, spread if points is None else np.append(points, spread))
+    form = problem.reduction.restore(
+        fit.form, spread if points is None else np.append(points, spread)
+    )
     a, b = problem.function.grid[[0, -1]]
     if problem.reduction.parity is not None:
-        x, points = (None if t is None else np.union1d(t, -t[(a <= -t) & (-t <= b)]) for t in (x, points))
+        x, points = (
+            None if t is None else np.union1d(t, -t[(a <= -t) & (-t <= b)]) for t in (x, points)
+        )
     peaks, heights = error_peaks(problem.sample, form, x)
     samples = problem.sample(np.union1d(x, peaks.points))
     return Found(form, samples, float(heights.max()), fit.lower_bound, points)

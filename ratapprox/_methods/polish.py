@@ -38,10 +38,13 @@ def polished(
         return form, height
     m, n = form.stated_degree
     values, weights, (shift,) = np.split(
-        np.linalg.lstsq(jacobian, miss, rcond=WEAKEST if m == n else WEAKEST_UNEQUAL)[0], [len(units), 2 * len(units)]
+        np.linalg.lstsq(jacobian, miss, rcond=WEAKEST if m == n else WEAKEST_UNEQUAL)[0],
+        [len(units), 2 * len(units)],
     )
     if not np.abs(weights).max() < scale / 2:
         return form, height
-    better = replace(form, values=form.values + units * values, weights=form.weights * (1 + weights / scale))
+    better = replace(
+        form, values=form.values + units * values, weights=form.weights * (1 + weights / scale)
+    )
     left = samples.residual(better) - signs * (height + shift)
     return (better, height + shift) if np.abs(left).max() < np.abs(miss).max() else (form, height)

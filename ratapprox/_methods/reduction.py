@@ -36,7 +36,9 @@ class Reduction:
         weights = samples.weighted(np.abs(factor))
         t, keep = self.variable(samples.points), np.flatnonzero(weights > 0)
         keep = keep[np.argsort(t[keep], kind="stable")]
-        return Samples(t[keep], samples.values[keep] / factor[keep], weights[keep]), samples.points[keep]
+        return Samples(t[keep], samples.values[keep] / factor[keep], weights[keep]), samples.points[
+            keep
+        ]
 
     def restore(self, reduced: Barycentric, x: Array) -> Barycentric:
         """Return r from R, with its support among the zeros and these points."""
@@ -49,10 +51,14 @@ class Reduction:
         x = np.concatenate([zeros, np.setdiff1d(x if double == 1 else np.append(-x, x), zeros)])
         t = self.variable(x)
         values = reduced(t) * self._factor(x)
-        weight = 1 / np.abs(values).clip(np.abs(values[len(zeros) :]).min()) if self.relative else 1.0
+        weight = (
+            1 / np.abs(values).clip(np.abs(values[len(zeros) :]).min()) if self.relative else 1.0
+        )
         log_q = reduced.log_denominator(t)[1]
         form = Barycentric.through(x, values, log_q, degree, weight, range(len(zeros)))
-        return polished(replace(form, careful=reduced.careful), Samples(x, values, weight * np.ones(len(x))))[0]
+        return polished(
+            replace(form, careful=reduced.careful), Samples(x, values, weight * np.ones(len(x)))
+        )[0]
 
     def _factor(self, x: Array) -> Array:
         factor: Array = (x[:, None] - self.zeros).prod(axis=1)

@@ -102,7 +102,9 @@ class LagrangeSpace:
         return Frame(basis, np.ones(len(points)), form)
 
     def log_denominator(self, form: Barycentric, points: Array) -> tuple[Array, Array]:
-        both = in_blocks(lambda x: np.column_stack(form.log_denominator(x)), points, max(self.sizes))
+        both = in_blocks(
+            lambda x: np.column_stack(form.log_denominator(x)), points, max(self.sizes)
+        )
         return both[:, 0], both[:, 1]
 
     def corridor(self, points: Array) -> Array:
@@ -176,7 +178,9 @@ class ChebyshevSpace:
         return ChebyshevRatio(self._tensor(p, m), self._tensor(q, n), self.box)
 
     def _tensor(self, coefficients: Array, degree: int) -> Array:
-        tensor = np.zeros((degree + 1,) * len(self.box) + coefficients.shape[1:], coefficients.dtype)
+        tensor = np.zeros(
+            (degree + 1,) * len(self.box) + coefficients.shape[1:], coefficients.dtype
+        )
         tensor[tuple(exponents(len(self.box), degree).T)] = coefficients
         return tensor
 

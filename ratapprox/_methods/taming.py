@@ -34,7 +34,9 @@ def tamed(levels: Levels, bracket: Bracket, box: Box) -> Bracket:
         if swing <= 3 * margin:
             break
         rows.limits[0, guards] = np.maximum(limits[0], np.minimum(low - margin, limits[1] - margin))
-        rows.limits[1, guards] = np.minimum(limits[1], np.maximum(high + margin, limits[0] + margin))
+        rows.limits[1, guards] = np.minimum(
+            limits[1], np.maximum(high + margin, limits[0] + margin)
+        )
         for _ in range(MAX_STEPS):
             answer = levels.ask(level, Fit(fit.form, level))
             if answer.fit is not None:

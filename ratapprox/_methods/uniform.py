@@ -57,7 +57,11 @@ class UniformProblem:
     def is_free(self) -> bool:
         """Whether alternation characterises the optimum. Zeros that r must have factor out."""
         pinned = 0 if self.samples.pinned is None else self.samples.pinned.sum()
-        return self.is_adaptive and not self.constraints.bounds and len(self.constraints.points) == pinned
+        return (
+            self.is_adaptive
+            and not self.constraints.bounds
+            and len(self.constraints.points) == pinned
+        )
 
     @cached_property
     def space(self) -> Space:
@@ -65,7 +69,9 @@ class UniformProblem:
             return ChebyshevSpace(self.degree, self.box)
         data = np.append(self.samples.points[self._weighted], self.constraints.points)
         count, (m, n) = len(np.unique(data)), self.degree
-        return LagrangeSpace((min(m, count - 1), n if self.prove else min(n, count - 1)), self.box, self.samples)
+        return LagrangeSpace(
+            (min(m, count - 1), n if self.prove else min(n, count - 1)), self.box, self.samples
+        )
 
     @cached_property
     def levels(self) -> Levels:
@@ -84,7 +90,9 @@ class UniformProblem:
     def by_alternation(self, degree: Degree) -> Bracket:
         """Return the best fit of a type in one variable, with no constraints but r's zeros."""
         pinned, x = self.samples.pinned, self.samples.points
-        reduction = Reduction(None, pinned is not None, x[:0] if pinned is None else np.unique(x[pinned]))
+        reduction = Reduction(
+            None, pinned is not None, x[:0] if pinned is None else np.unique(x[pinned])
+        )
         (m, n), (samples, places) = reduction.degree(degree), reduction.reduce(self.samples)
         search = Continuation(samples, self.box, (m + n + 1) // 2, self.solver, self.prove)
         best = search.best((m, n))

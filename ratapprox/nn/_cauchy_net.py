@@ -68,7 +68,9 @@ class CauchyNet(nn.Module):
         self.raw_height = nn.Parameter(inverse_softplus(height - self.margin))
         # Which side of the axis each pole is on. A product needs every combination.
         bits = torch.arange(atoms)[:, None] >> torch.arange(inputs).flip(0).clamp(max=62)
-        sides = torch.where(torch.arange(inputs) < inputs - 8, torch.rand(atoms, inputs) < 0.5, bits % 2 > 0)
+        sides = torch.where(
+            torch.arange(inputs) < inputs - 8, torch.rand(atoms, inputs) < 0.5, bits % 2 > 0
+        )
         self.register_buffer("side", 1 - 2 * sides.to(height.dtype))
         size = height.prod(dim=1)[:, None] / atoms
         self.coefficients = nn.Parameter(size * torch.randn(outputs, atoms, 2))

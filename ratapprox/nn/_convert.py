@@ -8,7 +8,7 @@ from .._errors import InputError
 from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.partial_fractions import PartialFractions
-from .._result import Approximation
+from .._result import Approximation, read_fit
 from .._status import Status
 from .._types import Array
 from ._activations import CauchyActivation, RationalActivation
@@ -44,7 +44,9 @@ def to_rational(model: nn.Module) -> Approximation:
     centre, radius = model.to_unit.centre.item(), model.to_unit.radius.item()
     series = series[: max(np.flatnonzero(series.any(axis=1)), default=-1) + 1]
     residues, series = (c[:, 0] if c.shape[1] == 1 else c for c in (residues[order], series))
-    form = PartialFractions(centre + radius * poles[order], radius * residues, series, centre, radius, real)
+    form = PartialFractions(
+        centre + radius * poles[order], radius * residues, series, centre, radius, real
+    )
     name = f"conversion of {type(model).__name__}"
     return Approximation(form, name, model.to_unit.box(), Status.CONVERTED, pole_free=True)
 
@@ -77,9 +79,7 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
     It computes in float64, or in the dtype that it is moved to, and returns its input's precision.
     With `trainable` its coefficients are parameters. Training them can create poles.
     """
-    if not isinstance(r, Approximation):
-        raise InputError(f"r must be an Approximation, not {type(r).__name__}.")
-    form = r._form
+    form = read_fit(r)._form
     if isinstance(form, Barycentric):
         return BarycentricModule(form, trainable)
     if isinstance(form, ChebyshevRatio):

@@ -26,7 +26,9 @@ CANDIDATES = 3
 def read_real_samples(f: Function, z: Points) -> Samples:
     samples = read_samples(f, z, name="z")
     if samples.variables > 1 or not samples.is_real or samples.values.size > len(samples):
-        raise InputError("from_aaa needs one real value of f at each real point z, in one variable.")
+        raise InputError(
+            "from_aaa needs one real value of f at each real point z, in one variable."
+        )
     samples = merge_repeats(samples)
     if len(samples) < 2:
         raise InputError("from_aaa needs at least two distinct points z.")
@@ -42,7 +44,9 @@ def pole_sets(samples: Samples, width: int) -> Iterator[Array]:
     while degree >= 0:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the best poles are all we need
-            r = aaa(samples.values, samples.points, deg=degree, real_poles="forbid", lawson=POLE_STEPS)
+            r = aaa(
+                samples.values, samples.points, deg=degree, real_poles="forbid", lawson=POLE_STEPS
+            )
         poles = r.poles()
         poles = poles[poles.imag >= 0]
         degree = min(degree, r.degree[1]) - max(len(poles) - width, 1)

@@ -60,7 +60,9 @@ def lbfgs_epochs(
     """Yield the residuals after each epoch of L-BFGS on each group in turn."""
     options = {"tolerance_grad": 0.0, "tolerance_change": 0.0, "history_size": MEMORY}
     optimizers = [
-        torch.optim.LBFGS(group, 1, ITERATIONS, 5 * ITERATIONS, line_search_fn="strong_wolfe", **options)
+        torch.optim.LBFGS(
+            group, 1, ITERATIONS, 5 * ITERATIONS, line_search_fn="strong_wolfe", **options
+        )
         for group in groups
     ]
     for _ in range(epochs):

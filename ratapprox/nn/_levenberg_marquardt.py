@@ -71,7 +71,11 @@ class LevenbergMarquardt:
     """
 
     def __init__(
-        self, objective: Objective, parameters: Sequence[Tensor], groups: Sequence[Sequence[Tensor]], units: Sequence[float]
+        self,
+        objective: Objective,
+        parameters: Sequence[Tensor],
+        groups: Sequence[Sequence[Tensor]],
+        units: Sequence[float],
     ) -> None:
         self.objective, self.parameters = objective, parameters
         self.theta = torch.cat([p.detach().flatten() for p in parameters])
@@ -100,7 +104,9 @@ class LevenbergMarquardt:
 
     def _residuals(self, theta: Tensor) -> Tensor:
         with torch.no_grad():
-            for p, part in zip(self.parameters, theta.split([p.numel() for p in self.parameters]), strict=True):
+            for p, part in zip(
+                self.parameters, theta.split([p.numel() for p in self.parameters]), strict=True
+            ):
                 p.copy_(part.view_as(p))
             return self.objective.residuals().to(self.dtype)
 

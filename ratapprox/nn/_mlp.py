@@ -74,7 +74,9 @@ class MLP(nn.Module):
                 if depth:
                     nn.init.xavier_normal_(layer.weight)
                 else:
-                    _spread_units(layer, bounded=isinstance(self.activations[0], PolynomialActivation))
+                    _spread_units(
+                        layer, bounded=isinstance(self.activations[0], PolynomialActivation)
+                    )
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.to_unit(x)

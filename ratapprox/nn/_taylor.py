@@ -98,7 +98,10 @@ def _compose(outer: list[Tensor], inner: dict[Order, Tensor]) -> Callable[[int, 
         for part in _up_to(rest):
             other = tuple(a - b for a, b in zip(order, part, strict=True))
             if other in inner:
-                term, ways = derivative(k + 1, part) * inner[other], math.prod(map(math.comb, rest, part))
+                term, ways = (
+                    derivative(k + 1, part) * inner[other],
+                    math.prod(map(math.comb, rest, part)),
+                )
                 terms.append(term if ways == 1 else ways * term)
         return sum(terms[1:], terms[0])
 
@@ -128,7 +131,9 @@ class _Jet(nn.Module):
     def _by_forward_mode(self, order: int, t: Tensor) -> list[Tensor]:
         if not order:
             return [self.activation(t)]
-        values, slopes = func.jvp(lambda v: self._by_forward_mode(order - 1, v), (t,), (torch.ones_like(t),))[:2]
+        values, slopes = func.jvp(
+            lambda v: self._by_forward_mode(order - 1, v), (t,), (torch.ones_like(t),)
+        )[:2]
         return [*values, slopes[-1]]
 
 

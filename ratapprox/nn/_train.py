@@ -206,7 +206,9 @@ class Plan:
             return unit if any(parameter is p for p in scaled) else 1.0
 
         def rate(parameter: Tensor) -> float:
-            return size(parameter) * min(RATE / count**0.5, TOP_RATE) if self.lr is None else self.lr
+            return (
+                size(parameter) * min(RATE / count**0.5, TOP_RATE) if self.lr is None else self.lr
+            )
 
         if self.optimizer == "lm":
             method = LevenbergMarquardt(objective, parameters, groups, [*map(size, parameters)])

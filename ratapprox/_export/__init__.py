@@ -1,0 +1,152 @@
+"""A fit as source code, in the cheapest form that survives rounding."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._arguments import read_choice
+from .._errors import InputError
+from .._forms.kernels import in_blocks
+from .._methods.extrema import subdivide
+from .._result import Approximation, read_fit
+from .._samples import Samples
+from .._types import Array
+from .code import Code, check_name
+from .schemes import SCHEMES
+
+# Points of the dense grid. Schemes are compared on every tenth.
+GRID_POINTS = 200_000
+# A scheme is good enough when it adds this fraction to the error, or this many roundings.
+SMALL_LOSS, ROUNDINGS = 0.02, 4
+
+
+@dataclass(frozen=True)
+class Exported:
+    """Source code for a fit.
+
+    Attributes
+    ----------
+    source : str
+    error : float
+        The fit's `error`, plus the code's largest difference from the fit on a dense grid of the
+        domain. It assumes IEEE arithmetic in the order written, so no ``-ffast-math``.
+    scheme : str
+        How the code evaluates.
+    """
+
+    source: str
+    error: float
+    scheme: str
+
+
+def export(
+    r: Approximation, language: str = "c", *, name: str = "f", dtype: Any = "float64"
+) -> Exported:
+    """Write a fit as a function in C99 or in plain NumPy, which needs nothing of this package.
+
+    The C function is ``T name(T x)``, with one argument per variable. For several functions it
+    is ``void name(T x, T out[])``.
+
+    Parameters
+    ----------
+    r : Approximation
+    language : {"c", "numpy"}
+    name : str
+        An identifier.
+    dtype : {"float64", "float32"}
+
+    Examples
+    --------
+    >>> from ratapprox import minimax
+    >>> code = export(minimax(np.exp, (0, 1), deg=3), "c", name="fast_exp", dtype="float32")
+    >>> "float fast_exp(float x)" in code.source, code.error < 1e-6
+    (True, True)
+    """
+    read_choice("language", language, ("c", "numpy"))
+    dtype = np.dtype(dtype).name if dtype in (np.float32, np.float64, float) else dtype
+    read_choice("dtype", dtype, ("float64", "float32"))
+    check_name(name, language)
+    with np.errstate(all="ignore"):
+        exporter = Exporter(read_fit(r), dtype)
+        scheme = exporter.choose()
+        error = (r.error or 0.0) + exporter.difference(scheme, exporter.grid)
+        if not np.isfinite(error):
+            raise InputError(
+                f"dtype={dtype!r} cannot hold this fit on its domain. Use float64, or rescale."
+            )
+        comment = f"Rational function of degree {r.degree}, by {scheme}. Error at most {error:.3g}."
+        return Exported(exporter.source(scheme, language, name, comment), error, scheme)
+
+
+class Exporter:
+    """Writes a fit in each scheme, and measures a scheme by running its NumPy source."""
+
+    def __init__(self, r: Approximation, dtype: str) -> None:
+        self.r, self.dtype, points = r, dtype, _dense_grid(r)
+        self.narrow = np.result_type(dtype, np.complex64 if np.iscomplexobj(points) else dtype)
+        points = points.astype(self.narrow).astype(points.dtype)
+        points = points[np.isfinite(points).reshape(len(points), -1).all(axis=1)]
+        self.grid = Samples(points, r._form(points))
+        self.samples = r._samples or self.grid[::10]
+
+    def choose(self) -> str:
+        grid, differences = self.grid[::10], {}
+        enough = (
+            SMALL_LOSS * (self.r.error or 0)
+            + ROUNDINGS * np.finfo(self.dtype).eps * self.samples.scale
+        )
+        for scheme in SCHEMES:
+            differences[scheme] = self.difference(scheme, grid)
+            if differences[scheme] <= enough:
+                return scheme
+        return next(
+            name for name, size in differences.items() if size <= 1.5 * min(differences.values())
+        )
+
+    def source(self, scheme: str, language: str, name: str, comment: str = "") -> str:
+        """Return the source, or nothing where the scheme does not apply or overflows."""
+        arguments = ["x"] if self.r.variables == 1 else [f"x{k}" for k in range(self.r.variables)]
+        code = Code(language, self.dtype, arguments, np.iscomplexobj(self.grid.values))
+        results = SCHEMES[scheme](code, self.r._form, self.samples)
+        if not results or code.overflows:
+            return ""
+        return code.source(
+            name, results, self.grid.values.shape[1:], comment, self.r.domain is None
+        )
+
+    def difference(self, scheme: str, grid: Samples) -> float:
+        """Return the largest difference from r on the grid and, with its weight, on the samples."""
+        source, namespace = self.source(scheme, "numpy", "f"), dict[str, Callable[..., Array]]()
+        if not source:
+            return np.inf
+        exec(source, namespace)  # our own arithmetic: none of the user's text is in it
+
+        def run(points: Array) -> Array:
+            return in_blocks(lambda x: namespace["f"](*x.reshape(len(x), -1).T), points, 8)
+
+        if self.samples.weights is None:
+            return grid.error(run)
+        points = self.samples.points.astype(self.narrow).astype(self.samples.points.dtype)
+        return max(
+            grid.error(run), Samples(points, self.r._form(points), self.samples.weights).error(run)
+        )
+
+
+def _dense_grid(r: Approximation) -> Array:
+    """Return points that cover the domain, and are denser where the samples are."""
+    own = None if r._samples is None else r._samples.points[:: len(r._samples) // GRID_POINTS + 1]
+    if r.domain is None:
+        assert own is not None
+        return own
+    if r.variables > 1:
+        axes = (
+            np.linspace(a, b, max(int(GRID_POINTS ** (1 / r.variables)), 2)) for a, b in r.domain
+        )
+        mesh = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, r.variables)
+        return mesh if own is None else np.concatenate([mesh, own])
+    ends = np.unique(np.concatenate([r.domain[0], () if own is None else own]))
+    ends = ends[np.isfinite(ends)]
+    even = np.linspace(ends[0], ends[-1], GRID_POINTS // 2)
+    return np.union1d(even, subdivide(ends, GRID_POINTS // 2 // len(ends) + 1))

@@ -1,0 +1,33 @@
+"""The command `ratapprox`: fit a table, and evaluate a saved fit."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+from .._errors import InputError
+from .arguments import parse
+from .commands import evaluate, fit
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command. An error is one line on stderr, and a status other than zero."""
+    try:
+        args = parse(argv)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            warnings.simplefilter("always", RuntimeWarning)
+            output = (fit if args.command == "fit" else evaluate)(args, caught)
+    except (InputError, OSError, ModuleNotFoundError, MemoryError) as error:
+        named = isinstance(error, OSError) and error.filename
+        cause = f"{error.filename}: {error.strerror}" if named else str(error) or "out of memory"  # type: ignore[union-attr]
+        print("ratapprox: error:", *cause.split(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    for warning in caught:
+        print(f"ratapprox: note: {warning.message}", file=sys.stderr)
+    try:
+        print(output, flush=True)
+    except BrokenPipeError:
+        sys.stdout = None  # the reader has gone, so nothing more must be flushed
+    return 0

@@ -1,0 +1,106 @@
+"""The command's options."""
+
+import argparse
+import codecs
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .. import __version__
+from .._errors import InputError
+from .table import DELIMITERS
+
+METHODS = ("least-squares", "aaa", "differential-correction", "bisection")
+DECIMALS = {"point": ".", "comma": ","}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf)")  # -1e-3 is no option
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def degree(text: str) -> int | tuple[int, ...]:
+    numbers = tuple(map(int, text.strip("()").split(",")))
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+def encoding(text: str) -> str:
+    try:
+        b"".decode(codecs.lookup(text).name)
+    except LookupError as error:
+        raise ValueError from error
+    return text
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = Parser(prog="ratapprox", description="Fit rational functions to tables.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    fit = commands.add_parser(
+        "fit", help="fit a table", description="Fit a CSV, TSV, text or .npz table."
+    )
+    add = fit.add_argument
+    add("table", type=Path)
+    _table_options(fit)
+    add(
+        "-y",
+        "--y",
+        action="append",
+        metavar="COLUMN",
+        help="the values; repeat for several functions",
+    )
+    add("--weight", metavar="COLUMN", help="a column of weights (1/sigma), or 'relative'")
+    add(
+        "--method",
+        choices=METHODS,
+        type=lambda text: text.replace("_", "-"),
+        help="default: least-squares, or aaa with --tol",
+    )
+    add("--deg", "--degree", type=degree, metavar="N|M,N", help="default: by cross-validation")
+    add("--tol", "--rtol", type=float, help="for aaa: stop at this error, relative to max|y|")
+    add("--save", type=Path, metavar="FILE", help="store the fit as JSON")
+    add("--plot", type=Path, metavar="FILE", help="draw the fit: .png, .svg or .pdf")
+    add("--export", type=Path, metavar="FILE", help="write it as code: .c, .h or .py")
+    add("--name", default="f", help="the exported function's name (default: f)")
+    add("--dtype", choices=("float64", "float32"), default="float64", help="of the exported code")
+
+    evaluate = commands.add_parser(
+        "eval", help="evaluate a saved fit", description="Print a saved fit's values."
+    )
+    evaluate.add_argument("fit", type=Path)
+    evaluate.add_argument("points", nargs="*", help="each a number, or x,t in several variables")
+    evaluate.add_argument("--table", type=Path, metavar="FILE", help="take the points from a table")
+    _table_options(evaluate)
+    return parser.parse_args(argv)
+
+
+def _table_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "-x",
+        "--x",
+        action="append",
+        metavar="COLUMN",
+        help="by name, or by number from 1; repeat for several variables",
+    )
+    add(
+        "--delimiter",
+        type=lambda text: DELIMITERS.get(text, text),
+        choices=DELIMITERS.values(),
+        metavar="|".join(DELIMITERS),
+    )
+    add(
+        "--decimal",
+        type=lambda text: DECIMALS.get(text, text),
+        choices=DECIMALS.values(),
+        metavar="|".join(DECIMALS),
+    )
+    add("--skip", type=int, default=0, metavar="LINES", help="lines to pass over at the top")
+    add("--encoding", type=encoding, default="utf-8-sig", help="default: UTF-8")
+    add("--json", action="store_true", help="print JSON")

@@ -1,0 +1,152 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import ratapprox
+from ratapprox.cli import main
+
+X = np.linspace(-2, 1500, 12).round(2)
+Y = (1000 * (X + 10) / (X + 300)).round(4)
+ROWS = [f"{x},{y}" for x, y in zip(X, Y, strict=True)]
+BODY = "\n".join(ROWS) + "\n"
+CLEAN = "time,signal\n" + BODY
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def run(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, table=CLEAN):
+        (tmp_path / "data.csv").write_bytes(table if isinstance(table, bytes) else table.encode())
+        return main(arguments), *capsys.readouterr()
+
+    return run
+
+
+SAME = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned": CLEAN.replace(",", "    ").replace("\n", " \n  "),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "semicolons and decimal commas": EUROPEAN,
+    "tabs and decimal commas": EUROPEAN.replace(";", "\t"),
+    "spaces and decimal commas": EUROPEAN.replace(";", " "),
+    "quoted decimal commas": '"' + EUROPEAN.strip().replace(";", '","').replace("\n", '"\n"') + '"',
+    "thousands": CLEAN.replace("1500.0,", '"1,500.0",'),
+    "byte-order mark, no header": "\ufeff" + BODY,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "Latin-1": CLEAN.replace("signal", "µV").encode("latin-1"),
+    "title": "Run 12, 2024\n\n" + CLEAN,
+    "padded title": "Run 12;\n;\n" + EUROPEAN,
+    "units": CLEAN.replace("signal\n", "signal\ns,V\n"),
+    "comments": "# made on 3 May\n# time signal\n" + BODY.replace(",", " ") + "# end\n",
+    "blank rows": CLEAN.replace("\n", "\n\n,\n"),
+    "empty columns": "," + CLEAN.replace("\n", ",\n,"),
+    "labels": "name,time,signal\n" + "".join(f"a,{row}\n" for row in ROWS),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+    "empty cells": "time,signal\n3,\n" + BODY + "7,NA\n,8\n",
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_tables_as_people_save_them_give_the_same_fit(run, name):
+    status, out, _ = run("fit", "data.csv", "--deg", "1", "--json", table=SAME[name])
+    result = json.loads(out)
+    assert (status, result["samples"]) == (0, 12)
+    assert result["rms"] == ratapprox.least_squares(Y, X, deg=1).rms
+    assert result["poles"] == [[pytest.approx(-300, rel=1e-5), 0]]
+
+
+def test_no_row_is_dropped_silently(run):
+    assert (
+        "3 row(s) with an empty or infinite cell, at line 2, 15, 16"
+        in run("fit", "data.csv", table=SAME["empty cells"])[2]
+    )
+    assert "line 1 as title" in run("fit", "data.csv", table=SAME["title"])[2]
+
+
+@pytest.mark.parametrize(
+    ("table", "arguments", "message"),
+    [
+        ("x;y\n1;1,234\n2;2,345\n3;5,678\n", [], "--decimal"),
+        (CLEAN.replace(".", ","), [], "Decimal commas need"),
+        (CLEAN + "Total,12\n", [], "line 14: 'Total'"),
+        (CLEAN.replace(ROWS[0], "1,oops"), [], "line 2: 'oops'"),
+        (CLEAN + "1,2,3\n", [], "line 14: 3 cells"),
+        ("a b c\n1 2 3\n4 5\n6 7 8\n", ["-x", "a", "-y", "b"], "line 3: 2 cells"),
+        ("a,b,c\n1,2,3\n", [], "-x and -y"),
+        (CLEAN, ["-x", "t", "-y", "2"], "no column 't'"),
+        (CLEAN.encode("utf-16"), [], "--encoding"),
+        ("", [], "no rows"),
+        (CLEAN, ["--deg", "two"], "--deg"),
+        (CLEAN, ["--deg", "-1"], "deg must be"),
+        (CLEAN, ["--method", "bisection"], "needs --deg"),
+        (CLEAN, ["--save", "data.csv"], "different files"),
+        (CLEAN, ["--export", "f.c", "--name", "a b"], "identifier"),
+    ],
+)
+def test_an_error_is_one_line_that_names_the_cause(run, table, arguments, message):
+    status, out, err = run("fit", "data.csv", *arguments, table=table)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_options_settle_what_is_ambiguous(run):
+    for mark, end in (("comma", 3.5), ("point", 3500)):
+        out = run(
+            "fit", "data.csv", "--decimal", mark, "--json", table="x;y\n1,500;1\n2,500;2\n3,500;3\n"
+        )[1]
+        assert json.loads(out)["domain"][0][1] == end
+    assert run("fit", "data.csv", "--encoding", "utf-16", table=CLEAN.encode("utf-16"))[0] == 0
+
+
+@pytest.mark.parametrize("method", [["--tol", "1e-6"], ["--method", "bisection", "--deg", "1"], []])
+def test_fit_save_export_plot_and_evaluate(run, tmp_path, method):
+    outputs = ["--save", "fit.json", "--export", "f.py", "--plot", "fit.png"]
+    assert run("fit", "data.csv", "-x", "TIME", "-y", "2", *method, *outputs)[0] == 0
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+    exec((tmp_path / "f.py").read_text(), namespace := {})
+    assert namespace["f"](200) == pytest.approx(420, rel=1e-6)
+    assert [*map(float, run("eval", "fit.json", "200", "-1e-9")[1].split())] == pytest.approx(
+        [420, 100 / 3], rel=1e-5
+    )
+    assert json.loads(
+        run("eval", "fit.json", "--table", "data.csv", "-x", "1", "--json")[1]
+    ) == pytest.approx(Y, rel=1e-5)
+    assert "outside" in run("eval", "fit.json", "1e6")[2]
+
+
+def test_a_grid_from_npz(run):
+    x, t = np.linspace(0, 1, 6), np.linspace(0, 2, 5)
+    np.savez("data.npz", x=x, t=t, u=1 / (1 + x[:, None] + t))
+    assert (
+        run("fit", "data.npz", "-x", "x", "-x", "t", "-y", "u", "--deg", "1", "--save", "f.json")[0]
+        == 0
+    )
+    assert float(run("eval", "f.json", "0.5,0.5")[1]) == pytest.approx(0.5)
+
+
+def test_a_failed_run_leaves_existing_files_whole(run, tmp_path):
+    (tmp_path / "fit.json").write_text("old")
+    assert (
+        run("fit", "data.csv", "--deg", "1", "--save", "fit.json", "--export", "missing/f.c")[0]
+        == 2
+    )
+    assert (tmp_path / "fit.json").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_missing_file_from_the_shell():
+    done = subprocess.run(
+        [sys.executable, "-m", "ratapprox", "fit", "none.csv"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (
+        2,
+        "ratapprox: error: none.csv: No such file or directory\n",
+    )

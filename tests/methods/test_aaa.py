@@ -1,0 +1,152 @@
+import warnings
+
+import numpy as np
+import pytest
+from scipy import special
+from scipy.interpolate import AAA
+
+import ratapprox
+from cases import BOUNDED, FINE, GRID, cusp, graded, real_poles, runge, unconverged_allowed
+from ratapprox import ConvergenceWarning, InputError, aaa
+
+
+@pytest.mark.parametrize(
+    ("deg", "error", "has_pole"),
+    [(3, 1707.08, True), (4, 0.142291, False), (19, 2.60686e-4, True), (20, 3.67962e-6, False)],
+)
+def test_the_textbook_algorithm_gives_the_papers_figures(deg, error, has_pole):
+    r = aaa(cusp, GRID, deg=deg, real_poles="allow")
+    assert r.error == pytest.approx(error, rel=1e-5)
+    assert (r.degree, r.pole_free, len(real_poles(r)) > 0) == ((deg, deg), not has_pole, has_pole)
+
+
+@pytest.mark.parametrize("name", BOUNDED)
+def test_no_spurious_pole_and_no_worse_than_scipy(name):
+    f, ratios = BOUNDED[name], []
+    for deg in (3, 5, 10, 15, 20, 30):
+        r = aaa(f, GRID, deg=deg)
+        assert r.pole_free
+        assert r.converged
+        assert not len(real_poles(r))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            peer = AAA(GRID, f(GRID), max_terms=deg + 1, rtol=1e-13)
+        ours, theirs = (max(np.abs(fit(FINE) - f(FINE)).max(), 1e-12) for fit in (r, peer))
+        ratios.append(ours / theirs)
+    assert max(ratios) < 1.5
+    assert np.prod(ratios) < 1.01
+
+
+@pytest.mark.parametrize("name", ["cusp", "front", "sine", "root at an end"])
+def test_a_working_set_reaches_the_tolerance_on_all_points(name):
+    x = np.linspace(-1, 1, 20_000)
+    y = BOUNDED[name](x)
+    r = aaa(y, x, rtol=1e-11)
+    assert r.error == np.abs(r(x) - y).max() <= 1e-11 * np.abs(y).max()
+    assert not len(real_poles(r))
+
+
+def test_an_exactly_rational_function_has_no_spare_poles():
+    r = aaa(lambda z: 1j / (z - 2 - 1j), GRID)
+    assert r.degree == (0, 1)
+    np.testing.assert_allclose([*r.poles(), *r.residues()], [2 + 1j, 1j], atol=1e-12)
+
+
+@pytest.mark.parametrize("extra", [[], [np.pi / 2], [np.nextafter(np.pi / 2, 2), -np.pi / 2]])
+def test_true_poles_stay(extra):
+    r = aaa(np.tan, np.append(2 * GRID, extra))
+    np.testing.assert_allclose(real_poles(r, -2, 2), [-np.pi / 2, np.pi / 2], atol=1e-10)
+    assert not r.pole_free
+
+
+def test_many_weak_and_double_poles_stay():
+    r = aaa(special.gamma, np.linspace(-3.5, 4.5, 100))
+    np.testing.assert_allclose(real_poles(r, -3.5, 4.5), [-3, -2, -1, 0], atol=1e-9)
+    assert real_poles(aaa(lambda x: np.exp(x) + 1e-7 / (x - 0.3), GRID)) == pytest.approx([0.3])
+    assert not aaa(lambda x: np.exp(x) / (x - 0.3) ** 2, GRID).pole_free
+
+
+def test_forbid_keeps_no_pole():
+    with pytest.warns(ConvergenceWarning):
+        r = aaa(np.tan, 2 * GRID, real_poles="forbid")
+    assert r.pole_free
+    assert not len(real_poles(r, -2, 2))
+
+
+@pytest.mark.parametrize("deg", [11, 21, 60])
+def test_graded_points_and_odd_degrees_give_no_pole(deg):
+    side, x = np.logspace(-15, 0, 500), graded(-1, 1)
+    r = aaa(np.abs, np.concatenate([-side, [0], side]), deg=deg)
+    assert (r.denominator(x) > 0).all()
+    assert np.abs(r(x) - np.abs(x)).max() < 10 * r.error
+
+
+def test_thirty_decades():
+    x = np.logspace(-30, 0, 10_007)
+    assert np.abs(aaa(np.sqrt, np.logspace(-30, 0, 1000))(x) - np.sqrt(x)).max() < 2e-12
+
+
+@pytest.mark.parametrize(
+    ("count", "noise"), [(200, 1e-2), (1000, 1e-3), (1000, 1e-8), (20_000, 1e-3)]
+)
+def test_noise_stops_the_fit_and_points_to_least_squares(rng, count, noise):
+    x = np.linspace(-1, 1, count)
+    with pytest.warns(ConvergenceWarning, match="least_squares") as caught:
+        r = aaa(runge(x) + noise * rng.normal(size=count), x)
+    assert (len(caught), r.converged, r.pole_free) == (1, False, True)
+    assert np.abs(r(FINE) - runge(FINE)).max() < 6 * noise
+
+
+def test_complex_points():
+    circle, inside = np.exp(1j * np.pi * GRID[1:]), 0.7 * np.exp(1j * GRID)
+    np.testing.assert_allclose(
+        aaa(lambda z: np.log(1.1 - z), circle)(inside), np.log(1.1 - inside), atol=1e-12
+    )
+
+
+def test_lawson_steps_approach_the_optimum():
+    assert aaa(cusp, GRID, deg=10, lawson=60).error < 1.1 * 7.9712785e-4
+    assert aaa(np.exp, GRID, deg=3, lawson=60).error < 1.01 * 1.550669e-7
+
+
+def test_matrix_values_share_their_poles():
+    def f(x):
+        return np.multiply.outer(1 / (x - 2), [[1, 2], [3, 4]]) + np.multiply.outer(
+            1 / (x + 3), np.eye(2)
+        )
+
+    r, x = aaa(f, GRID), np.zeros((3, 5))
+    np.testing.assert_allclose(r.poles(), [-3, 2], atol=1e-10)
+    np.testing.assert_allclose(r.residues(), [np.eye(2), [[1, 2], [3, 4]]], atol=1e-9)
+    np.testing.assert_allclose(r(x), f(x), atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("f", "domain", "options"),
+    [
+        (np.exp, (-1, 1), {}),
+        (np.sqrt, (0, 1), {"rtol": 1e-9}),
+        (np.abs, (-1, 1), {"rtol": 1e-8}),
+        (cusp, (-1, 1), {"deg": 30}),
+        (np.exp, (-np.inf, 0), {"rtol": 1e-10}),
+        (lambda x: np.exp(9j * x), (0, 2), {"rtol": 1e-10}),
+    ],
+)
+def test_on_an_interval_the_error_holds_everywhere(f, domain, options):
+    r, x = aaa(f, domain, **options), graded(*domain, (0, 0.25))
+    assert r.pole_free
+    assert r.converged
+    assert np.abs(r(x) - f(x)).max() <= 1.001 * r.error + 2e-15
+    assert r.error < (2e-3 if "deg" in options else 3 * options.get("rtol", 1e-13))
+
+
+def test_on_an_interval_a_pole_is_refused_and_a_jump_is_named():
+    with pytest.raises(InputError, match=r"unbounded at x = 1\.57079"):
+        aaa(np.tan, (0, 2))
+    with unconverged_allowed():
+        assert aaa(np.sign, (-1, 2), deg=10).status is ratapprox.Status.JUMP
+
+
+def test_a_size_beyond_memory_is_refused():
+    with pytest.raises(InputError, match="memory limit"):
+        aaa(np.exp, np.linspace(0, 1, 10**6), deg=900)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+import skrf
+from numpy.polynomial.polynomial import polyval
+from scipy import optimize
+
+from cases import FINE, real_poles, runge
+from ratapprox import InputError, least_squares
+
+X = np.linspace(-1, 1, 200)
+
+
+@pytest.mark.parametrize(
+    ("name", "deg", "certified"), [("Thurber", 3, 5.6427082397e3), ("Kirby2", 2, 3.9050739624)]
+)
+def test_nists_certified_sums(reference_data, name, deg, certified):
+    y, x = np.loadtxt(reference_data / f"{name}.dat", skiprows=60).T
+    r = least_squares(y, x, deg=deg)
+    assert np.sum((y - r(x)) ** 2) == pytest.approx(certified, rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_start_does_as_well_as_a_start_at_the_truth(seed):
+    rng = np.random.default_rng(seed)
+    x, m = rng.uniform(-1, 1, 80), 1 + seed % 3
+    truth, sigma = (
+        np.append(rng.normal(size=m + 1), [rng.normal(), 4.0]),
+        rng.uniform(0.01, 0.03, 80),
+    )
+
+    def model(c):
+        return polyval(x, c[: m + 1]) / polyval(x, [1, *c[m + 1 :]])
+
+    y = model(truth) + sigma * rng.normal(size=80)
+    peer = optimize.least_squares(lambda c: (model(c) - y) / sigma, truth, ftol=1e-14, xtol=1e-14)
+    assert 80 * least_squares(y, x, deg=(m, 2), weight=1 / sigma).rms ** 2 <= 2 * peer.cost * (
+        1 + 1e-7
+    )
+
+
+def test_a_polynomial_is_the_linear_fit(rng):
+    y = rng.normal(size=200)
+    np.testing.assert_allclose(
+        least_squares(y, X, deg=(4, 0))(X), np.polyval(np.polyfit(X, y, 4), X), atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("deg", [4, 8, 14])
+def test_too_high_a_degree_makes_no_pole_or_spike(rng, deg):
+    r = least_squares(runge(X) + 0.01 * rng.normal(size=200), X, deg=deg)
+    assert r.pole_free
+    assert np.abs(r(FINE) - runge(FINE)).max() < 0.1
+
+
+def test_poles_that_the_data_shows_stay_unless_forbidden(rng):
+    y = np.tan(2 * X) + 0.01 * rng.normal(size=200)
+    r = least_squares(y, 2 * X, deg=(3, 2))
+    np.testing.assert_allclose(real_poles(r, -2, 2), [-np.pi / 2, np.pi / 2], atol=1e-4)
+    assert not r.pole_free
+    assert not len(real_poles(least_squares(y, 2 * X, deg=(3, 2), real_poles="forbid"), -2, 2))
+
+
+def test_cross_validation_finds_the_degree_and_shows_its_scores(rng):
+    r = least_squares(runge(X) + 0.01 * rng.normal(size=200), X)
+    assert r.degree == (2, 2)
+    assert r.scores[2] == pytest.approx(0.01, rel=0.2)
+    assert r.scores[1] > 0.1
+    assert "held-out" in str(r)
+
+
+def test_two_variables_real_and_complex(rng):
+    points, fresh = rng.uniform(-1, 1, (2, 800, 2))
+
+    def f(x, t):
+        return (1 + x + 1j * t) / (1 + 4 * x**2 + 2 * t**2 + x * t)
+
+    for part in (np.real, np.asarray):
+        r = least_squares(part(f(*points.T)) + 0.01 * rng.normal(size=800), points)
+        assert (r.degree, r.pole_free) == ((2, 2), True)
+        assert np.abs(r(*fresh.T) - part(f(*fresh.T))).max() < 0.01
+
+
+def test_stable_poles_in_conjugate_pairs(rng):
+    s, poles = 1j * np.logspace(7, 10, 300), 1e9 * np.array([-0.5, -0.1 - 2j, -0.1 + 2j])
+    values = 1e8 * (1 / (s[:, None] - poles)) @ np.array([[1, 2], [1j, 3], [-1j, 3]])
+    r = least_squares(values + 1e-4 * rng.normal(size=(300, 2)), s, deg=3, stable=True)
+    np.testing.assert_allclose(r.poles(), poles, rtol=1e-3)
+    np.testing.assert_allclose(r(-s), r(s).conj(), atol=1e-13)
+    assert least_squares(1 / (s - 1e9), s, deg=2, stable=True).poles().real.max() < 0
+    with pytest.raises(InputError, match="omega"):
+        least_squares(X, X, deg=1, stable=True)
+
+
+def test_a_measured_four_port(reference_data):
+    network = skrf.Network(str(reference_data / "Agilent_E5071B.s4p"))
+    s = 2j * np.pi * network.f
+    r = least_squares(network.s, s, deg=57, stable=True)
+    assert np.sqrt(np.mean(np.abs(r(s) - network.s) ** 2)) <= 1.5e-3
+    assert r.poles().real.max() < 0
+    assert set(r.poles()) == set(r.poles().conj())

@@ -1,0 +1,77 @@
+"""The studies as users run them."""
+
+import importlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+
+import study
+
+
+def results(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+@pytest.mark.parametrize(
+    "name", ["univariate", "kdv", "cauchy", "burgers", "nls", "kovasznay", "flow"]
+)
+def test_a_quick_run_writes_its_table_results_and_figures(name, tmp_path):
+    script = importlib.import_module(name).__file__
+    command = [sys.executable, script, "--quick", "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for row in results(tmp_path):
+        assert row.keys() >= {"method", "parameters", "error", "seconds", "paper"}
+        assert row["error"] >= 0
+    assert "error" in done.stdout
+    assert list(tmp_path.glob("*.png"))
+
+
+def test_jobs_and_a_cluster_give_the_figures_of_a_serial_run(tmp_path):
+    def errors(*flags):
+        script = Path(study.__file__).with_name("univariate.py")
+        subprocess.run(
+            [
+                sys.executable,
+                script,
+                "--quick",
+                "--hidden",
+                "2",
+                "--epochs",
+                "3",
+                "--out",
+                tmp_path,
+                *flags,
+            ],
+            check=True,
+            capture_output=True,
+        )
+        return [(row["method"], row["error"]) for row in results(tmp_path)]
+
+    serial = errors("--jobs", "1")
+    assert errors("--jobs", "2") == serial
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        assert errors("--scheduler", cluster.scheduler_address) == serial
+
+
+def test_an_interrupted_study_keeps_its_rows_and_resumes(tmp_path):
+    args, calls = study.flags("test", None).parse_args(["--out", str(tmp_path), "--jobs", "1"]), []
+
+    def row(size, seed):
+        calls.append((size, seed))
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+        return {"method": "m", "parameters": size, "error": float(size + seed**2), "seconds": 0.0}
+
+    tasks = study.seeded(row, 0, 3, size=10) + study.seeded(row, 0, 3, size=20)
+    with pytest.raises(SystemExit, match="3 runs kept"):
+        study.run(tasks, args)
+    assert [row["error"] for row in results(tmp_path)] == [11]
+    assert [row["error"] for row in study.run(tasks, args)] == [11, 21]
+    assert len(calls) == 7
