@@ -55,7 +55,7 @@ def direct(name: str, function: str, width: int, samples: str) -> Row:
         else:
             fit = ratapprox.aaa if name == "AAA" else ratapprox.differential_correction
             r, seconds = study.timed(fit, f, z, deg=min(degree, 200))
-            parameters = sum(r.degree) + 1  # type: ignore[attr-defined]
+            parameters = sum(r.degree) + 1
     method = name + ", graded samples" * (samples == "graded")
     return measure(r, function, width, samples) | {
         "method": method,
@@ -103,7 +103,7 @@ def main() -> None:
     rows = study.run(tasks, args)
     for function in ("runge", "sqrt-abs"):
         study.show(
-            f"{function}: error is the RMS on the samples; networks by the median of {seeds} seed(s)",
+            f"{function}: error is the RMS on the samples; the median of {seeds} seed(s)",
             [row for row in rows if row["function"] == function],
             *(
                 "width",

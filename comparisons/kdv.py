@@ -2,7 +2,6 @@
 
 import argparse
 import math
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ OUR_SIZE = 462
 BOX = ((-20.0, 19.921875), (0.0, 40.0))
 
 
-@cache
 def solution() -> tuple[Array, Array, Array]:
     with np.load(DATA) as data:
         return data["x"], data["t"], data["u"]

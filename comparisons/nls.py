@@ -1,7 +1,6 @@
 """The focusing Schrödinger equation i u_t + u_xx / 2 + |u|^2 u = 0, periodic, from 2 sech x."""
 
 import math
-from functools import cache
 
 import numpy as np
 import torch
@@ -17,7 +16,6 @@ from study import Array
 BOX = ((-5.0, 5.0), (0.0, math.pi / 2))
 
 
-@cache
 def reference(modes: int = 512, substeps: int = 25) -> tuple[Array, Array, Array]:
     """Return x, t and u on 256 by 201 points, by Fourier split steps of fourth order."""
     x, t = np.linspace(*BOX[0], modes, endpoint=False), np.linspace(*BOX[1], 201)
@@ -32,6 +30,9 @@ def reference(modes: int = 512, substeps: int = 25) -> tuple[Array, Array, Array
             u = u * np.exp(0.5j * step * np.abs(u) ** 2)
         frames.append(u)
     return x[:: modes // 256], t, np.column_stack(frames)[:: modes // 256]
+
+
+REFERENCE = reference()
 
 
 def as_complex(u: Tensor) -> Tensor:
@@ -64,7 +65,7 @@ def terms(points: int) -> list[nn.Pointwise]:
 
 
 def fields(model: Model) -> tuple[Array, Array]:
-    x, t, true = reference()
+    x, t, true = REFERENCE
     u = as_complex(torch.from_numpy(study.predict(model, pde.grid(x, t).numpy())))
     return u.numpy().reshape(true.shape), true
 

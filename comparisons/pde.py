@@ -3,7 +3,7 @@
 A study states its `Equation` and calls `main`. See docs/equations.md.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,7 +71,7 @@ class Equation:
     name: str
     box: Box
     terms: Callable[[int], list[nn.Pointwise]]
-    models: dict[str, Callable[[], Model]]
+    models: Mapping[str, Callable[[], Model]]
     evaluate: Callable[[Model], dict[str, float]]
     fields: Callable[[Model], tuple[Array, Array]]
     runs: Callable[[bool], list[Run]]

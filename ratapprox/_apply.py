@@ -39,7 +39,7 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     vectors = read_numbers("v", v)
     if vectors.ndim not in (1, 2) or matrix.shape != (len(vectors),) * 2:
         raise InputError(
-            f"A must be square and match v, and their shapes are {matrix.shape} and {vectors.shape}."
+            f"A must be square and match v. Their shapes are {matrix.shape} and {vectors.shape}."
         )
     if not (
         np.isfinite(matrix.data if sparse.issparse(A) else matrix).all()
@@ -65,7 +65,7 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
                 f"A has an eigenvalue at r's pole {pole:.6g}: r(A) is infinite."
             ) from error
         total = total + ((2 if pole.imag else 1) * part.real if real else part)
-    return total.reshape(vectors.shape + form.strengths.shape[1:])
+    return np.reshape(total, vectors.shape + form.strengths.shape[1:])
 
 
 def _dense_solver(matrix: Array) -> Callable[[complex, Array], Array]:

@@ -172,6 +172,7 @@ class Approximation(Frozen):
                 f"This fit takes {self.variables} argument(s), one per variable, not {len(x)}."
             )
         axes = [read_numbers("x", axis, copy=False) for axis in x]
+        points: Array
         if len(axes) == 1:
             shape, points = axes[0].shape, axes[0].reshape(-1)
         else:

@@ -129,7 +129,7 @@ def read_domain(domain: Any, samples: Samples) -> Box:
 
 
 def merge_repeats(samples: Samples) -> Samples:
-    """Return sorted samples in one variable with each point once, for a method that interpolates."""
+    """Return sorted samples in one variable with each point once, as AAA needs them."""
     repeat = np.flatnonzero(samples.points[1:] == samples.points[:-1]) + 1
     if not len(repeat):
         return samples
@@ -190,7 +190,7 @@ def _check_size(count: int) -> None:
 
 def _read_array(name: str, given: Any) -> Array:
     """Read numbers, refusing an array that is too long before it is copied."""
-    _check_size(len(given) if isinstance(given, Sized) and getattr(given, "ndim", 1) else 0)
+    _check_size(len(given) if isinstance(given, Sized) and getattr(given, "ndim", None) != 0 else 0)
     return read_numbers(name, given)
 
 

@@ -62,7 +62,8 @@ def load(path: str | os.PathLike[str]) -> Approximation:
 
 def to_json(r: Approximation) -> str:
     fit = _dump(_encode(r))
-    return f'{{"format": "ratapprox", "version": {VERSION}, "sha256": "{_digest(fit)}",\n"fit": {fit}}}\n'
+    head = f'"format": "ratapprox", "version": {VERSION}, "sha256": "{_digest(fit)}"'
+    return f'{{{head},\n"fit": {fit}}}\n'
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from .._errors import InputError
 
-C_KEYWORDS = """auto break case char const continue default do double else enum extern float for goto
-    if inline int long main register restrict return short signed sizeof static struct switch
+C_KEYWORDS = """auto break case char const continue default do double else enum extern float for
+    goto if inline int long main register restrict return short signed sizeof static struct switch
     typedef union unsigned void volatile while bool true false complex I asm typeof"""
 
 
@@ -36,7 +36,13 @@ class Code:
     def number(self, value: complex) -> str:
         """Return a literal, rounded to the dtype."""
         if value.imag:
-            unit = "I" if self.language == "c" else "1j"
+            unit = (
+                "1j"
+                if self.language != "c"
+                else "I"
+                if self.dtype == "float32"
+                else "(double complex)I"
+            )
             return f"({self.number(value.real)} + {self.number(value.imag)} * {unit})"
         with np.errstate(over="ignore"):
             rounded = np.dtype(self.dtype).type(value.real)
@@ -65,7 +71,7 @@ class Code:
         complex_input: bool,
     ) -> str:
         """Return the function, without the assignments that no result needs."""
-        lines, needed = [], set(re.findall(r"\b[tx]\d*\b", " ".join(results)))
+        lines, needed = list[tuple[str, str]](), set(re.findall(r"\b[tx]\d*\b", " ".join(results)))
         for variable, expression in reversed(self.lines):
             if variable in needed:
                 lines.insert(0, (variable, expression))

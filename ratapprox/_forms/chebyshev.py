@@ -43,7 +43,7 @@ class ChebyshevRatio(Frozen):
         sizes = np.maximum(p.shape[:-1], self.q.shape)
         stacked = np.zeros((*sizes, p.shape[-1] + 1), np.result_type(p, self.q))
         stacked[tuple(map(slice, p.shape))] = p
-        stacked[(*map(slice, self.q.shape), -1)] = self.q
+        stacked[..., -1][tuple(map(slice, self.q.shape))] = self.q
         return stacked
 
     def __call__(self, points: Array) -> Array:

@@ -178,7 +178,7 @@ class PartialFractions(Frozen):
             p[: len(product), k] = product
         for k, strength in enumerate(strengths):
             others = math.prod(factors[:k] + factors[k + 1 :], start=x**0).coef
-            p[: len(others)] += np.outer(others, strength / scales[k])
+            p[: len(others)] += np.outer(others.astype(complex), strength / scales[k])
         p = p[: self.degree[0] + 1].reshape(-1, *self.strengths.shape[1:])
         return (p.real, q.coef.real) if self.real else (p, q.coef)
 

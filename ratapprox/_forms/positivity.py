@@ -72,7 +72,7 @@ def _halve(boxes: Array, axis: int, negligible: float) -> tuple[Array, float]:
     moved = np.moveaxis(boxes, axis + 1, -1)
     halves = (moved.reshape(-1, size) @ _to_halves(size)).reshape(2 * len(boxes), -1, size)
     tails = np.cumsum(np.abs(halves).sum(axis=1).max(axis=0)[::-1])[::-1]
-    keep = max(np.count_nonzero(tails > negligible), 1)
+    keep = max(int(np.count_nonzero(tails > negligible)), 1)
     halves = halves[..., :keep].reshape(len(halves), *moved.shape[1:-1], keep)
     return np.moveaxis(halves, -1, axis + 1), float(tails[keep]) if keep < size else 0.0
 

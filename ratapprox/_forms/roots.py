@@ -91,11 +91,14 @@ def _polish(support: Array, coefficients: Array, roots: Array) -> Array:
             break
         active, cauchy = active[rough], cauchy[rough]
         others = roots[active, None] - roots
-        others[others == 0] = np.inf
+        others[np.arange(len(active)), active] = np.inf
+        others[others == 0] = np.nan
         step = 1 / (cauchy.sum(axis=1) - (slope / total)[rough] - (1 / others).sum(axis=1))
         # A slight turn lets real guesses become a conjugate pair, and the reverse.
         turn = np.exp(0.1j * np.cos(active)) if sweep % 4 == 3 else 1
-        roots[active] -= np.where(np.isfinite(step), step * turn, 0)
+        # Guesses that coincide would stay together, so they are nudged apart.
+        nudge = 1e-3 * np.abs(roots[active]) * np.exp(1j * active)
+        roots[active] -= np.where(np.isfinite(step), step * turn, nudge)
     return roots
 
 

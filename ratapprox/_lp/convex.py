@@ -9,8 +9,10 @@ from scipy.linalg import null_space
 from .._errors import InputError, require
 from .program import Outcome, Program, Solution
 
-# The accuracy of cvxpy's default solvers, on rows that are scaled to one.
+# The accuracy of Clarabel, cvxpy's default solver, on rows that are scaled to one.
 TOLERANCE = 1e-7
+# With its own tenth of this, it ends just short of that accuracy on dense rows.
+REGULARISATION = 1e-7
 
 
 def solve_cvxpy(program: Program) -> Solution:
@@ -28,7 +30,7 @@ def solve_cvxpy(program: Program) -> Solution:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # an inaccurate solution shows in the status
-            problem.solve()
+            problem.solve(cvxpy.CLARABEL, static_regularization_constant=REGULARISATION)
     except cvxpy.SolverError:
         return Solution(Outcome.FAILED)
     if problem.status == cvxpy.OPTIMAL:

@@ -126,7 +126,7 @@ class Program:
 
     @cached_property
     def squared_norms(self) -> Array:
-        return self.a**2 + self.b**2
+        return np.asarray(self.a**2 + self.b**2)
 
     @cached_property
     def orthonormal(self) -> "Orthonormal":
@@ -186,7 +186,7 @@ class Orthonormal:
 
     def gram(self, d: Array) -> Array:
         scaled = self.matrix * np.sqrt(d)[:, None]
-        return scaled.T @ scaled
+        return np.asarray(scaled.T @ scaled)
 
 
 class Outcome(Enum):

@@ -59,7 +59,7 @@ class Search:
     _repairs: int = 0
 
     def run(self) -> tuple[Fit, Status]:
-        iterates, untried, lowest = [], [], []
+        iterates, untried, lowest = [], [], list[float]()
         textbook = self.real_poles == "allow"
         for iterate in greedy_iterates(self.samples, self._max_degree(), textbook=textbook):
             self._record("aaa", iterate.error)
@@ -196,7 +196,7 @@ class Search:
             self._interpolate()
 
     def _interpolate(self) -> None:
-        """Offer an interpolant without poles, unless it strays from the best fit between samples."""
+        """Offer an interpolant without poles, unless it strays from the best fit so far."""
         assert self._best is not None
         form, z = pole_free_interpolant(self.samples), self.samples.points
         middle = z[:-1] / 2 + z[1:] / 2

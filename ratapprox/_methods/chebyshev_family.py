@@ -1,5 +1,6 @@
 """Least-squares denominators in several variables, held as Chebyshev coefficients."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -40,14 +41,14 @@ class ChebyshevFamily:
         return products(to_unit(self.samples.points, self.box), max(self.degree)).T
 
     def _orthonormal(self, denominator: Array, size: int) -> tuple[Array, Array]:
-        """Return an orthonormal basis, and the matrix that takes its coefficients to Chebyshev's."""
+        """Return an orthonormal basis, and the map from its coefficients to Chebyshev's."""
         matrix = self.samples.weighted(
             self._basis[:, :size] / (self._basis[:, : len(denominator)] @ denominator)[:, None]
         )
         columns, triangle, order = qr(
             np.nan_to_num(matrix), mode="economic", pivoting=True, check_finite=False
         )
-        rank = max(np.count_nonzero(np.abs(triangle.diagonal()) > RANK * abs(triangle[0, 0])), 1)
+        rank = max(int(np.sum(np.abs(triangle.diagonal()) > RANK * abs(triangle[0, 0]))), 1)
         back = np.zeros((size, rank))
         back[order[:rank]] = solve_triangular(
             triangle[:rank, :rank], np.eye(rank), check_finite=False
@@ -64,7 +65,7 @@ class ChebyshevFamily:
 
     def admissible(self, q: Array) -> Array:
         """Add the least constant that keeps q within its bound."""
-        q = q / np.copysign(np.abs(q).max(), q[0])
+        q = q / math.copysign(np.abs(q).max(), q[0])
         if self.guards is not None:
             values = self._space.form(q[:1].repeat(self._space.sizes[0]), q).denominator(
                 self.guards

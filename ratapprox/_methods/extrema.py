@@ -38,9 +38,9 @@ def climb(
         if not len(active):
             break
         middle = places[active, None]
-        grid = np.hstack([
-            middle - (middle - left[:, None]) * half[:0:-1], middle + (right[:, None] - middle) * half
-        ]).clip(left[:, None], right[:, None])  # fmt: skip
+        below, above = middle - left[:, None], right[:, None] - middle
+        grid = np.hstack([middle - below * half[:0:-1], middle + above * half])
+        grid = grid.clip(left[:, None], right[:, None])
         values, rows = height(grid.ravel()).reshape(grid.shape), np.arange(len(grid))
         k = values.argmax(axis=1)
         places[active], tops[active] = grid[rows, k], values[rows, k]

@@ -80,8 +80,8 @@ class IntervalFunction:
         bad = ~(np.isfinite(weights) & (weights.real >= 0) & (weights.imag == 0))
         if weights.shape != x.shape or bad.any():
             raise InputError(
-                f"weight must be one finite number of at least 0, and at x = {x[bad.argmax()]:.16g} "
-                "it is not. For 1/|f| use weight='relative'."
+                f"weight must be one finite number of at least 0, and is not at x = "
+                f"{x[bad.argmax()]:.16g}. For 1/|f| use weight='relative'."
             )
         return weights.real
 
@@ -109,10 +109,10 @@ class IntervalFunction:
         x = origin + step * np.logspace(-3, LAST_DECADE, 4 * (LAST_DECADE + 3) + 1)
         values = call(self.f, x).reshape(len(x), -1)
         # An expression may overflow long after its value has settled.
-        finite = np.append(np.isfinite(values).all(axis=1), False).argmin()
+        finite = int(np.append(np.isfinite(values).all(axis=1), False).argmin())
         change = np.abs(np.diff(values[:finite], axis=0)).max(axis=1)
         moving = np.flatnonzero(change > 4 * EPS * np.abs(values[:finite]).max(initial=0))
-        last = moving[-1] + 2 if len(moving) else 0
+        last = int(moving[-1]) + 2 if len(moving) else 0
         if last >= finite - 1:
             raise InputError(
                 f"f is unbounded, NaN or has no limit towards x = {step * np.inf}: it has not "
@@ -123,7 +123,7 @@ class IntervalFunction:
         reach = np.log10(abs((x[last] - origin) / step))
         near = np.logspace(-6, reach + 2, int(25 * (reach + 8)))
         far = np.logspace(reach + 2, reach + SETTLING_DECADES, 3 * SETTLING_DECADES)[1:]
-        return origin + step * np.concatenate([near, far])
+        return np.asarray(origin + step * np.concatenate([near, far]))
 
     def _resolve(self, x: Array) -> tuple[Array, Array]:
         """Cut every gap on which f is not yet like a cubic, and keep the points that needed."""
@@ -136,7 +136,7 @@ class IntervalFunction:
             rough = np.abs(FOURTH_DIFFERENCES @ values).max(axis=(1, 2))
             spread = np.abs(values - values[:, :1]).max(axis=(1, 2))
             split = rough > (RESOLVED + ulp / width) * spread + 2 * EPS * scale
-            count += (len(CUTS) - 2) * np.count_nonzero(split)
+            count += (len(CUTS) - 2) * int(np.count_nonzero(split))
             if count > MAX_POINTS:
                 self.unresolved = float(spread[split].max())
                 break

@@ -39,7 +39,7 @@ class IntervalProblem:
             parity = found[0]
         zeros, radii = _zeros(function) if relative else (np.empty(0), np.empty(0))
         if parity is not None:
-            at_origin = np.count_nonzero(zeros == 0)
+            at_origin = int(np.count_nonzero(zeros == 0))
             if relative and a <= 0 <= b and at_origin % 2 != (parity == "odd"):
                 raise InputError(
                     f"parity={parity!r} does not suit f's zero at x = 0. Leave it out."

@@ -78,9 +78,7 @@ def least_squares(
     read_choice("real_poles", real_poles, ("auto", "forbid", "allow"))
     samples = read_samples(f, points, weight)
     if stable and samples.box is not None:
-        raise InputError(
-            "stable=True needs complex points, such as 1j * omega, and these are real."
-        )
+        raise InputError("stable=True needs points such as 1j * omega, and these are real.")
     if isinstance(domain, str):
         read_choice("domain", domain, ("samples",))
         domain, real_poles = None, "allow"
@@ -135,7 +133,7 @@ def _restored(form: Form, unit: float, samples: Samples) -> Form:
 def _family(samples: Samples, box: Box | None, stable: bool) -> AnyFamily:
     if box is not None and len(box) > 1:
         return ChebyshevFamily(samples, (0, 0), box)
-    return PoleFamily.of(samples, (0, 0), box and box[0], stable)
+    return PoleFamily.of(samples, (0, 0), box[0] if box else None, stable)
 
 
 def _size(degree: Degree, samples: Samples) -> int:
@@ -154,7 +152,7 @@ def _determined(degree: Degree, samples: Samples) -> Degree:
     entries = samples.values.size * math.comb(max(m, n) + samples.variables, samples.variables)
     if entries > MAX_ENTRIES:
         raise InputError(
-            f"deg={degree} on {samples.values.size:,} values needs a matrix of {entries:,} entries, "
+            f"deg={degree} on {samples.values.size:,} values needs {entries:,} matrix entries, "
             f"and the limit is {MAX_ENTRIES:,}. Lower deg, or use fewer points."
         )
     return m, n

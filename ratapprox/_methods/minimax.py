@@ -183,9 +183,11 @@ def _measure(problem: IntervalProblem, fit: Best, places: Array, x: Array) -> Fo
     )
     a, b = problem.function.grid[[0, -1]]
     if problem.reduction.parity is not None:
-        x, points = (
-            None if t is None else np.union1d(t, -t[(a <= -t) & (-t <= b)]) for t in (x, points)
-        )
+
+        def mirrored(t: Array) -> Array:
+            return np.union1d(t, -t[(a <= -t) & (-t <= b)])
+
+        x, points = mirrored(x), None if points is None else mirrored(points)
     peaks, heights = error_peaks(problem.sample, form, x)
     samples = problem.sample(np.union1d(x, peaks.points))
     return Found(form, samples, float(heights.max()), fit.lower_bound, points)

@@ -91,9 +91,10 @@ class PoleFamily:
         return self.admissible(np.linalg.eigvals(matrix) + 0j)
 
     def admissible(self, poles: Array) -> Array:
-        """Reflect unstable poles, which keeps |q| on the axis, and lift those too near the domain."""
+        """Reflect unstable poles, which keeps |q| on the axis, or lift those near the domain."""
         if self.stable:
-            return -np.maximum(np.abs(poles.real), 1e-12 * np.abs(poles) + 1e-300) + 1j * poles.imag
+            damping = np.maximum(np.abs(poles.real), 1e-12 * np.abs(poles) + 1e-300)
+            return np.asarray(1j * poles.imag - damping)
         if not self.guarded or self.domain is None:
             return poles
         x, (a, b) = self._distinct, (np.array(self.domain) - self.disc[0]) / self.disc[1]
@@ -159,7 +160,7 @@ class PoleFamily:
         return Barycentric(x[nodes], values[nodes], weights, self.degree)
 
     def judge(self, fit: Projection, rule: str) -> Verdict:
-        """Judge the poles on the mean of the values at each point, and in the rest of the domain."""
+        """Judge the poles by the mean value at each point, and in the rest of the domain."""
         x, first, counts = np.unique(self.samples.points, return_index=True, return_counts=True)
         means = (np.add.reduceat(self.samples.values, first).T / counts).T
         form, poles = self.form(fit), np.empty(0, complex)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._samples import Samples
-from .._types import Degree
+from .._types import Array, Degree
 from .chebyshev_family import ChebyshevFamily
 from .pole_family import PoleFamily
 from .variable_projection import Projection, descend, linearised_steps
@@ -67,7 +67,7 @@ class SquaresSearch:
         whole: AnyFamily = replace(self.base, degree=degree)
         wanted = max(SCREENING_POINTS, 10 * len(next(whole.starts([]))))
         part: AnyFamily = replace(whole, samples=thinned(samples, wanted))
-        family, free, guesses = whole if thorough else part, None, []
+        family, free, guesses = whole if thorough else part, None, list[Array]()
         for _ in range(MAX_GUARDS):
             screen: AnyFamily = replace(family, samples=part.samples)
             starts = [*screen.starts([solved.fit for solved in below]), *guesses]

@@ -1,4 +1,4 @@
-"""The problem of the best uniform fit to samples, as differential correction and bisection pose it."""
+"""The best uniform fit to samples, as differential correction and bisection pose it."""
 
 import math
 from collections.abc import Iterable

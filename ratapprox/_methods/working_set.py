@@ -32,7 +32,8 @@ class WorkingSet:
         self.active[FLOOR:] &= np.isfinite(self.limits)
         self.active[LOW] = self.active.any(axis=0)
         used = np.flatnonzero(self.active[LOW])
-        return used, *np.nonzero(self.active[:, used])
+        kind, place = np.nonzero(self.active[:, used])
+        return used, kind, place
 
     def activate(self, excess: Array) -> bool:
         """Activate the most violated row of each kind in each cell. Say if any was violated."""

@@ -88,9 +88,7 @@ def evaluate(args: Namespace, notes: list[WarningMessage]) -> str:
         (axis.real < a) | (axis.real > b) for axis, (a, b) in zip(x, r.domain or (), strict=False)
     )
     if np.any(outside):
-        warn(
-            f"{np.count_nonzero(outside)} point(s) lie outside the fit's domain, where its error is unknown."
-        )
+        warn(f"{np.count_nonzero(outside)} point(s) lie outside the fit's domain.")
     if args.json:
         return json.dumps(_plain(values))
     return "\n".join(" ".join(map(str, row)) for row in values.reshape(len(values), -1).tolist())
@@ -102,9 +100,7 @@ def _point(text: str, variables: int) -> list[complex]:
     except ValueError:
         point = []
     if len(point) != variables:
-        raise InputError(
-            f"The point {text!r} must be {variables} number(s), with a decimal point, joined by commas."
-        )
+        raise InputError(f"The point {text!r} must be {variables} number(s), such as 0.5 or 0.5,2.")
     return point
 
 
@@ -166,4 +162,4 @@ def _plain(values: Any) -> Any:
     """Return lists for JSON: a complex number as [real, imaginary], and null if not finite."""
     if np.iscomplexobj(values):
         values = np.stack([values.real, values.imag], axis=-1)
-    return np.where(np.isfinite(values), values, None).tolist()  # type: ignore[call-overload]
+    return np.ma.masked_invalid(values).tolist()

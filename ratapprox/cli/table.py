@@ -71,7 +71,7 @@ class Table:
             }
             if len(found) > 1:
                 raise InputError(
-                    f"{self.path} has several columns {name!r}. Choose one by number: {self.describe()}."
+                    f"{self.path} has {name!r} twice. Choose by number: {self.describe()}."
                 )
             if found:
                 return found.pop()
@@ -131,8 +131,9 @@ class Table:
             except ValueError:
                 if cell.lower() not in MISSING:
                     raise InputError(
-                        f"{self.path}, line {row.line}: {cell[:40]!r} is not a number with the decimal "
-                        f"mark {decimal!r}. Correct or delete it, or see --decimal, --delimiter and --skip."
+                        f"{self.path}, line {row.line}: {cell[:40]!r} is not a number with "
+                        f"the decimal mark {decimal!r}. Correct or delete it, or see --decimal, "
+                        "--delimiter and --skip."
                     ) from None
                 numbers.append(np.nan)
         return numbers
@@ -206,7 +207,7 @@ def read_text(
     headers = [names for names in above if len(names) >= max(width, min(usual, 2))][-2:]
     unused = [
         row.line
-        for row in rows[: start - len(headers)] + rows[start:]
+        for row in rows[: start - bool(headers)] + rows[start:]
         if row.line < data[0].line or row.cells[0].startswith("#")
     ]
     if unused:
@@ -217,7 +218,7 @@ def read_text(
 
 
 def _is_text(row: Row) -> bool:
-    """Say whether a row above the data is a title, a header or a comment, and not data with a gap."""
+    """Say whether a row above the data is a title or a header, and not data with a gap."""
     words = sum(cell.lower() not in MISSING for cell in row.cells) - row.numbers
     return row.cells[0].startswith("#") or words > row.numbers or (words > 0 and not row.numbers)
 
@@ -235,14 +236,15 @@ def _check_widths(table: Table, named: int) -> None:
         longer = count > max(usual, named) or (table.delimiter == "," and 1 < named < row.numbers)
         if longer or (table.delimiter == " " and 1 < count < usual):
             raise InputError(
-                f"{table.path}, line {row.line}: {count} cells, where {named or usual} are expected. "
-                "Correct the row, or see --delimiter and --skip. Decimal commas need quotes or semicolons."
+                f"{table.path}, line {row.line}: {count} cells, where {named or usual} are "
+                "expected. Correct the row, or see --delimiter and --skip. "
+                "Decimal commas need quotes or semicolons."
             )
 
 
 @dataclass(frozen=True)
 class Archive:
-    """The arrays of an .npz file, as columns. Arrays of other shapes pass as they are, for a grid."""
+    """The arrays of an .npz file, as columns, or as the axes and the values of a grid."""
 
     path: Path
     arrays: dict[str, Array]

@@ -72,8 +72,9 @@ class RationalActivation(nn.Module):
     def __init__(self, trainable: bool = True) -> None:
         super().__init__()
         p, q = best_relu((3, 2))
-        (b, a), remainder = np.polynomial.polynomial.polydiv(p, q)
-        d, c = np.pad(remainder, (0, 2 - len(remainder)))
+        a = p[3] / q[2]
+        b = (p[2] - a * q[1]) / q[2]
+        c, d = p[1] - a - b * q[1], p[0] - b
         u = q[1] / 2
         v = math.sqrt(q[2] - u**2 - LEAST_CURVATURE)
         coefficients = torch.tensor([float(value) for value in (a, b, c, d, u, v)])

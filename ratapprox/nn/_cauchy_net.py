@@ -100,8 +100,7 @@ class CauchyNet(nn.Module):
         """Return the partial derivatives of these orders in closed form. See `nn.derivatives`."""
         atoms = _Atoms(self, x)
         c = self._complex_coefficients(atoms.dtype)
-        with torch.autocast(x.device.type, enabled=False):
-            sums = [atoms[order] @ c.T * self._unit_factor(order) for order in orders]
+        sums = [atoms[order] @ c.T * self._unit_factor(order) for order in orders]
         return sums if self.complex_output else [like(total.real, x) for total in sums]
 
     def jacobian(self, x: Tensor, orders: Orders, cotangents: Tensor) -> dict[str, Tensor]:

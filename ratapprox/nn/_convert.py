@@ -53,7 +53,7 @@ def to_rational(model: nn.Module) -> Approximation:
 
 def _cauchy_net_parts(model: CauchyNet) -> tuple[Tensor, Tensor, Tensor]:
     residues = -torch.view_as_complex(model.coefficients.double()).T
-    return model.unit_poles()[:, 0].cdouble(), residues, residues.real[:0]
+    return model.unit_poles()[:, 0].to(torch.complex128), residues, residues.real[:0]
 
 
 def _hidden_layer_parts(model: MLP) -> tuple[Tensor, Tensor, Tensor]:
@@ -106,8 +106,7 @@ class _FormModule(nn.Module):
         stored = {name: getattr(self, name) for name in self.complex}
         arrays = [torch.view_as_complex(t) if self.complex[n] else t for n, t in stored.items()]
         wide = x.to(torch.promote_types(x.dtype, next(iter(stored.values())).dtype))
-        with torch.autocast(x.device.type, enabled=False):
-            y = self.evaluate(wide, *arrays)
+        y = self.evaluate(wide, *arrays)
         return y.to(torch.promote_types(x.dtype, torch.complex64) if y.is_complex() else x.dtype)
 
     def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:

@@ -80,5 +80,5 @@ def rescale_output(fit: DataFit, may_change: bool) -> float:
         for parameter in scaled:
             parameter *= factor
         if isinstance(fit.model, MLP):
-            fit.model.output.bias += mean - factor * output.mean(dim=0)
+            fit.model.output.bias.add_(mean - factor * output.mean(dim=0))
     return unit

@@ -58,7 +58,7 @@ def pole_sets(samples: Samples, width: int) -> Iterator[Array]:
 
 
 def fit_units(model: Any, samples: Samples, poles: Array) -> float:
-    """Put an XNet's units at the poles, solve for all that it is linear in, and return its error."""
+    """Put an XNet's units at the poles, solve for its linear parameters, and return its error."""
     layer, activation = model.hidden[0], model.activations[0]
     x, y = (torch.from_numpy(c.reshape(-1, 1)) for c in (samples.points, samples.values))
     centre, radius = model.to_unit.centre.item(), model.to_unit.radius.item()

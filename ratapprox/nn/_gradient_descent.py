@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,6 +14,8 @@ ADAMS = {"adam": torch.optim.Adam, "adamax": torch.optim.Adamax, "adamw": torch.
 WARM_UP, FINAL_RATE = 0.03, 0.003
 # L-BFGS iterations in an epoch, and the pairs that it remembers.
 ITERATIONS, MEMORY = 10, 50
+# The p-norm of this power is within a few percent of the maximum.
+LAST_POWER = 128
 
 Loss = Callable[[Tensor], Tensor]
 
@@ -55,22 +58,28 @@ def _schedule(done: float) -> float:
 
 
 def lbfgs_epochs(
-    objective: Objective, groups: Sequence[Sequence[Tensor]], loss: Loss, epochs: int
+    objective: Objective, groups: Sequence[Sequence[Tensor]], epochs: int, *, uniform: bool
 ) -> Iterator[Tensor]:
-    """Yield the residuals after each epoch of L-BFGS on each group in turn."""
-    options = {"tolerance_grad": 0.0, "tolerance_change": 0.0, "history_size": MEMORY}
+    """Yield the residuals after each epoch of L-BFGS on each group in turn.
+
+    A line search stalls at the kinks of a maximum, so the uniform loss is a p-norm with rising p.
+    """
+    options: dict[str, Any] = {"tolerance_grad": 0, "tolerance_change": 0, "history_size": MEMORY}
     optimizers = [
         torch.optim.LBFGS(
             group, 1, ITERATIONS, 5 * ITERATIONS, line_search_fn="strong_wolfe", **options
         )
         for group in groups
     ]
-    for _ in range(epochs):
+    for epoch in range(epochs):
+        power = 2 * (LAST_POWER / 2) ** ((epoch + 1) / epochs * uniform)
         for group, optimizer in zip(groups, optimizers, strict=True):
 
-            def closure(group: Sequence[Tensor] = group) -> Tensor:
+            def closure(group: Sequence[Tensor] = group, p: float = power) -> Tensor:
                 # The logarithm keeps the curvature pairs above torch's absolute threshold.
-                value = torch.log(loss(objective.residuals()))
+                residuals = objective.residuals()
+                top = residuals.detach().abs().max().clamp(min=torch.finfo(residuals.dtype).tiny)
+                value = top.log() + torch.log((residuals / top).abs().pow(p).sum() + 1e-30) / p
                 _set_gradients(value, group)
                 return value.detach()
 

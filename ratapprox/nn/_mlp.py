@@ -67,7 +67,7 @@ class MLP(nn.Module):
         self.to_unit = ToUnitBox(self.sizes[0], domain)
         self.hidden = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(self.sizes[:-1]))
         self.activations = nn.ModuleList(make(width) for width in self.sizes[1:-1])
-        self.output = nn.Linear(*self.sizes[-2:])
+        self.output = nn.Linear(self.sizes[-2], self.sizes[-1])
         with torch.no_grad():
             for depth, layer in enumerate(self.hidden):
                 assert isinstance(layer, nn.Linear)

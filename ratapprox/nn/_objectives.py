@@ -33,7 +33,7 @@ class Objective(Protocol):
         """Yield the Jacobian's rows, in the residuals' order."""
 
     def batches(self, focus: Tensor | None) -> Iterator[Callable[[], Tensor]]:
-        """Yield a function for the residuals of each batch, which include the largest of `focus`."""
+        """Yield a function for each batch's residuals, which include the largest of `focus`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ class Pointwise:
         return self.weight * torch.cat([as_real(p).reshape(len(points), -1) for p in parts], dim=1)
 
     def _jacobian(self, model: nn.Module, points: Tensor) -> Tensor:
-        """Chain the residuals' slopes in the derivatives with the derivatives' in the parameters."""
+        """Chain the residuals' slopes in the derivatives with theirs in the parameters."""
         with torch.no_grad():
             values = [value.clone().requires_grad_() for value in self._derivatives(model, points)]
         with torch.enable_grad():

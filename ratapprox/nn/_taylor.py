@@ -153,7 +153,7 @@ def _tanh_factor(k: int) -> Callable[[Tensor], Tensor | float]:
 
 @cache
 def _gelu_factor(k: int) -> Callable[[Tensor], Tensor | float]:
-    """Return the polynomial P for which derivative k + 1 of GELU is P(t) times the normal density."""
+    """Return the polynomial P for which derivative k + 1 of GELU is P times the normal density."""
     factor = Polynomial([2, 0, -1])
     for _ in range(k - 1):
         factor = factor.deriv() - Polynomial([0, 1]) * factor

@@ -214,7 +214,7 @@ class Plan:
             method = LevenbergMarquardt(objective, parameters, groups, [*map(size, parameters)])
             return method.steps(epochs, self.uniform)
         if self.optimizer == "lbfgs":
-            return lbfgs_epochs(objective, groups, loss, epochs)
+            return lbfgs_epochs(objective, groups, epochs, uniform=self.uniform)
         optimizers = []
         for group in groups:
             rates = sorted({rate(p) for p in group})

@@ -7,7 +7,7 @@ import pytest
 import kdv
 import papers
 import ratapprox._methods.levels
-from benchmark.baselines import plain_bisection
+from benchmarks.baselines import plain_bisection
 from cases import GRID, cusp
 from ratapprox import (
     Bounds,

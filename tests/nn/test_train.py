@@ -97,7 +97,7 @@ def test_any_module_with_several_outputs(rng):
 
 def test_complex_values():
     model = nn.CauchyNet(1, 6, complex_output=True).double()
-    assert nn.train(model, X, np.exp(2j * X), epochs=100).best_loss < 1e-9
+    assert nn.train(model, X, np.exp(2j * X), epochs=300).best_loss < 1e-9
 
 
 def test_the_uniform_loss_reaches_the_best_line():

@@ -34,7 +34,7 @@ def test_kdv_agrees_with_the_public_file(reference_data):
 
 def test_nls_agrees_with_the_public_file(reference_data):
     np.testing.assert_allclose(
-        nls.reference()[2], loadmat(reference_data / "NLS.mat")["uu"], atol=1e-4, rtol=0
+        nls.REFERENCE[2], loadmat(reference_data / "NLS.mat")["uu"], atol=1e-4, rtol=0
     )
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import cvxpy
 import numpy as np
+from cvxpy.atoms.affine.binary_operators import multiply
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 from scipy.optimize import linprog
@@ -39,11 +40,11 @@ def grid_basis(axes: tuple[Array, Array], n: int) -> Array:
 def plain_bisection(u: Array, axes: tuple[Array, Array], n: int, bound: float) -> float:
     """Return the best error with 1 <= q <= bound on the samples, to 0.1%, by cvxpy and HiGHS."""
     basis, f = grid_basis(axes, n), u.ravel()
-    p, q = (basis @ cvxpy.Variable(basis.shape[1]) for _ in range(2))
+    p, q = (cvxpy.Constant(basis) @ cvxpy.Variable(basis.shape[1]) for _ in range(2))
     slack, low, high = cvxpy.Variable(), 0.0, float(np.ptp(f)) / 2
     while high - low > 1e-3 * high:
         level = (low + high) / 2
-        rows = [s * (cvxpy.multiply(f, q) - p) - level * q <= slack for s in (1, -1)]
+        rows = [s * (multiply(f, q) - p) - level * q <= slack for s in (1, -1)]
         problem = cvxpy.Problem(cvxpy.Minimize(slack), [*rows, q >= 1, q <= bound])
         low, high = (low, level) if problem.solve(solver="HIGHS") <= 0 else (level, high)
     return high

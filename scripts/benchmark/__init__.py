@@ -1,1 +1,0 @@
-"""Benchmarks. Run them with `python scripts/benchmark`."""

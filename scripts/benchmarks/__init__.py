@@ -1,0 +1,1 @@
+"""The cases that scripts/benchmark.py times."""

@@ -1,0 +1,166 @@
+"""Each method against its fastest peer, on the work that the project set itself."""
+
+import contextlib
+import io
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+import baryrat
+import numpy as np
+import skrf
+from scipy import sparse, special
+from scipy.interpolate import AAA
+from scipy.sparse.linalg import expm_multiply
+
+import ratapprox
+
+from .baselines import Array, one_highs_solve, plain_bisection, textbook_correction
+from .timing import Row, against, peak_megabytes, race
+
+FUNCTIONS: dict[str, Callable[[Array], Any]] = {
+    "cusp": lambda x: np.sqrt(np.abs(x - 0.25)),
+    "relu": lambda x: np.maximum(x, 0),
+    "exp": np.exp,
+    "runge": lambda x: 1 / (1 + 25 * x**2),
+    "front": lambda x: np.tanh(50 * x),
+    "sine": lambda x: np.sin(20 * x),
+    "root at an end": lambda x: np.sqrt(1 + x),
+    "gaussian": lambda x: np.exp(-100 * x**2),
+    "airy": lambda x: special.airy(10 * x)[0],
+    "log": lambda x: np.log(1.01 + x),
+}
+
+
+def _summary(work: str, peer: str, rows: list[tuple[float, float]], **more: Any) -> Row:
+    ours, theirs = (geometric_mean(side) for side in zip(*rows, strict=True))
+    row = {"work": work, "seconds": ours, "peer": peer, "peer seconds": theirs}
+    return row | {"speed-up": theirs / ours} | more
+
+
+def aaa() -> Iterator[Row]:
+    """Geometric means over the functions. Every side stops at 1e-13, or at the degree."""
+    for count in (10**3, 10**4, 10**5):
+        for deg in (None, 20):
+            z, times, errors = np.linspace(-1, 1, count), [], []
+            for y in (f(z) for f in FUNCTIONS.values()):
+                terms, fits = 100 if deg is None else deg + 1, dict[int, Any]()
+                calls = [
+                    partial(ratapprox.aaa, y, z, deg=deg),
+                    partial(AAA, z, y, rtol=1e-13, max_terms=terms),
+                    partial(baryrat.aaa, z, y, tol=1e-13, mmax=terms),
+                ]
+                ours, *theirs = race(*(partial(_keep, fits, k, c) for k, c in enumerate(calls)))
+                sizes = [max(np.abs(fits[k](z) - y).max(), 1e-13) for k in range(3)]
+                times.append((ours, min(theirs)))
+                errors.append(sizes[0] / min(sizes[1:]))
+            note = f"error {geometric_mean(errors):.2f} of the better peer's"
+            yield _summary(
+                f"aaa, {count:,} points, deg={deg}", "SciPy or baryrat", times, note=note
+            )
+    z = np.linspace(-1, 1, 10**6)
+    y = FUNCTIONS["cusp"](z)
+    large, r = partial(ratapprox.aaa, y, z, deg=50), ratapprox.aaa(y[::1000], z[::1000], deg=20)
+    yield {
+        "work": "aaa, 1e6 points, deg=50",
+        "seconds": race(large)[0],
+        "MB": peak_megabytes(large),
+    }
+    peer, memory = AAA(z[::1000], y[::1000], max_terms=21), peak_megabytes(lambda: r(z))
+    yield against(
+        "evaluate 1e6 points, degree 20", lambda: r(z), "SciPy", lambda: peer(z), 3, MB=memory
+    )
+
+
+def _keep(results: dict[int, Any], key: int, call: Callable[[], Any]) -> None:
+    results[key] = call()
+
+
+def correction() -> Iterator[Row]:
+    x = np.linspace(-1, 1, 1000)
+    y = FUNCTIONS["cusp"](x)
+    for deg in (5, 20):
+        ours, plain = (
+            partial(ratapprox.differential_correction, y, x, deg=deg),
+            partial(textbook_correction, y, x, 5),
+        )
+        note = f"errors {ours().error:.5g} and {plain():.5g}"
+        yield against(
+            f"differential correction ({deg},{deg})",
+            ours,
+            "linprog loop at (5,5)",
+            plain,
+            3,
+            note=note,
+        )
+
+
+def bisection() -> Iterator[Row]:
+    with np.load(Path(__file__).parents[2] / "data" / "kdv.npz") as data:
+        x, t, u = data["x"], data["t"], data["u"]
+    part, axes = u[::10, ::10], (x[::10], t[::10])
+    ours, plain = (
+        partial(ratapprox.bisection, part, axes, deg=10),
+        partial(plain_bisection, part, axes, 10, 1e4),
+    )
+    yield against("bisection, KdV, k=10, degree 10", ours, "cvxpy and HiGHS", plain)
+    one = partial(one_highs_solve, part, axes, 20, 1e3, 0.006)
+    for fit in (ratapprox.bisection, ratapprox.differential_correction):
+        whole = partial(fit, u, (x, t), deg=20, denominator_bound=1e3)
+        work = f"{fit.__name__}, KdV, all points, degree 20"
+        yield against(
+            work, whole, "one highs-ipm LP of 1,092 points", one, MB=peak_megabytes(whole)
+        )
+
+
+def minimax() -> Iterator[Row]:
+    """Only the cases on which brasil reaches the certified error count."""
+    times, cases = [], [(f, deg) for f in FUNCTIONS.values() for deg in (3, 6, 10)]
+    cases += [(lambda x, k=k: ((1 + x) / 2) ** k, deg) for k in (0.25, 0.75) for deg in (5, 10)]  # type: ignore[misc]
+    for f, deg in cases:
+        ours, theirs = (
+            partial(ratapprox.minimax, f, (-1, 1), deg=deg),
+            partial(baryrat.brasil, f, (-1, 1), deg, info=True),
+        )
+        with (
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.suppress(np.linalg.LinAlgError, ValueError),
+        ):
+            r, info = ours(), theirs()[1]
+            if info.converged and abs(info.error / r.error - 1) < 0.01:
+                seconds, peer_seconds = race(ours, theirs)
+                times.append((seconds, peer_seconds))
+    yield _summary("minimax", "brasil", times, note=f"brasil solves {len(times)} of {len(cases)}")
+
+
+def four_port() -> Iterator[Row]:
+    """On the measured four-port if RATAPPROX_REFERENCE_DATA names its folder."""
+    folder = os.environ.get("RATAPPROX_REFERENCE_DATA")
+    if not folder:
+        yield {"work": "four-port", "note": "skipped: RATAPPROX_REFERENCE_DATA is not set"}
+        return
+    network = skrf.Network(str(Path(folder, "Agilent_E5071B.s4p")))
+    ours = partial(ratapprox.least_squares, network.s, 2j * np.pi * network.f, deg=57, stable=True)
+    peer = skrf.vectorFitting.VectorFitting(network)
+    row = against("stable four-port, degree 57", ours, "scikit-rf auto_fit", peer.auto_fit, 3)
+    yield row | {"note": f"RMS {ours().rms:.3g} and {peer.get_rms_error() / network.nports:.3g}"}
+
+
+def exponential() -> Iterator[Row]:
+    """Heat flow on a 317 by 317 grid, for a time in which it spreads over a fifth of the square."""
+    n = 317
+    line = sparse.diags_array([1.0, -2.0, 1.0], offsets=[-1, 0, 1], shape=(n, n))
+    matrix = sparse.csr_array(0.02 * (n + 1) ** 2 * sparse.kronsum(line, line))
+    v, results = np.random.default_rng(0).random(n * n), dict[int, Any]()
+
+    def ours() -> Array:
+        return ratapprox.apply(ratapprox.minimax(np.exp, (-np.inf, 0), deg=14), matrix, v)
+
+    theirs = partial(_keep, results, 1, partial(expm_multiply, matrix, v))
+    row = against(
+        "exp(A) v, 100,489 unknowns", partial(_keep, results, 0, ours), "expm_multiply", theirs
+    )
+    yield row | {"note": f"they differ by {np.abs(results[0] - results[1]).max():.1e}"}
