@@ -62,12 +62,15 @@ def barycentric_roots(support: Array, coefficients: Array, degree: int) -> Array
 def _eigenvalues(support: Array, coefficients: Array, count: int) -> Array:
     """Return the roots to absolute accuracy, as eigenvalues in the variable t = 1/(x - origin).
 
-    The origin is the support point whose own term keeps the roots furthest away.
+    The origin is a support point whose own term keeps the roots away, at a middling scale.
     """
     distance = np.abs(support[:, None] - support)
     distance.flat[:: len(support) + 1] = np.inf
     size = np.abs(coefficients)
-    k = (size / ((1 / distance) @ size)).argmax()
+    gaps = distance.min(axis=1)
+    clearance = size / ((1 / distance) @ size) / gaps
+    clear = np.flatnonzero(clearance >= min(clearance.max(), 1) / 10)
+    k = clear[gaps[clear].argsort()[len(clear) // 2]]
     others = np.arange(len(support)) != k
     t = 1 / (support[others] - support[k])
     matrix = np.diag(t) + (coefficients[others] * t / coefficients[k])[:, None]
@@ -75,6 +78,10 @@ def _eigenvalues(support: Array, coefficients: Array, count: int) -> Array:
     t = parts[0] if len(parts) == 1 else parts[0] + 1j * parts[1]
     t = t[np.abs(t).argsort()[-count:]]
     roots: Array = support[k] + 1 / np.where(t == 0, EPS, t)
+    # A root that rounded to a support point is stepped off it, by that point's own term.
+    for i, j in zip(*np.nonzero(roots[:, None] == support), strict=True):
+        rest = np.arange(len(support)) != j
+        roots[i] -= coefficients[j] / (coefficients[rest] / (support[j] - support[rest])).sum()
     return roots
 
 
@@ -97,7 +104,7 @@ def _polish(support: Array, coefficients: Array, roots: Array) -> Array:
         # A slight turn lets real guesses become a conjugate pair, and the reverse.
         turn = np.exp(0.1j * np.cos(active)) if sweep % 4 == 3 else 1
         # Guesses that coincide would stay together, so they are nudged apart.
-        nudge = 1e-3 * np.abs(roots[active]) * np.exp(1j * active)
+        nudge = np.exp(1j * active) / np.abs(cauchy).max(axis=1) / 2
         roots[active] -= np.where(np.isfinite(step), step * turn, nudge)
     return roots
 

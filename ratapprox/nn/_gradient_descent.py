@@ -29,7 +29,7 @@ def adam_epochs(
     focus: bool,
     anneal: bool,
 ) -> Iterator[Tensor]:
-    """Yield the residuals after each epoch, in which the optimisers step on each batch in turn."""
+    """Yield the residuals after each epoch, in which each optimiser makes one pass in turn."""
     groups = [(group, group["lr"]) for each in optimizers for group in each.param_groups]
     turns = [(o, [p for group in o.param_groups for p in group["params"]]) for o in optimizers]
     with torch.no_grad():
@@ -37,9 +37,9 @@ def adam_epochs(
     for epoch in range(epochs):
         for group, rate in groups:
             group["lr"] = rate * (_schedule((epoch + 0.5) / epochs) if anneal else 1)
-        for batch in objective.batches(residuals if focus else None):
-            for optimizer, parameters in turns:
-                _set_gradients(loss(batch()), parameters)
+        for optimizer, parameters in turns:
+            for batch in objective.batches(residuals if focus else None):
+                _set_gradients(loss(batch), parameters)
                 optimizer.step()
         with torch.no_grad():
             residuals = objective.residuals()

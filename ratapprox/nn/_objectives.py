@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Protocol
 
 import torch
@@ -32,8 +31,8 @@ class Objective(Protocol):
     def jacobian(self) -> Iterator[Tensor]:
         """Yield the Jacobian's rows, in the residuals' order."""
 
-    def batches(self, focus: Tensor | None) -> Iterator[Callable[[], Tensor]]:
-        """Yield a function for each batch's residuals, which include the largest of `focus`."""
+    def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
+        """Yield each batch's residuals, which include the largest of `focus`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ class DataFit:
             cotangents = rows[:, None].expand(len(x), -1, -1, -1)
             yield pointwise_jacobian(self.model, x, [(0,) * x.shape[1]], cotangents).flatten(0, 1)
 
-    def batches(self, focus: Tensor | None) -> Iterator[Callable[[], Tensor]]:
+    def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
         count = len(self.x)
         size = self.batch_size or min(-(-count // BATCHES), MAX_BATCH)
         for batch in torch.randperm(count).to(self.x.device).split(size):
@@ -70,7 +69,7 @@ class DataFit:
                 # The maximum over a random batch would seldom see the worst samples.
                 worst = focus.view(count, -1).abs().amax(dim=1).topk(min(size, count)).indices
                 batch = torch.cat([batch, worst])
-            yield partial(self._at, self.x[batch], self.y[batch])
+            yield self._at(self.x[batch], self.y[batch])
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,8 +161,8 @@ class PointwiseSet:
         size = max(BLOCK_ENTRIES // count_parameters(self.model) // 2, 64)
         return (term._jacobian(self.model, x) for term, x in self._blocks(size))
 
-    def batches(self, focus: Tensor | None) -> Iterator[Callable[[], Tensor]]:
-        yield lambda: torch.cat([term(self.model).flatten() for term, _ in self.terms])
+    def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
+        yield torch.cat([term(self.model).flatten() for term, _ in self.terms])
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,5 +201,5 @@ class AnyResiduals:
         ]
         yield torch.cat(columns).T
 
-    def batches(self, focus: Tensor | None) -> Iterator[Callable[[], Tensor]]:
-        yield self.residuals
+    def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
+        yield self.residuals()
