@@ -92,7 +92,7 @@ MODELS = {
 
 def runs(full: bool) -> list[Run]:
     adam = (10_000, 20_000) if full else (800, 1000)
-    return [Run(name, "lm", 150, 3000) for name in ("CauchyNet", "tanh")] + [
+    return [Run(name, "lm", 200, 3000) for name in ("CauchyNet", "tanh")] + [
         Run(name, "adam", *adam) for name in MODELS
     ]
 

@@ -65,7 +65,7 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
                 f"A has an eigenvalue at r's pole {pole:.6g}: r(A) is infinite."
             ) from error
         total = total + ((2 if pole.imag else 1) * part.real if real else part)
-    return np.reshape(total, vectors.shape + form.strengths.shape[1:])
+    return np.reshape(total, vectors.shape + form.shape)
 
 
 def _dense_solver(matrix: Array) -> Callable[[complex, Array], Array]:

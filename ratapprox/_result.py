@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,7 @@ class Approximation(Frozen):
     def zeros(self) -> Array:
         """Return the zeros, as complex numbers sorted by real part."""
         form = self._univariate("zeros")
-        if form(np.zeros(1)).size > 1:
+        if form.shape:
             raise InputError("zeros() needs a fit of one function, and this fit has several.")
         return form.zeros()
 
@@ -124,7 +125,8 @@ class Approximation(Frozen):
             raise InputError("basis='chebyshev' needs a finite real domain. Use 'monomial'.")
         with np.errstate(all="ignore"):
             p, q = self._form.coefficients(box)
-            self._check_conversion(f"{basis} coefficients", lambda x: evaluate_ratio(p, q, x, box))
+            error = self._samples and self._samples.error(lambda x: evaluate_ratio(p, q, x, box))
+        self._check_conversion(f"{basis} coefficients", error or None)
         return p, q
 
     def partial_fractions(self) -> "Approximation":
@@ -136,9 +138,13 @@ class Approximation(Frozen):
         """
         if isinstance(self._univariate("partial_fractions"), PartialFractions):
             return self
+        self._check_conversion("partial fractions", self._in_partial_fractions.error)
+        return self._in_partial_fractions
+
+    @cached_property
+    def _in_partial_fractions(self) -> "Approximation":
         assert self._samples is not None
         form = PartialFractions.of(self._form, self._samples.points, self._samples.weights)
-        self._check_conversion("partial fractions", form)
         error, rms = measure(form, self._samples)
         return replace(self, _form=form, error=error, rms=rms)
 
@@ -148,10 +154,9 @@ class Approximation(Frozen):
         assert isinstance(form, PartialFractions)
         return form.polynomial_part()
 
-    def _check_conversion(self, name: str, converted: Callable[[Array], Array]) -> None:
-        if self._samples is None or self.error is None:
+    def _check_conversion(self, name: str, error: float | None) -> None:
+        if self._samples is None or self.error is None or error is None:
             return
-        error = self._samples.error(converted)
         if not error <= LOSS * max(self.error, 100 * EPS * self._samples.scale):
             warn(
                 f"The {name} lose the fit's accuracy: their error is {error:.3g}, and the fit's "

@@ -64,7 +64,7 @@ def poles(r: Approximation, ax: "Axes | None" = None) -> "Axes":
         x = _samples(r, 1).points
         x = x[np.abs(x) <= 10 * np.abs(places).max(initial=1)] if _is_infinite(r) else x
         ax.plot(x.real, x.imag, ".", color="0.7", markersize=2, label="samples")
-    if r._form(np.zeros(1)).size == 1:
+    if not r._form.shape:
         ax.plot(r.zeros().real, r.zeros().imag, "o", fillstyle="none", label="zeros")
     ax.plot(places.real, places.imag, "x", color="C3", label="poles")
     ax.set(xlabel="real part", ylabel="imaginary part", title="poles and zeros")

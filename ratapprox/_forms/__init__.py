@@ -11,6 +11,10 @@ class Form(Protocol):
     @property
     def degree(self) -> Degree: ...
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the value at one point."""
+
     def __call__(self, points: Array) -> Array: ...
 
     def derivative(self, x: Array, order: int) -> Array: ...

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
 from .._types import TINY, Array, Box, Degree
-from .kernels import Frozen, in_blocks, limit_at_infinity, power_of_two, quotient_derivative
+from .kernels import (
+    Frozen,
+    in_blocks,
+    limit_at_infinity,
+    power_of_two,
+    quotient_derivative,
+    weighted_sums,
+)
 from .lagrange import barycentric_weights, leja_nodes, log_product
 from .roots import barycentric_roots, centre_and_radius, degrees
 
@@ -65,6 +72,10 @@ class Barycentric(Frozen):
         return centre_and_radius(self.support)
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape[1:]
+
+    @property
     def stated_degree(self) -> Degree:
         """The degrees by construction. `degree` also counts what cancels to rounding."""
         return self.limit or (len(self.support) - 1, len(self.support) - 1)
@@ -78,7 +89,7 @@ class Barycentric(Frozen):
     def __call__(self, points: Array) -> Array:
         with np.errstate(all="ignore"):
             result = in_blocks(self._evaluate, points, len(self._terms) + len(self.support))
-        return result.reshape(len(points), *self.values.shape[1:])
+        return result.reshape(len(points), *self.shape)
 
     def _evaluate(self, x: Array) -> Array:
         result = self._derivative(x, 0) if self.careful else self._evaluate_fast(x)
@@ -90,7 +101,7 @@ class Barycentric(Frozen):
 
     def _evaluate_fast(self, x: Array) -> Array:
         cauchy = x - self.support[:, None]
-        sums = self._terms @ np.reciprocal(cauchy, out=cauchy)
+        sums = weighted_sums(self._terms, np.divide(1.0, cauchy, out=cauchy))
         result: Array = (sums[:-1] / sums[-1]).T
         if np.count_nonzero(np.isfinite(result)) < result.size:
             near = np.flatnonzero(~np.isfinite(result).all(axis=1))
@@ -116,11 +127,13 @@ class Barycentric(Frozen):
 
     def derivative(self, x: Array, order: int) -> Array:
         with np.errstate(all="ignore"):
-            result = in_blocks(lambda block: self._derivative(block, order), x, self._terms.size)
+            result = in_blocks(
+                lambda block: self._derivative(block, order), x, 4 * self._terms.size
+            )
         (m, n), infinite = self.degree, np.isinf(x)
         if infinite.any():
             result[infinite] = limit_at_infinity(x[infinite], self._leading, m - n, order)
-        return result.reshape(len(x), *self.values.shape[1:])
+        return result.reshape(len(x), *self.shape)
 
     @property
     def _leading(self) -> Array:
@@ -177,7 +190,7 @@ class Barycentric(Frozen):
         def evaluate(block: Array) -> Array:
             difference = block - self.support[:, None]
             difference[difference == 0] = TINY
-            total = self._terms[-1] @ np.reciprocal(difference, out=difference)
+            total = self._terms[-1] @ np.divide(1.0, difference, out=difference)
             sign: Array = np.sign(total) * (1 - 2 * (ordered.searchsorted(block, "right") % 2))
             return sign
 
@@ -213,9 +226,17 @@ class Barycentric(Frozen):
         return self._poles.copy()
 
     def zeros(self) -> Array:
+        return self._zeros.copy()
+
+    @cached_property
+    def _zeros(self) -> Array:
         return barycentric_roots(self.support, self._terms[0], self.degree[0])
 
     def residues(self) -> Array:
+        return self._residues.copy()
+
+    @cached_property
+    def _residues(self) -> Array:
         """Return N(pole) / D'(pole), with the nearest support point's term taken out.
 
         At a pole, w_k / h = -sum(w / (x - z)) over the other points, which needs no h: a pole
@@ -231,7 +252,7 @@ class Barycentric(Frozen):
         numerator = terms @ values - total[:, None] * values[k]
         slope = -(terms / difference).sum(axis=1) - total**2 / weights[k]
         residues: Array = numerator / slope[:, None] * self._disc[1]
-        return residues.reshape(len(rows), *self.values.shape[1:])
+        return residues.reshape(len(rows), *self.shape)
 
     def coefficients(self, box: Box | None) -> tuple[Array, Array]:
         """Expand sum(c_j prod(x - z_i, i != j)) for c = w f and c = w."""
@@ -244,4 +265,4 @@ class Barycentric(Frozen):
         scale = np.exp((len(z) - 1) * np.log(unit) - self._q_log) / self._q_phase
         p, q = basis @ (self.values.T * self.weights).T.reshape(len(z), -1), basis @ self.weights
         m, n = self.degree
-        return scale * p[: m + 1].reshape(m + 1, *self.values.shape[1:]), scale * q[: n + 1]
+        return scale * p[: m + 1].reshape(m + 1, *self.shape), scale * q[: n + 1]

@@ -28,6 +28,10 @@ class ChebyshevRatio(Frozen):
     q: Array
     box: Box
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.p.shape[len(self.box) :]
+
     @cached_property
     def degree(self) -> Degree:
         def degree_of(c: Array) -> int:
@@ -71,7 +75,7 @@ class ChebyshevRatio(Frozen):
             leading = self.p[m].ravel() / self.q[n] * 2.0 ** (max(m, 1) - max(n, 1))
             leading = leading * (2 / (b - a or 2)) ** (m - n)
             result[far] = limit_at_infinity(points[far], leading, m - n, order)
-        return result.reshape(len(points), *self.p.shape[len(self.box) :])
+        return result.reshape(len(points), *self.shape)
 
     def denominator(self, points: Array) -> Array:
         return evaluate_series(self.q, points, self.box)

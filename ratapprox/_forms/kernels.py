@@ -9,8 +9,8 @@ import numpy as np
 
 from .._types import Array
 
-# Entries of the largest temporary in a block: 256 kB of float64 stays in the L2 cache.
-BLOCK_ENTRIES = 2**15
+# Entries of the largest temporary in a block: near the L2 cache, yet with long rows for NumPy.
+BLOCK_ENTRIES = 100_000
 
 
 class Frozen:
@@ -37,6 +37,15 @@ def in_blocks(evaluate: Callable[[Array], Array], points: Array, width: int) -> 
     for start in range(size, len(points), size):
         result[start : start + size] = evaluate(points[start : start + size])
     return result
+
+
+def weighted_sums(rows: Array, matrix: Array) -> Array:
+    """Return rows @ matrix, for a few rows and a wide matrix."""
+    if rows.dtype.kind == "c" and matrix.dtype.kind == "f":
+        return weighted_sums(rows.real, matrix) + 1j * weighted_sums(rows.imag, matrix)
+    if len(rows) == 2 and matrix.size > 4096:
+        return (rows[:, None] @ matrix)[:, 0]  # a matrix product would spend its time packing
+    return rows @ matrix
 
 
 def quotient_derivative(p: Sequence[Array], q: Sequence[Array]) -> Array:

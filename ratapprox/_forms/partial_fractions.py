@@ -93,6 +93,10 @@ class PartialFractions(Frozen):
             real,
         )
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.strengths.shape[1:]
+
     @cached_property
     def degree(self) -> Degree:
         return max(len(self.places) + len(self.series) - 1, 0), len(self.places)
@@ -100,7 +104,7 @@ class PartialFractions(Frozen):
     @cached_property
     def columns(self) -> tuple[Array, Array]:
         """The strengths and the series, with one column per function."""
-        count = math.prod(self.strengths.shape[1:])
+        count = math.prod(self.shape)
         series = self.series.reshape(-1, count) if len(self.series) else np.zeros((1, count))
         return self.strengths.reshape(-1, count), series
 
@@ -130,7 +134,7 @@ class PartialFractions(Frozen):
             top = len(series) - 1
             leading = series[top] * 2.0 ** max(top - 1, 0) / self.radius**top
             result[infinite] = limit_at_infinity(x[infinite], leading, top)
-        return result.reshape(len(x), *self.strengths.shape[1:])
+        return result.reshape(len(x), *self.shape)
 
     def denominator(self, points: Array) -> Array:
         """Return prod((x - pole) / (centre - pole)), which is one at the centre."""
@@ -158,7 +162,7 @@ class PartialFractions(Frozen):
 
     def polynomial_part(self) -> Array:
         part = self._expand(self.columns[1], Polynomial([0, 1]))
-        return (part.real if self.real else part).reshape(-1, *self.strengths.shape[1:])
+        return (part.real if self.real else part).reshape(-1, *self.shape)
 
     def _expand(self, series: Array, x: Polynomial | Chebyshev) -> Array:
         """Return the coefficients of each column of `series` in the basis that x is written in."""
@@ -179,7 +183,7 @@ class PartialFractions(Frozen):
         for k, strength in enumerate(strengths):
             others = math.prod(factors[:k] + factors[k + 1 :], start=x**0).coef
             p[: len(others)] += np.outer(others.astype(complex), strength / scales[k])
-        p = p[: self.degree[0] + 1].reshape(-1, *self.strengths.shape[1:])
+        p = p[: self.degree[0] + 1].reshape(-1, *self.shape)
         return (p.real, q.coef.real) if self.real else (p, q.coef)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._forms.barycentric import Barycentric
-from .._forms.kernels import power_of_two
+from .._forms.kernels import power_of_two, weighted_sums
 from .._samples import Samples
 from .._types import EPS, Array
 from .null_vector import blended_null_vector, null_vector, triangular_factor
@@ -125,7 +125,7 @@ def greedy_iterates(
             )
         loewner.add_support(j)
         support, weights = loewner.support, solve(loewner)
-        np.reciprocal(z - z[j], out=cauchy[k - 1])
+        np.divide(1.0, z - z[j], out=cauchy[k - 1])
         cauchy[k - 1, j], terms[:-1, k - 1] = 0, f[:, j]
         error = _errors(f, terms[:, :k] * weights, cauchy[:k])
         # A support point whose weight is zero is not interpolated.
@@ -171,10 +171,7 @@ class WeightSolver:
 
 def _errors(f: Array, terms: Array, cauchy: Array) -> Array:
     """Return the largest |f - r| at each sample, from the rows w f and w of `terms`."""
-    if terms.dtype == cauchy.dtype or cauchy.dtype.kind == "c":
-        sums = terms @ cauchy
-    else:
-        sums = terms.real @ cauchy + 1j * (terms.imag @ cauchy)
+    sums = weighted_sums(terms, cauchy)
     r = sums[:-1]
     r /= sums[-1]
     r -= f

@@ -25,6 +25,7 @@ from .levels import Levels
 from .reduction import Reduction
 from .spaces import ChebyshevSpace, LagrangeSpace, Space
 from .taming import tamed
+from .thinning import best_on_subsets
 
 # The bound on q in several variables, unless the user names one.
 DEFAULT_BOUND = 1e4
@@ -94,11 +95,13 @@ class UniformProblem:
             None, pinned is not None, x[:0] if pinned is None else np.unique(x[pinned])
         )
         (m, n), (samples, places) = reduction.degree(degree), reduction.reduce(self.samples)
-        search = Continuation(samples, self.box, (m + n + 1) // 2, self.solver, self.prove)
-        best = search.best((m, n))
+        top = (m + n + 1) // 2
+        best, history = best_on_subsets(
+            samples, (m, n), lambda part: Continuation(part, self.box, top, self.solver, self.prove)
+        )
         form = reduction.restore(best.form, np.append(places, best.form.support))
         points = None if best.alternation is None else places[best.alternation]
-        return Bracket(Fit(form, best.error), best.lower_bound, tuple(search.history), points)
+        return Bracket(Fit(form, best.error), best.lower_bound, tuple(history), points)
 
     def start(self) -> Bracket:
         """Return a fit that meets the constraints, from which the LP steps set out."""

@@ -35,6 +35,8 @@ def fit(args: Namespace, notes: list[WarningMessage]) -> str:
         if x or y or len(table.numeric) != 2:
             raise InputError(f"Choose columns with -x and -y. {args.table} has {table.describe()}.")
         x, y = table.numeric[:1], table.numeric[1:]
+        if [table.label(name).lower() for name in x + y] == ["y", "x"]:
+            x, y = y, x
     columns = table.columns([*x, *y, *weight])
     points, values = columns[: len(x)], columns[len(x) : len(x) + len(y)]
     if len({column.shape for column in values}) > 1:
@@ -47,7 +49,7 @@ def fit(args: Namespace, notes: list[WarningMessage]) -> str:
         **options,
     )
 
-    files, extra = {}, {}
+    files, extra = {}, dict[str, Any]()
     if args.save:
         files[args.save] = to_json(r).encode()
     if args.export:
@@ -61,12 +63,13 @@ def fit(args: Namespace, notes: list[WarningMessage]) -> str:
     write_files(files)
     assert r._samples is not None
     extra["samples"] = len(r._samples)
+    extra |= {"x": [*map(table.label, x)], "y": [*map(table.label, y)]}
     if args.json:
         return json.dumps(
             _summary(r) | extra | {"notes": [str(note.message) for note in notes]}, indent=1
         )
     return "\n".join(
-        [str(r), *(f"  {name.split('_')[0]:<12} {value:g}" for name, value in extra.items())]
+        [str(r), *(f"  {name.split('_')[0]:<12} {value}" for name, value in extra.items())]
     )
 
 

@@ -58,6 +58,11 @@ class Table:
         }
         return [str(k + 1) for k in sorted(found)]
 
+    def label(self, name: str) -> str:
+        """Return a column's name in the header, or else its number."""
+        k, names = self._index(name), self.headers[0] if self.headers else []
+        return names[k] if k < len(names) and names[k] else str(k + 1)
+
     def describe(self) -> str:
         names = self.headers[0] if self.headers else []
         return ", ".join(
@@ -165,9 +170,10 @@ def _find_delimiter(text: str, skip: int) -> str:
     """Return the first delimiter that splits the most rows into two or more numbers."""
     head = "\n".join(text.split("\n", HEAD + skip)[: HEAD + skip])
 
-    def score(delimiter: str) -> tuple[int, int]:
-        rows = [row for row in _split(head, delimiter, skip) if row.numbers > 1]
-        return len(rows), sum(row.numbers - len(row.cells) for row in rows)
+    def score(delimiter: str) -> tuple[int, int, int]:
+        rows = [row for row in _split(head, delimiter, skip) if row.numbers]
+        full = [row for row in rows if row.numbers > 1]
+        return len(full), sum(row.numbers - len(row.cells) for row in full), len(rows)
 
     return max(DELIMITERS.values(), key=score)
 
@@ -261,7 +267,10 @@ class Archive:
 
     @property
     def numeric(self) -> list[str]:
-        return sorted(self.arrays) if set(self.arrays) == {"x", "y"} else list(self.arrays)
+        return list(self.arrays)
+
+    def label(self, name: str) -> str:
+        return name
 
     def describe(self) -> str:
         return ", ".join(f"{k + 1} {name!r}" for k, name in enumerate(self.arrays))

@@ -103,6 +103,17 @@ def surfaces() -> Iterator[Row]:
             )
 
 
+def _first_call(fit: Any, member: str) -> None:
+    """Both sides keep their results, so drop those first."""
+    if isinstance(fit, AAA):
+        fit._poles = fit._residues = fit._roots = None
+    else:
+        for name in ("_poles", "_zeros", "_residues", "_in_partial_fractions"):
+            vars(fit).pop(name, None)
+            vars(fit._form).pop(name, None)
+    getattr(fit, member)()
+
+
 def use() -> Iterator[Row]:
     z = np.linspace(-1, 1, 2000)
     y = kinked(z)
@@ -117,13 +128,13 @@ def use() -> Iterator[Row]:
                 f"derivative, degree {deg}, {size}",
                 partial(r.derivative, x),
                 "baryrat",
-                partial(other.eval_deriv, x),
+                partial(other.eval_deriv, x) if size < 10**5 else None,
             )
-        yield row(f"poles, degree {deg}", r.poles, "SciPy", peer.poles)
-        yield row(f"zeros, degree {deg}", r.zeros, "SciPy", peer.roots)
-        yield row(f"residues, degree {deg}", r.residues, "SciPy", peer.residues)
+        for own, theirs in (("poles", "poles"), ("zeros", "roots"), ("residues", "residues")):
+            first_calls = partial(_first_call, r, own), partial(_first_call, peer, theirs)
+            yield row(f"{own}, degree {deg}", first_calls[0], "SciPy", first_calls[1])
         yield row(f"coefficients, degree {deg}", r.coefficients)
-        yield row(f"partial_fractions, degree {deg}", r.partial_fractions)
+        yield row(f"partial_fractions, degree {deg}", partial(_first_call, r, "partial_fractions"))
         yield row(f"export, degree {deg}", partial(ratapprox.export, r))
     r = ratapprox.minimax(np.exp, (-np.inf, 0), deg=14)
     for size in (50, 300, 1000):

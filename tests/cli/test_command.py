@@ -49,6 +49,7 @@ SAME = {
     "blank rows": CLEAN.replace("\n", "\n\n,\n"),
     "empty columns": "," + CLEAN.replace("\n", ",\n,"),
     "labels": "name,time,signal\n" + "".join(f"a,{row}\n" for row in ROWS),
+    "y before x": "y,x\n" + "".join(f"{y},{x}\n" for x, y in zip(X, Y, strict=True)),
     "minus sign": CLEAN.replace("-", "\u2212"),
     "empty cells": "time,signal\n3,\n" + BODY + "7,NA\n,8\n",
 }

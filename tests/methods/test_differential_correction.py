@@ -108,3 +108,12 @@ def test_the_domain_decides_where_poles_may_be():
 def test_bad_options(options, cause):
     with pytest.raises(InputError, match=cause):
         differential_correction(np.exp, GRID, deg=2, **options)
+
+
+@pytest.mark.parametrize("name", ["cusp", "rectified sine", "airy"])
+def test_many_samples_equioscillate_too(name):
+    x = np.linspace(-1, 1, 100_000)
+    y = BOUNDED[name](x)
+    r = differential_correction(y, x, deg=(12, 12))
+    assert alternations(y - r(x), 0.999 * r.error) >= 26
+    assert r.error <= 1.001 * r.lower_bound
