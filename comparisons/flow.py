@@ -15,6 +15,9 @@ from study import Row
 
 RADIUS, DEVIATION = 1.0, 0.035
 BATCH, RATE = 256, 2e-3
+# The batches start blurred by this much, fading over this share of the steps. A flow that meets
+# the sharp modes at once keeps long bridges between them.
+BLUR, BLURRED = 0.3, 0.7
 # A coupling scales by at most e to this power.
 SCALE_LIMIT = 2.0
 # Blocks, hidden layers, width and atoms of the paper's Cauchy models.
@@ -103,7 +106,9 @@ def train(name: str, shape: tuple[int, int, int, int], steps: int, seed: int) ->
     trace, start = [], time.perf_counter()
     for step in range(steps):
         optimizer.zero_grad()
-        (-flow(target.sample((BATCH,)))[1].mean()).backward()
+        blur = BLUR * max(1 - step / steps / BLURRED, 0) ** 2
+        batch = target.sample((BATCH,)) + blur * torch.randn(BATCH, 2)
+        (-flow(batch)[1].mean()).backward()
         torch.nn.utils.clip_grad_norm_(flow.parameters(), 1.0, foreach=True)
         optimizer.step()
         schedule.step()
@@ -130,7 +135,7 @@ def main() -> None:
     parser = study.flags("flow", __doc__)
     parser.add_argument("--full", action="store_true", help="the paper's 10,000 steps")
     args = parser.parse_args()
-    steps = 20 if args.quick else 10_000 if args.full else 5000
+    steps = 20 if args.quick else 10_000 if args.full else 8000
     models = [("Cauchy", shape) for shape in CAUCHY] + [(name, CAUCHY[0]) for name in BASELINES]
     tasks = [
         t

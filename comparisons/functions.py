@@ -10,7 +10,7 @@ def cusp(x: Array) -> Array:
 
 
 def runge(x: Array) -> Array:
-    return 1 / (1 + 25 * np.square(x))
+    return np.asarray(1 / (1 + 25 * x**2))
 
 
 def sqrt_abs(x: Array) -> Array:

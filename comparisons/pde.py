@@ -131,18 +131,19 @@ def main(equation: Equation, description: str | None) -> None:
         rows + quoted,
         *("method", "parameters", "budget", *rows[0]["curves"]["metrics"], "seconds"),
     )
-    best = min(rows, key=lambda row: row["error"])
-    found, true = best["curves"]["fields"]
-    with study.figure(args, "solution", 1, 2) as axes:
-        study.draw_map(
-            axes[0, 0],
-            equation.box,
-            np.abs(found) if np.iscomplexobj(found) else found,
-            best["method"],
-        )
-        study.draw_map(
-            axes[0, 1], equation.box, np.abs(found - true) + 1e-17, "its error", norm=LogNorm()
-        )
+    # The first model's best row, and the best of the other models.
+    ranked, first = sorted(rows, key=lambda row: row["error"]), next(iter(equation.models))
+    own = [row for row in ranked if row["method"].startswith(f"{first},")]
+    shown = own[:1] + [row for row in ranked if row["method"].split(",")[0] != first][:1]
+    with study.figure(args, "solution", len(shown), 2) as axes:
+        for row, (left, right) in zip(shown, axes, strict=True):
+            found, true = row["curves"]["fields"]
+            study.draw_map(
+                left, equation.box, abs(found) if np.iscomplexobj(found) else found, row["method"]
+            )
+            study.draw_map(
+                right, equation.box, abs(found - true) + 1e-17, "its error", norm=LogNorm()
+            )
     with study.figure(args, "progress") as axes:
         for row, style in zip(rows, study.styles(rows).values(), strict=True):
             axes[0, 0].loglog(*np.transpose(row["curves"]["trace"]), markersize=3, **style)

@@ -37,7 +37,7 @@ class Status(Enum):
     )
     NOT_CERTIFIED = (
         "The fit could not be proved optimal: the best error lies between lower_bound and error. "
-        "Lower deg, add points, or set denominator_bound."
+        "Lower deg, or keep the domain to where f varies."
     )
 
     def __str__(self) -> str:

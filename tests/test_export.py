@@ -54,7 +54,7 @@ def test_the_stated_error_holds_in_c_and_numpy(name, dtype, tmp_path):
     code = export(r, "c", name="kernel", dtype=dtype)
     kernel, kind = compiled(code.source, tmp_path).kernel, np.ctypeslib.as_ctypes_type(dtype)
     kernel.restype, kernel.argtypes = kind, [kind]
-    x = x[np.abs(x) < 1e17]
+    x = np.append(x, np.array(domain, dtype))
     values = np.array([kernel(point) for point in x.tolist()])
     assert (
         np.abs(values - f(x.astype(float))).max()

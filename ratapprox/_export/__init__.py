@@ -109,6 +109,11 @@ class Exporter:
         """Return the source, or nothing where the scheme does not apply or overflows."""
         arguments = ["x"] if self.r.variables == 1 else [f"x{k}" for k in range(self.r.variables)]
         code = Code(language, self.dtype, arguments, np.iscomplexobj(self.grid.values))
+        if self.r.domain and np.isinf(self.r.domain).any():
+            largest = np.finfo(self.dtype).max * np.array([-1, 1])
+            code.clamp = tuple(
+                np.where(np.isinf(self.r.domain[0]), self.grid.points[[0, -1]], largest)
+            )
         results = SCHEMES[scheme](code, self.r._form, self.samples)
         if not results or code.overflows:
             return ""

@@ -24,7 +24,10 @@ def check_name(name: object, language: str) -> None:
 
 @dataclass
 class Code:
-    """Assignments in order. Both languages do the same operations, so both round alike."""
+    """Assignments in order. Both languages do the same operations, so both round alike.
+
+    x is first brought within `clamp`, beyond which the function is constant and powers overflow.
+    """
 
     language: str
     dtype: str
@@ -32,6 +35,7 @@ class Code:
     is_complex: bool
     lines: list[tuple[str, str]] = field(default_factory=list)
     overflows: bool = False
+    clamp: tuple[float, float] | None = None
 
     def number(self, value: complex) -> str:
         """Return a literal, rounded to the dtype."""
@@ -86,6 +90,8 @@ class Code:
             if len(self.arguments) > 1
             else f"x = {arrays}"
         ]
+        if self.clamp:
+            body.append("x = np.clip(x, {}, {})".format(*map(self.number, self.clamp)))
         body += [f"{variable} = {expression}" for variable, expression in lines]
         x = self.arguments[0]
         results = [
@@ -111,6 +117,10 @@ class Code:
         parameters = [f"{kind if complex_input else real} {x}" for x in self.arguments]
         used = re.findall(r"\bx\d*\b", " ".join([*results, *(e for _, e in lines)]))
         body = [f"(void){x};" for x in self.arguments if x not in used]
+        if self.clamp:
+            body.append(
+                "x = x < {0} ? {0} : x > {1} ? {1} : x;".format(*map(self.number, self.clamp))
+            )
         body += [f"const {kind} {variable} = {expression};" for variable, expression in lines]
         if shape:
             parameters.append(f"{kind} out[{len(results)}]")

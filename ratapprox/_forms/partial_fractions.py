@@ -24,6 +24,7 @@ class PartialFractions(Frozen):
 
     `series` holds Chebyshev coefficients, and may be empty. In a `real` function the poles are
     real or in conjugate pairs. Further axes of `series` and `strengths` are several functions.
+    `limit` bounds the numerator's degree where the strengths were made to lower it.
     """
 
     places: Array
@@ -32,25 +33,24 @@ class PartialFractions(Frozen):
     centre: complex
     radius: float
     real: bool
+    limit: int | None = None
 
     @classmethod
     def of(cls, form: Form, points: Array, weights: Array | None) -> "PartialFractions":
         """Convert a form, by fitting its values at sorted points with its own poles."""
-        poles, (m, n) = form.poles(), form.degree
+        poles, m = form.poles(), form.degree[0]
         near = points.real.searchsorted(poles.real)[:, None] + np.arange(-4, 4)
         rows = np.union1d(near.clip(0, len(points) - 1), _spread(len(points)))
         x, weights = points[rows], np.ones(len(rows)) if weights is None else weights[rows]
         values, weights = form(x), np.where(weights > 0, weights, weights.max() or 1)
         real = not np.iscomplexobj(values)
-        return cls.fitted(
-            poles, max(m - n + 1, 0), x, values, weights, real=real, residues=form.residues()
-        )
+        return cls.fitted(poles, m, x, values, weights, real=real, residues=form.residues())
 
     @classmethod
     def fitted(
         cls,
         poles: Array,
-        terms: int,
+        m: int,
         x: Array,
         values: Array,
         weights: Array,
@@ -58,13 +58,14 @@ class PartialFractions(Frozen):
         real: bool,
         residues: Array | None = None,
     ) -> "PartialFractions":
-        """Fit residues and a polynomial of `terms` terms by least squares.
+        """Fit the residues and the polynomial of a numerator of degree m, by least squares.
 
         A guess at the `residues` is corrected only in the directions that the points determine.
         """
         if real and x.dtype.kind == "c":  # a real function takes conjugate values at conjugates
             x, values, weights = (np.concatenate([a, a.conj()]) for a in (x, values, weights))
         (centre, radius), shape = centre_and_radius(x), values.shape[1:]
+        terms = max(m - len(poles) + 1, 0)
         series = chebyshev.chebvander((x - centre) / radius, terms)[:, :terms]
         basis, values = np.hstack([1 / (x[:, None] - poles), series]), values.reshape(len(x), -1)
         usable = np.isfinite(basis).all(axis=1) & np.isfinite(values).all(axis=1)
@@ -91,6 +92,7 @@ class PartialFractions(Frozen):
             centre.real if real else centre,
             radius,
             real,
+            m,
         )
 
     @property
@@ -99,7 +101,8 @@ class PartialFractions(Frozen):
 
     @cached_property
     def degree(self) -> Degree:
-        return max(len(self.places) + len(self.series) - 1, 0), len(self.places)
+        m = max(len(self.places) + len(self.series) - 1, 0)
+        return m if self.limit is None else min(m, self.limit), len(self.places)
 
     @cached_property
     def columns(self) -> tuple[Array, Array]:

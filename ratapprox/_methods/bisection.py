@@ -1,6 +1,7 @@
 """Bisection on the level of the error."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ import numpy as np
 from .._progress import progress
 from .._result import Approximation
 from .._types import Degree, Function, Points
-from .bracket import Answer
+from .bracket import GAP, Answer
 from .constraints import Constraint
 from .differential_correction import correct
 from .uniform import read_problem
 
 # Each step halves the bracket, so this many span double precision with steps to spare.
 MAX_STEPS = 200
+# Where exchange steps follow, they need the bracket only this narrow.
+ROUGH = 0.05
 
 
 def bisection(
@@ -31,7 +34,8 @@ def bisection(
     """Find the best uniform fit on the points by bisection on the error level.
 
     It takes the same arguments as `differential_correction`, and reaches the same optimum. Each
-    step asks a linear program whether the middle of the bracket can be reached.
+    step asks a linear program whether the middle of the bracket can be reached. In one variable
+    with no bound or constraint, exchange steps then confirm the result.
 
     Returns
     -------
@@ -54,7 +58,7 @@ def bisection(
     with np.errstate(all="ignore"):
         bracket = problem.start()
         for _ in progress(iter(range(MAX_STEPS)), "bisection"):
-            if problem.is_settled(bracket):
+            if problem.is_settled(bracket, ROUGH if problem.is_free else GAP):
                 break
             level = (bracket.lower_bound + bracket.upper) / 2
             answer = problem.levels.ask(level, bracket.fit)
@@ -63,4 +67,8 @@ def bisection(
                 # The solver left the level undecided. Correction steps need no such decision.
                 bracket = correct(problem, bracket)
                 break
+        if problem.is_free:
+            # With no bound on q, an LP can miss a fit whose q is very different. Alternation cannot.
+            final = problem.by_alternation(problem.degree, bracket.fit.form)
+            bracket = replace(final, history=bracket.history + final.history)
     return problem.conclude(bracket, "bisection")

@@ -17,6 +17,11 @@ def is_settled(error: float, lower_bound: float, scale: float, gap: float = GAP)
     return error - lower_bound <= max(gap * error, ROUNDING * scale)
 
 
+def credible(lower_bound: float, error: float) -> float:
+    """Return the bound, or zero if a fit with this error has shown it to be wrong."""
+    return lower_bound if lower_bound <= error * (1 + 4 * GAP) else 0.0
+
+
 def status_of(error: float, lower_bound: float, scale: float, gap: float = GAP) -> Status:
     """Return the status of a fit that aimed at this gap, and promises twice it."""
     if error - lower_bound <= 2 * gap * error and error:
@@ -67,7 +72,7 @@ class Bracket:
     def after(self, kind: str, answer: Answer) -> "Bracket":
         """Return the bracket that one more step leaves."""
         fit, missed = answer.fit or self.fit, answer.lower_bound > 0
-        lower_bound = max(self.lower_bound, answer.lower_bound)
+        lower_bound = credible(max(self.lower_bound, answer.lower_bound), fit.error)
         estimate = self.estimate if answer.estimate is None else answer.estimate
         if missed and not self.missed and self.estimate > lower_bound * (1 + GAP):
             estimate = min(estimate, self.estimate)  # one miss does not yet discredit it

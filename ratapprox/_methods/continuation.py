@@ -17,13 +17,13 @@ from .._forms.barycentric import Barycentric
 from .._lp.solve import VERTEX
 from .._samples import Samples
 from .._status import Step
-from .._types import NOISE, Array, Box, Degree
+from .._types import EPS, NOISE, Array, Box, Degree
 from .alternation import alternating, alternations_needed, peaks
-from .bracket import GAP, ROUNDING, Fit, is_settled
+from .bracket import GAP, ROUNDING, Fit, credible, is_settled
 from .constraints import read_constraints
 from .exchange import exchange_iterates, level
 from .greedy import Iterate, greedy_iterates
-from .lawson import lawson_iterates
+from .lawson import cardinal_basis, lawson_iterates
 from .levels import Levels
 from .spaces import LagrangeSpace
 
@@ -35,6 +35,10 @@ LAWSON_STEPS = 8
 STRETCHES = 3
 # Correction steps at one degree. From the degree below, ten is usual.
 MAX_CORRECTIONS = 60
+# The terms of the barycentric sum are usually within this many times f.
+CANCELLING = 100
+# An LP's bound counts where alternation already proves this share of it.
+CONFIRMED = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +70,10 @@ class Continuation:
     gap: float = GAP
     history: list[Step] = field(default_factory=list)
 
-    def best(self, degree: Degree, guess: Best | None = None) -> Best:
+    def best(self, degree: Degree, guess: Barycentric | None = None) -> Best:
         """Return the best fit of this type, or the nearest to it that was found.
 
-        A `guess` is the best fit on other samples. A negative m allows r = 0 alone.
+        A `guess` is nearly best already. A negative m allows r = 0 alone.
         """
         if degree[0] < 0 or not len(self.samples):
             zero = Best(
@@ -79,8 +83,8 @@ class Continuation:
             return replace(zero, lower_bound=zero.error)
         m, n = min(degree[0], len(self._distinct) - 1), degree[1]
         fit = self._certify(self._simplest, (m, n))
-        if guess is not None and guess.form.values.any():
-            fit = self._resume(fit, guess.form, (m, n))
+        if guess is not None and guess.values.any():
+            fit = self._resume(fit, guess, (m, n))
         if not self.is_done(fit) and min(m, n) > 0:
             fit = self._exact(fit, min(m, n))
         fit = self._try(fit, self._starts((m, n)), (m, n))
@@ -139,8 +143,19 @@ class Continuation:
         form = fit.form
         used = form.stated_degree if form.values.any() else None
         found = alternating(fit.residual, alternations_needed(degree, used))
-        bound = 0.0 if found is None else np.abs(fit.residual[found]).min() - self.rounding / 8
-        return Best(form, fit.residual, max(bound, known, self._spread, 0.0), found)
+        bound = 0.0
+        if found is not None:
+            # Rounding in evaluating the fit can alternate too, and proves nothing.
+            terms = np.abs(cardinal_basis(form, self.samples.points[found])) @ np.abs(form.values)
+            terms = self.samples[found].weighted(terms)
+            # Where the terms cancel, the fit is no longer quite of its stated type either.
+            noise = 2 * EPS * terms + 10 * NOISE * np.maximum(
+                terms - CANCELLING * self.samples.scale, 0
+            )
+            bound = float((np.abs(fit.residual[found]) - noise).min())
+        return Best(
+            form, fit.residual, max(bound, credible(known, fit.error), self._spread, 0.0), found
+        )
 
     def _has_pole(self, form: Barycentric) -> bool:
         return self.prove and self._space.dips(form) is not None
@@ -195,9 +210,17 @@ class Continuation:
                 residual = self.samples.residual(form)
                 found = alternating(residual, count)
                 yield _resample(peaks(residual), count, len(x)) if found is None else found
-        nodes = x[0] + (x[-1] - x[0]) * np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2
-        distinct = x[self._distinct]
-        yield self._distinct[_spread_out(distinct.searchsorted(nodes), len(distinct))]
+        unit, distinct = np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2, x[self._distinct]
+        yield self._distinct[
+            _spread_out(distinct.searchsorted(x[0] + (x[-1] - x[0]) * unit), len(distinct))
+        ]
+        # On graded samples, spread by their numbers: over all, and where the weighted f is large.
+        size = np.abs(self.samples.weighted(self.samples.values))[self._distinct]
+        for share in (0, 1e-4, 1e-1):
+            rows = np.flatnonzero(size >= share * size.max())
+            yield self._distinct[
+                _spread_out(rows[(unit * len(rows)).astype(np.intp)], len(distinct))
+            ]
 
     def _stretched(self, below: Best, degree: Degree) -> Iterator[Array]:
         """Yield references that are spread like the peaks of the best fit of lower degree."""
@@ -231,7 +254,7 @@ class Continuation:
             self._record("exchange", step.error)
         if found:
             bound = max(self._certify(found[-1], degree).lower_bound, fit.lower_bound)
-            fit = replace(fit, lower_bound=bound)
+            fit = replace(fit, lower_bound=credible(bound, fit.error) or fit.lower_bound)
         for step in sorted(found, key=lambda step: step.error):
             if step.error < fit.error and not self._has_pole(step.form):
                 return self._certify(step, degree, fit.lower_bound)
@@ -250,7 +273,17 @@ class Continuation:
         levels = Levels(self.samples, space, guards, None, none, solver, self.prove)
         for _ in range(MAX_CORRECTIONS):
             answer = levels.ask(fit.error * (1 - self.gap / 2), Fit(fit.form, fit.error))
-            bound = max(fit.lower_bound, answer.lower_bound)
+            # Unless poles or repeats are in the way, alternation marks the optimum, and an LP that
+            # finds nothing better without it has only failed to resolve the change in q.
+            obstructed = len(levels.rows.points) > len(self.samples) + len(guards)
+            swings = alternating(fit.residual, 2 + degree[0] // 2)
+            levelled = (
+                swings is not None and abs(fit.residual[swings]).min() > CONFIRMED * fit.error
+            )
+            confirmed = (
+                self._spread or (obstructed and levelled) or fit.lower_bound > CONFIRMED * fit.error
+            )
+            bound = max(fit.lower_bound, answer.lower_bound if confirmed else 0)
             if answer.fit is None:
                 return replace(fit, lower_bound=bound)
             form = answer.fit.form
@@ -268,7 +301,9 @@ class Continuation:
 def _better(fit: Best, other: Best) -> Best:
     """Return the better of two fits, with the better of their lower bounds."""
     winner = other if other.error < fit.error else fit
-    return replace(winner, lower_bound=max(fit.lower_bound, other.lower_bound))
+    return replace(
+        winner, lower_bound=credible(max(fit.lower_bound, other.lower_bound), winner.error)
+    )
 
 
 def _places(index: Array, count: int) -> Array:

@@ -12,7 +12,7 @@ from .._samples import Samples, call
 from .._types import EPS, Array, Interval
 from .extrema import climb, local_maxima, subdivide
 
-FIRST_POINTS, MAX_POINTS = 600, 40_000
+FIRST_POINTS, LADDER, MAX_POINTS = 500, 50, 40_000
 # Where a gap is cut: unevenly, so that a kink at a round number never falls on a cut and hides.
 CUTS = np.array([0, 0.1913, 0.4127, 0.5879, 0.7933, 1])
 # Two rows that give zero on a cubic's values at the cuts.
@@ -92,7 +92,10 @@ class IntervalFunction:
         a, b = self.interval
         unit = np.sin(np.linspace(0, np.pi / 2, FIRST_POINTS)) ** 2
         if np.isfinite(b - a):
-            x = np.append(a + (b - a) * unit[:-1], b)
+            # On a long interval f often varies only near an end, or near zero.
+            ladder = np.geomspace(min(1e-6 * (b - a), 1e-2), 2e-2 * (b - a), LADDER)
+            near = np.concatenate([a + ladder, b - ladder, ladder, -ladder])
+            x = np.concatenate([a + (b - a) * unit[:-1], [b], near[(a < near) & (near < b)]])
         else:
             origin = a if np.isfinite(a) else b if np.isfinite(b) else 0.0
             size = max(abs(origin), 1.0)

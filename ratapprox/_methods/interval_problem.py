@@ -6,7 +6,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._samples import ROUNDED_ZERO, Samples
-from .._types import EPS, Array, Interval
+from .._types import EPS, Array, Degree, Interval
 from .extrema import climb, local_maxima
 from .interval import IntervalFunction
 from .reduction import Reduction
@@ -63,6 +63,23 @@ class IntervalProblem:
         low, high = np.sort(self.reduction.variable(self.grid[[0, -1]]))
         return float(low), float(high)
 
+    def usable(self, degree: Degree) -> Degree:
+        """Return the part of a type that can keep the error finite, with no pole in the interval."""
+        (m, n), infinite = degree, np.isinf(self.function.interval)
+        if infinite.all() or self.reduction.parity:
+            n -= n % 2  # q has no real root, or is even
+        if not infinite.any() or self.function.weight is not None:
+            return m, n
+        if not self.reduction.relative:
+            return min(m, n), n
+        # r must fall off just as f does.
+        far = self.function.grid[[0, -1]][infinite]
+        powers = np.log10(np.abs(self.function(far / 10) / self.function(far)))
+        power = np.rint(powers[0])
+        if not np.abs(powers - power).max() < 1e-3:
+            raise _flat_zero(far[0] * np.inf)
+        return min(m, n - int(power)), min(n, m + int(power))
+
     def sample(self, x: Array) -> Samples:
         """Return weighted samples of f. Points too near a zero move to a safe distance."""
         if not self.reduction.relative:
@@ -99,6 +116,7 @@ def _zeros(function: IntervalFunction) -> tuple[Array, Array]:
     x = function.grid
     size = np.abs(function(x))
     found = local_maxima(-size)
+    found = np.setdiff1d(found, np.array([0, len(x) - 1])[np.isinf(function.interval)])
     beside = np.maximum(size[np.maximum(found - 1, 0)], size[np.minimum(found + 1, len(x) - 1)])
     found, beside = found[size[found] <= beside / 2], beside[size[found] <= beside / 2]
     places, depths = climb(lambda t: -np.abs(function(t)), x, found, 0.0)

@@ -98,7 +98,8 @@ def least_squares(
     return conclude(
         form, samples, "least squares", box, status,
         pole_free=not solved.poles_inside and (box is not None or not form.degree[1]),
-        history=(*history, Step("least squares", samples.error(form))), _scores=tuple(scores.items()),
+        history=(*history, Step("least squares", samples.error(form))),
+        _scores=tuple(scores.items()),
     )  # fmt: skip
 
 

@@ -14,7 +14,7 @@ from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status, Step
 from .._types import EPS, NOISE, Array, Degree, Interval
-from .bracket import ROUNDING, status_of
+from .bracket import ROUNDING, credible, status_of
 from .continuation import Best, Continuation
 from .extrema import subdivide
 from .interval import IntervalFunction, error_peaks
@@ -121,29 +121,25 @@ def _solve(problem: IntervalProblem, degree: Degree) -> Found:
     if function.gap_at_infinity and any(degree):
         constant = _solve(problem, (0, 0))
         return replace(constant, lower_bound=function.gap_at_infinity / 2, status=Status.JUMP)
-    if np.isinf(function.interval).all() or problem.reduction.parity:
-        degree = degree[0], degree[1] // 2 * 2  # q is even, or has no real root
-    if (
-        np.isinf(function.interval).any()
-        and function.weight is None
-        and not problem.reduction.relative
-    ):
-        degree = min(degree), degree[1]  # r must stay bounded
+    degree = problem.usable(degree)
     (m, n), x = problem.reduction.degree(degree), problem.grid
-    x = subdivide(x, 1 + 20 * (m + n) // len(x))
+    x = subdivide(x, 1 + 20 * max(m + n, 0) // len(x))
     best: Found | None = None
     latest: Best | None = None
     for _ in range(MAX_ROUNDS):
         samples, places = problem.reduction.reduce(_join_jumps(function, problem.sample(x)))
         search = Continuation(samples, (problem.interval,), (m + n + 1) // 2, gap=GAP / 2)
-        latest = search.best((m, n), latest)
+        latest = search.best((m, n), latest.form if latest else None)
         found = _measure(problem, latest, places, x)
         history += [*search.history, Step("extrema", found.error)]
         bound = max(found.lower_bound, best.lower_bound if best else 0)
         # More samples cannot help where the grid is no longer what keeps the bracket open.
         slack = latest.error - latest.lower_bound - ROUNDING / 8 * samples.scale
         stalled = found.error - latest.error <= max(slack / 2, EPS * samples.scale)
-        best = replace(best if best and best.error < found.error else found, lower_bound=bound)
+        best = best if best and best.error < found.error else found
+        best = replace(
+            best, lower_bound=(bound := credible(bound, best.error + EPS * samples.scale))
+        )
         if best.error - bound <= GAP * best.error or stalled:
             break
         points = found.alternation_points

@@ -12,6 +12,8 @@ AGREEMENT = 0.6
 PLACES = 128
 # This quantile ignores the few places near a singularity, and is 1.28 deviations of a normal law.
 QUANTILE, DEVIATIONS = 0.8, 1.28
+# Among few samples a jump reaches that quantile, but leaves the median over this far below.
+UNEVEN = 100
 
 
 def noise_level(samples: Samples) -> float:
@@ -49,4 +51,5 @@ def _difference(samples: Samples, windows: Array) -> float:
         weights /= np.linalg.norm(weights, axis=1, keepdims=True)
     values = samples.values[windows].reshape(*windows.shape, -1)
     differences = np.abs(np.nan_to_num(weights)[:, None] @ values).max(axis=(1, 2))
-    return float(np.quantile(differences, QUANTILE))
+    median, usual = np.quantile(differences, [0.5, QUANTILE])
+    return float(min(usual, UNEVEN * median))

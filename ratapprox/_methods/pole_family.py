@@ -150,9 +150,8 @@ class PoleFamily:
         x, poles, shape = self.samples.points, fit.denominator, self.samples.values.shape
         values = (fit.fitted / fit.weights[:, None]).reshape(shape)
         if self.stable:
-            terms = max(self.degree[0] - len(poles) + 1, 0)
             return PartialFractions.fitted(
-                np.sort(poles) * self.disc[1], terms, x, values, fit.weights, real=True
+                np.sort(poles) * self.disc[1], self.degree[0], x, values, fit.weights, real=True
             )
         sign, log = self._log_q(poles)
         nodes = np.sort(leja_nodes(x, np.log(fit.weights) / 2 - log, max(self.degree) + 1))

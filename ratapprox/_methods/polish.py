@@ -27,7 +27,14 @@ def polished(
 ) -> tuple[Barycentric, float]:
     """Return the fit whose weighted error is signs * height, and the corrected height."""
     signs = np.zeros(len(samples)) if signs is None else signs
-    form = replace(form, careful=form.careful or 0 < abs(height) < CAREFUL * samples.scale)
+    # The careful evaluation is accurate beside the largest value, which a weight may not allow.
+    uniform = (
+        samples.weighted(np.full(len(samples), np.abs(form.values).max())).max()
+        < 100 * samples.scale
+    )
+    form = replace(
+        form, careful=form.careful or bool(uniform and 0 < abs(height) < CAREFUL * samples.scale)
+    )
     miss, scale = samples.residual(form) - signs * height, samples.scale
     basis = samples.weighted(cardinal_basis(form, samples.points))
     by_weight = basis * (form.values - form(samples.points)[:, None]) / scale

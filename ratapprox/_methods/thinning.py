@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._forms.barycentric import Barycentric
 from .._samples import Samples
 from .._status import Step
 from .._types import Array, Degree
@@ -19,7 +20,10 @@ MAX_ROUNDS = 30
 
 
 def best_on_subsets(
-    samples: Samples, degree: Degree, search_on: Callable[[Samples], Continuation]
+    samples: Samples,
+    degree: Degree,
+    search_on: Callable[[Samples], Continuation],
+    guess: Barycentric | None,
 ) -> tuple[Best, list[Step]]:
     """Fit a subset, add the samples at the peaks of the error, and repeat.
 
@@ -28,13 +32,14 @@ def best_on_subsets(
     count = len(samples)
     if count <= 2 * SUBSET:
         search = search_on(samples)
-        return search.best(degree), search.history
+        return search.best(degree, guess), search.history
     spread = np.sin(np.linspace(0, np.pi / 2, SUBSET)) ** 2 * (count - 1)
     rows = np.union1d(np.rint(spread).astype(np.intp), _around(_roughest(samples), count))
-    fit, history = None, list[Step]()
+    history: list[Step] = []
     for _ in range(MAX_ROUNDS):
         search = search_on(samples[rows])
-        fit = search.best(degree, fit)
+        fit = search.best(degree, guess)
+        guess = fit.form
         alternation = None if fit.alternation is None else rows[fit.alternation]
         whole = replace(fit, residual=samples.residual(fit.form), alternation=alternation)
         history += [*search.history, Step("all samples", whole.error)]
@@ -58,6 +63,5 @@ def _roughest(samples: Samples) -> Array:
 def _around(centres: Array, count: int) -> Array:
     """Return the indices at growing distances from each centre."""
     steps = np.unique(np.geomspace(1, 10 * count / SUBSET, 40).astype(np.intp))
-    return np.clip(
-        np.add.outer(centres, np.concatenate([-steps, [0], steps])), 0, count - 1
-    ).ravel()
+    offsets = np.concatenate([-steps, [0], steps])
+    return np.ravel(np.add.outer(centres, offsets).clip(0, count - 1))

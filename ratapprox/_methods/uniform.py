@@ -12,13 +12,14 @@ from numpy.polynomial import chebyshev
 from .._arguments import read_choice, read_degree, read_real
 from .._errors import InputError
 from .._forms import Form
+from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.coefficients import from_unit
 from .._lp.solve import SOLVERS
 from .._result import Approximation, conclude
 from .._samples import Samples, read_domain, read_samples
 from .._types import Array, Box, Degree, Function, Points
-from .bracket import Bracket, Fit, is_settled, status_of
+from .bracket import GAP, Bracket, Fit, is_settled, status_of
 from .constraints import Constraint, Constraints, read_constraints
 from .continuation import Continuation
 from .levels import Levels
@@ -85,11 +86,14 @@ class UniformProblem:
     def _weighted(self) -> Array:
         return np.flatnonzero(self.samples.weighted(np.ones(len(self.samples))))
 
-    def is_settled(self, bracket: Bracket) -> bool:
-        return is_settled(bracket.fit.error, bracket.lower_bound, self.samples.scale)
+    def is_settled(self, bracket: Bracket, gap: float = GAP) -> bool:
+        return is_settled(bracket.fit.error, bracket.lower_bound, self.samples.scale, gap)
 
-    def by_alternation(self, degree: Degree) -> Bracket:
-        """Return the best fit of a type in one variable, with no constraints but r's zeros."""
+    def by_alternation(self, degree: Degree, guess: Form | None = None) -> Bracket:
+        """Return the best fit of a type in one variable, with no constraints but r's zeros.
+
+        A `guess` is a fit that is nearly best already.
+        """
         pinned, x = self.samples.pinned, self.samples.points
         reduction = Reduction(
             None, pinned is not None, x[:0] if pinned is None else np.unique(x[pinned])
@@ -97,7 +101,10 @@ class UniformProblem:
         (m, n), (samples, places) = reduction.degree(degree), reduction.reduce(self.samples)
         top = (m + n + 1) // 2
         best, history = best_on_subsets(
-            samples, (m, n), lambda part: Continuation(part, self.box, top, self.solver, self.prove)
+            samples,
+            (m, n),
+            lambda part: Continuation(part, self.box, top, self.solver, self.prove),
+            guess if isinstance(guess, Barycentric) and pinned is None else None,
         )
         form = reduction.restore(best.form, np.append(places, best.form.support))
         points = None if best.alternation is None else places[best.alternation]

@@ -48,6 +48,11 @@ def _is_cauchy_net(model: nn.Module) -> TypeGuard[CauchyNet]:
     return isinstance(model, CauchyNet) and type(model).forward is CauchyNet.forward
 
 
+def as_real(tensor: Tensor) -> Tensor:
+    """Return a complex tensor with its two parts along a last axis, and a real one as it is."""
+    return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
+
+
 def read_orders(orders: Any, inputs: int) -> list[tuple[int, ...]]:
     if not all(isinstance(order, tuple | list) and len(order) == inputs for order in orders):
         raise InputError(f"orders must hold tuples of {inputs} orders, one per input: {orders!r}.")
@@ -83,7 +88,7 @@ class _Contracted(nn.Module):
 
     def forward(self, point: Tensor, cotangents: Tensor) -> Tensor:
         values = torch.cat(derivatives(self.model, point[None], self.orders))
-        return (cotangents.conj() * values.reshape(len(self.orders), -1)).real.sum(dim=(1, 2))
+        return cotangents.flatten(1) @ as_real(values).flatten()
 
 
 def pointwise_jacobian(model: nn.Module, x: Tensor, orders: Orders, cotangents: Tensor) -> Tensor:
@@ -111,5 +116,7 @@ def pointwise_jacobian(model: nn.Module, x: Tensor, orders: Orders, cotangents: 
 
         gradient = func.grad if cotangents.shape[1] == 1 else func.jacrev
         with torch.no_grad():
-            parts = [*func.vmap(gradient(at_point), (None, 0, 0))(named, x, cotangents).values()]
+            parts = [
+                *func.vmap(gradient(at_point), (None, 0, 0))(named, x, as_real(cotangents)).values()
+            ]
     return torch.cat([part.reshape(*cotangents.shape[:2], -1) for part in parts], dim=2)

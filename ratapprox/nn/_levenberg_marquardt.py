@@ -26,6 +26,8 @@ KEPT_ENTRIES = 25_000_000
 # For the uniform loss: the share of the steps that minimise plain squares, the power of the error
 # in Lawson's reweighting, and the least weight beside the mean.
 PLAIN, POWER, LEAST_WEIGHT = 0.15, 0.6, 1e-3
+# That power fades with this power of the steps left: at full strength the error keeps swinging.
+FADE = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,7 @@ class LevenbergMarquardt:
         residuals, roots, stuck = self._residuals(self.theta), None, 0
         for epoch, k in zip(range(epochs), cycle(range(len(self.groups)))):
             if uniform and (roots is not None or stuck or epoch >= PLAIN * epochs):
-                roots = _reweighted(roots, residuals)
+                roots = _reweighted(roots, residuals, POWER * (1 - epoch / epochs) ** FADE)
             moved = self._step(k, residuals, roots)
             residuals, stuck = (residuals, stuck + 1) if moved is None else (moved, 0)
             yield residuals
@@ -144,8 +146,8 @@ class LevenbergMarquardt:
         return None
 
 
-def _reweighted(roots: Tensor | None, residuals: Tensor) -> Tensor:
+def _reweighted(roots: Tensor | None, residuals: Tensor, power: float) -> Tensor:
     """Return the roots of Lawson's next weights, which grow where the error is large."""
-    weights = (residuals.abs() / residuals.abs().max()) ** POWER
+    weights = (residuals.abs() / residuals.abs().max()) ** power
     weights = weights if roots is None else weights * roots**2
     return (weights / weights.mean()).clamp(min=LEAST_WEIGHT).sqrt()

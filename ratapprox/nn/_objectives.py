@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from .._errors import InputError
 from ._cauchy_net import Orders
-from ._derivatives import derivatives, pointwise_jacobian
+from ._derivatives import as_real, derivatives, pointwise_jacobian
 from ._mlp import count_parameters
 
 # Entries of one block of the Jacobian: 8 MB, so that its temporaries stay near the cache.
@@ -18,10 +18,6 @@ BLOCK_ENTRIES = 2**20
 BLOCK_POINTS = 2**14
 # A first-order epoch has this many batches, and more where they would exceed the size.
 BATCHES, MAX_BATCH = 10, 2048
-
-
-def as_real(tensor: Tensor) -> Tensor:
-    return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
 
 
 class Objective(Protocol):

@@ -119,7 +119,7 @@ def bisection() -> Iterator[Row]:
 def minimax() -> Iterator[Row]:
     """Only the cases on which brasil reaches the certified error count."""
     times, cases = [], [(f, deg) for f in FUNCTIONS.values() for deg in (3, 6, 10)]
-    cases += [(lambda x, k=k: ((1 + x) / 2) ** k, deg) for k in (0.25, 0.75) for deg in (5, 10)]  # type: ignore[misc]
+    cases += [(lambda x, k=k: ((1 + x) / 2) ** k, deg) for k in (0.25, 0.75) for deg in (5, 10)]
     for f, deg in cases:
         ours, theirs = (
             partial(ratapprox.minimax, f, (-1, 1), deg=deg),

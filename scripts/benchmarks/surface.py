@@ -36,7 +36,7 @@ def kinked(x: Array) -> Any:
 
 
 def row(work: str, ours: Call, peer: str = "", theirs: Call | None = None) -> Row:
-    timed = (
+    timed: Row = (
         against(work, ours, peer, theirs) if theirs else {"work": work, "seconds": race(ours)[0]}
     )
     return timed | {"MB": peak_megabytes(ours) if timed["seconds"] < 5 else None}
@@ -130,8 +130,8 @@ def use() -> Iterator[Row]:
                 "baryrat",
                 partial(other.eval_deriv, x) if size < 10**5 else None,
             )
-        for own, theirs in (("poles", "poles"), ("zeros", "roots"), ("residues", "residues")):
-            first_calls = partial(_first_call, r, own), partial(_first_call, peer, theirs)
+        for own, other_name in (("poles", "poles"), ("zeros", "roots"), ("residues", "residues")):
+            first_calls = partial(_first_call, r, own), partial(_first_call, peer, other_name)
             yield row(f"{own}, degree {deg}", first_calls[0], "SciPy", first_calls[1])
         yield row(f"coefficients, degree {deg}", r.coefficients)
         yield row(f"partial_fractions, degree {deg}", partial(_first_call, r, "partial_fractions"))

@@ -150,3 +150,11 @@ def test_on_an_interval_a_pole_is_refused_and_a_jump_is_named():
 def test_a_size_beyond_memory_is_refused():
     with pytest.raises(InputError, match="memory limit"):
         aaa(np.exp, np.linspace(0, 1, 10**6), deg=900)
+
+
+def test_a_step_among_few_samples_is_not_noise():
+    x = np.linspace(0, 3, 61)
+    with unconverged_allowed():
+        r = aaa(np.sign(x - 1.01), x)
+    assert r.status is not ratapprox.Status.NOISY
+    assert r.pole_free

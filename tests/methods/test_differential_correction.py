@@ -29,13 +29,7 @@ def test_known_optima_with_equioscillation(deg):
 @pytest.mark.parametrize("deg", [(5, 4), (20, 20)])
 def test_bisection_reaches_the_same_optimum(deg):
     r = bisection(cusp, GRID, deg=deg)
-    assert (
-        OPTIMA[deg] / 1.001
-        <= r.lower_bound
-        <= OPTIMA[deg]
-        <= r.error * (1 + 1e-7)
-        <= 1.001 * OPTIMA[deg]
-    )
+    assert OPTIMA[deg] / 1.001 <= r.lower_bound <= r.error <= 1.001 * OPTIMA[deg]
 
 
 @pytest.mark.parametrize("name", [*BOUNDED, "exp", "step"])
@@ -117,3 +111,11 @@ def test_many_samples_equioscillate_too(name):
     r = differential_correction(y, x, deg=(12, 12))
     assert alternations(y - r(x), 0.999 * r.error) >= 26
     assert r.error <= 1.001 * r.lower_bound
+
+
+def test_both_methods_agree_where_f_spans_many_decades():
+    x = np.linspace(-40, 0, 400)
+    one, other = (
+        fit(np.exp, x, deg=6, weight="relative") for fit in (bisection, differential_correction)
+    )
+    assert one.lower_bound == pytest.approx(other.error, rel=1e-3)

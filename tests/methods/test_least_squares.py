@@ -87,6 +87,7 @@ def test_stable_poles_in_conjugate_pairs(rng):
     np.testing.assert_allclose(r.poles(), poles, rtol=1e-3)
     np.testing.assert_allclose(r(-s), r(s).conj(), atol=1e-13)
     assert least_squares(1 / (s - 1e9), s, deg=2, stable=True).poles().real.max() < 0
+    assert least_squares(1e18 / (s + 1e9) / (s + 3e9), s, deg=(0, 2), stable=True).degree == (0, 2)
     with pytest.raises(InputError, match="omega"):
         least_squares(X, X, deg=1, stable=True)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from cases import BOUNDED, alternations, graded
+from cases import BOUNDED, alternations, graded, unconverged_allowed
 from ratapprox import ConvergenceWarning, InputError, Status, minimax
 
 UNIT, LEFT = (-1, 1), (-np.inf, 0)
@@ -155,3 +155,38 @@ def test_endless_oscillation_is_named():
 def test_unusable_input_says_where(f, domain, options, message):
     with pytest.raises(InputError, match=message):
         minimax(f, domain, **{"deg": 3} | options)
+
+
+@pytest.mark.parametrize("deg", [2, 4, (1, 2), (3, 6), 9])
+@pytest.mark.parametrize("f", [lambda x: x * np.exp(-x * x), lambda x: x / (1 + x**6)])
+def test_an_odd_function_on_the_whole_line_is_as_on_a_long_interval(f, deg):
+    whole, long = (minimax(f, (-end, end), deg=deg) for end in (np.inf, 1e6))
+    assert whole.error == pytest.approx(long.error, rel=1e-3, abs=1e-13)
+
+
+@pytest.mark.parametrize("end", [1e10, 1e15, np.inf])
+@pytest.mark.parametrize("deg", [(0, 1), 1])
+def test_a_decaying_rational_function_has_no_relative_error(end, deg):
+    assert minimax(lambda x: 1 / (1 + x), (0, end), deg=deg, weight="relative").error < 1e-12
+
+
+def test_digits_lost_over_thirty_decades_give_no_false_bound():
+    with unconverged_allowed():
+        r = minimax(lambda x: 1 / (1 + x**2), (0, np.inf), deg=2, weight="relative")
+    assert r.lower_bound < 1e-13
+    assert r.error < 1e-6
+
+
+def test_a_relative_fit_falls_off_as_f_does():
+    r = minimax(special.erfcx, (0, np.inf), deg=4, weight="relative")
+    assert r(1e60) / special.erfcx(1e60) == pytest.approx(1, abs=1.01 * r.error)
+
+
+def test_a_bound_is_never_claimed_without_proof():
+    # s(x / 2)**2 has type (20, 20), and a relative error of 3.7e-4.
+    with unconverged_allowed():
+        assert minimax(np.exp, (-80, 0), deg=20, weight="relative").lower_bound < 3.7e-4
+
+
+def test_zero_is_the_best_constant_for_an_odd_function():
+    assert minimax(np.sin, (-3, 3), deg=0).lower_bound == pytest.approx(1, rel=1e-4)

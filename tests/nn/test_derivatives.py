@@ -15,6 +15,7 @@ MODELS = {
         name: lambda name=name: nn.MLP([2, 3, 2, 2], name, domain=BOX)
         for name in ("tanh", "gelu", "rational", "cauchy", "pau", "sine")
     },
+    "foreign and complex": lambda: torch.nn.Sequential(nn.CauchyNet(2, 3, 2, complex_output=True)),
     "foreign": lambda: torch.nn.Sequential(
         torch.nn.Linear(2, 3), torch.nn.Softplus(), torch.nn.Linear(3, 2)
     ),
