@@ -17,6 +17,8 @@ from ._objectives import Objective
 DAMPING, EASE, STIFFEN, LEAST, MOST = 10.0, 1 / 3, 2.0, 1e-16, 1e10
 # The least scale of a parameter, relative to the mean: one that does little must not run away.
 FLOOR = 1e-6
+# Lawson's weights leave many parameters doing little, so there it is this many lower quartiles.
+UNIFORM_FLOOR = 3
 # The fraction of a step at which the residuals' curvature is probed.
 PROBE = 0.1
 # The acceleration may be this large beside the step.
@@ -26,8 +28,6 @@ KEPT_ENTRIES = 25_000_000
 # For the uniform loss: the share of the steps that minimise plain squares, the power of the error
 # in Lawson's reweighting, and the least weight beside the mean.
 PLAIN, POWER, LEAST_WEIGHT = 0.15, 0.6, 1e-3
-# That power fades with this power of the steps left: at full strength the error keeps swinging.
-FADE = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +97,9 @@ class LevenbergMarquardt:
         residuals, roots, stuck = self._residuals(self.theta), None, 0
         for epoch, k in zip(range(epochs), cycle(range(len(self.groups)))):
             if uniform and (roots is not None or stuck or epoch >= PLAIN * epochs):
-                roots = _reweighted(roots, residuals, POWER * (1 - epoch / epochs) ** FADE)
-            moved = self._step(k, residuals, roots)
+                # The power fades, as at full strength the error keeps swinging.
+                roots = _reweighted(roots, residuals, POWER * (1 - epoch / epochs))
+            moved = self._step(k, residuals, roots, uniform)
             residuals, stuck = (residuals, stuck + 1) if moved is None else (moved, 0)
             yield residuals
             if stuck >= len(self.groups) + 3 * uniform:
@@ -112,14 +113,15 @@ class LevenbergMarquardt:
                 p.copy_(part.view_as(p))
             return self.objective.residuals().to(self.dtype)
 
-    def _step(self, k: int, residuals: Tensor, roots: Tensor | None) -> Tensor | None:
+    def _step(
+        self, k: int, residuals: Tensor, roots: Tensor | None, uniform: bool
+    ) -> Tensor | None:
         """Raise the damping until a step lowers the sum of squares, and take it."""
         group, weights = self.groups[k], 1.0 if roots is None else roots
         weighted = weights * residuals
         normal = NormalEquations.of(self.objective, weighted, roots)
         matrix = normal.matrix if len(self.groups) == 1 else normal.matrix[group][:, group]
-        units = self.units[group] ** 2
-        scale = matrix.diagonal() + FLOOR * (matrix.diagonal() * units).mean() / units
+        scale = _scale(matrix.diagonal(), self.units[group], uniform)
         before = weighted @ weighted
         while self.damping[k] < MOST:
             factor, failed = torch.linalg.cholesky_ex(matrix + torch.diag(self.damping[k] * scale))
@@ -144,6 +146,15 @@ class LevenbergMarquardt:
         self.damping[k] = DAMPING
         self._residuals(self.theta)
         return None
+
+
+def _scale(diagonal: Tensor, units: Tensor, uniform: bool) -> Tensor:
+    """Return Marquardt's scale for the damping of each parameter, with a floor."""
+    natural = diagonal * units**2
+    floor = FLOOR * natural.mean()
+    if uniform and natural.any():
+        floor = UNIFORM_FLOOR * natural[natural > 0].quantile(0.25)
+    return diagonal + floor / units**2
 
 
 def _reweighted(roots: Tensor | None, residuals: Tensor, power: float) -> Tensor:
