@@ -22,7 +22,7 @@ from ._objectives import AnyResiduals, DataFit, Objective, Pointwise, PointwiseS
 # "auto" is Levenberg-Marquardt up to the first number of parameters. The second is its limit.
 SMALL, MAX_LM_PARAMETERS = 2500, 10_000
 # Levenberg-Marquardt's epochs by default: as many as this many operations allow, within limits.
-LM_WORK, LM_EPOCHS = 2e12, (30, 800)
+LM_WORK, LM_EPOCHS = 2e12, (30, 700)
 # The other optimisers' epochs by default: passes over data, and steps on residuals.
 DATA_EPOCHS, RESIDUAL_EPOCHS = 200, 2000
 # Adam's rate by default is this over the root of the number of parameters, up to the top one.
@@ -59,7 +59,7 @@ def train(
         Adamax for "uniform". Levenberg-Marquardt works in float64 whatever the model's dtype.
     epochs : int, optional
         An epoch is one Levenberg-Marquardt step, ten L-BFGS iterations, or one pass over the data
-        in batches. By default up to 800 steps, or 200 of the others.
+        in batches. By default up to 700 steps, or 200 of the others.
     split : bool
         Whether to update each linear layer, and then the activations' coefficients, in turn.
     seed : int
