@@ -19,6 +19,8 @@ WIDTHS, SEEDS = (16, 32, 64, 128), 3
 EPOCHS = {"adamw": 200, "lm": 150}
 MODELS = ("XNet", "tanh", "GELU", "PAU", "CauchyNet")
 DIRECT = ("XNet.from_aaa", "AAA", "differential correction")
+# Beyond this degree, differential correction on the graded samples takes minutes.
+MAX_DEGREE = 96
 NEAR_ZERO = np.logspace(-16, 0, 500)
 SAMPLES = {"uniform": GRID, "graded": np.concatenate([-NEAR_ZERO, [0], NEAR_ZERO])}
 # No method sees these. The first give the RMS, and both the largest error.
@@ -54,7 +56,9 @@ def direct(name: str, function: str, width: int, samples: str) -> Row:
             r, parameters = partial(study.predict, model), nn.count_parameters(model)
         else:
             fit = ratapprox.aaa if name == "AAA" else ratapprox.differential_correction
-            r, seconds = study.timed(fit, f, z, deg=min(degree, 200))
+            r, seconds = study.timed(
+                fit, f, z, deg=degree if name == "AAA" else min(degree, MAX_DEGREE)
+            )
             parameters = sum(r.degree) + 1
     method = name + ", graded samples" * (samples == "graded")
     return measure(r, function, width, samples) | {

@@ -31,6 +31,8 @@ logger = logging.getLogger(__name__)
 
 # Lawson steps that bring AAA's error to alternate.
 LAWSON_STEPS = 8
+# Above this degree, only every so many lower degrees try a direct start, and none takes LP steps.
+HIGH_DEGREE, FOOTHOLDS = 30, 4
 # The stretched references that are worth an exchange.
 STRETCHES = 3
 # Correction steps at one degree. From the degree below, ten is usual.
@@ -81,26 +83,48 @@ class Continuation:
                 self.samples.weighted(self.samples.values),
             )
             return replace(zero, lower_bound=zero.error)
-        m, n = min(degree[0], len(self._distinct) - 1), degree[1]
-        fit = self._certify(self._simplest, (m, n))
+        degree = min(degree[0], len(self._distinct) - 1), degree[1]
+        fit = self._certify(self._simplest, degree)
         if guess is not None and guess.values.any():
-            fit = self._resume(fit, guess, (m, n))
+            fit = self._resume(fit, guess, degree)
+        return self._solve(fit, degree, asked=True)
+
+    def _solve(self, fit: Best, degree: Degree, *, asked: bool) -> Best:
+        """Try the direct starts, and then work up from the degree below.
+
+        At high degrees on the way to the one that was `asked` for, the costly means are spared.
+        """
+        (m, n), spare = degree, not asked and degree[1] > HIGH_DEGREE
         if not self.is_done(fit) and min(m, n) > 0:
             fit = self._exact(fit, min(m, n))
-        fit = self._try(fit, self._starts((m, n)), (m, n))
-        exact = fit.error <= 8 * self.rounding
-        if n > 0 and (not self.is_done(fit) or (exact and fit.form.limit == (m, n))):
-            below = self.best((max(m - 1, 0), n - 1))
-            if below.error <= min(1.5 * fit.error + self.rounding, 8 * self.rounding):
+        if not spare or n % FOOTHOLDS == 0:
+            fit = self._try(fit, islice(self._starts(degree), 1 if spare else None), degree)
+        exact = fit.error <= 8 * self.rounding and fit.form.limit == degree
+        if n > 0 and (exact or not self.is_done(fit)):
+            lower = max(m - 1, 0), n - 1
+            below = self._solve(self._certify(self._simplest, lower), lower, asked=False)
+            floor = self._blur if n > HIGH_DEGREE else 8 * self.rounding
+            if below.error <= min(1.5 * fit.error + self.rounding, floor):
                 return Best(below.form, below.residual)
-            fit = _better(fit, self._certify(below, (m, n)))
-            fit = self._try(fit, self._stretched(below, (m, n)), (m, n))
-        lost_in_rounding = fit.error - fit.lower_bound <= NOISE / 4 * self.samples.scale
-        return fit if self.is_done(fit) or lost_in_rounding else self._correct(fit, (m, n))
+            fit = _better(fit, self._certify(below, degree))
+            fit = self._try(fit, self._stretched(below, degree), degree)
+        if spare or self.is_done(fit) or fit.error - fit.lower_bound <= self._blur:
+            return fit
+        return self._correct(fit, degree)
+
+    @cached_property
+    def _blur(self) -> float:
+        """A gap between error and bound that the rounding of a high degree can account for."""
+        return NOISE / 4 * self.samples.scale
 
     def is_done(self, fit: Best) -> bool:
-        blurred = fit.error - fit.lower_bound <= min(NOISE / 4 * self.samples.scale, fit.error / 4)
-        return blurred or is_settled(fit.error, fit.lower_bound, self.samples.scale, self.gap)
+        blurred = fit.error - fit.lower_bound <= min(self._blur, fit.error / 4)
+        negligible = fit.error <= self._blur and len(fit.form.support) > HIGH_DEGREE
+        return (
+            blurred
+            or negligible
+            or is_settled(fit.error, fit.lower_bound, self.samples.scale, self.gap)
+        )
 
     @cached_property
     def rounding(self) -> float:
@@ -176,15 +200,15 @@ class Continuation:
 
     def _exact(self, fit: Best, degree: int) -> Best:
         """Return AAA's fit if it is at rounding level within this degree: none can be better."""
-        if (
-            len(self._aaa) <= degree + 1
-            and self._aaa[-1].error <= ROUNDING * np.abs(self.samples.values).max()
-        ):
-            form = self._aaa[-1].form()
-            found = Best(form, self.samples.residual(form))
-            if found.error <= self.rounding and not self._has_pole(form):
-                self._record("aaa", found.error)
-                return found
+        near = degree > HIGH_DEGREE
+        floor = self._blur if near else self.rounding
+        iterates = self._aaa[: int(0.9 * degree) if near else degree + 1]
+        for iterate in sorted(iterates, key=lambda iterate: iterate.error)[: 1 + 5 * near]:
+            if iterate.error <= floor / self.samples.scale * np.abs(self.samples.values).max():
+                found = Best(iterate.form(), self.samples.residual(iterate.form()))
+                if found.error <= floor and not self._has_pole(found.form):
+                    self._record("aaa", found.error)
+                    return found
         return fit
 
     def _resume(self, fit: Best, form: Barycentric, degree: Degree) -> Best:
@@ -233,7 +257,7 @@ class Continuation:
         yield _resample(old, count, size)
         # Where f has parts, each needs its own share of the new points. Highest level first.
         extra, heights = count - len(old), {}
-        for cut in range(2, len(old) - 1):
+        for cut in range(2, len(old) - 1, 1 + len(old) // (2 * HIGH_DEGREE + 3) * len(old) // 12):
             for left in range(extra + 1):
                 parts = _places(old[:cut], cut + left), _places(old[cut:], count - cut - left)
                 reference = _spread_out(np.concatenate(parts), size)

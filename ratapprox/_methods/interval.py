@@ -25,6 +25,8 @@ LAST_CUT = 256
 LEAST_GAP = 1e-80
 # Towards infinity: the last power of ten at which f is tried, and how many more r needs.
 LAST_DECADE, SETTLING_DECADES = 100, 16
+# A peak of the error is found when its neighbours are this close to it, relatively.
+FLAT = 1e-9
 # A discontinuity of more than this, relative to f, is a jump and not rounding.
 JUMP = 1e-9
 
@@ -209,6 +211,6 @@ def error_peaks(
         found = found[heights[found] >= top / 8]
         found = np.sort(found[np.argsort(-heights[found])[: 4 * sum(form.degree) + 50]])
         noise = 8 * EPS * sample(x[found]).scale
-        places, tops = climb(height, x, found, 1e-6 * top + noise)
+        places, tops = climb(height, x, found, FLAT * top + noise)
     places, first = np.unique(places, return_index=True)
     return sample(places), tops[first]

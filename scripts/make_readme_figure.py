@@ -1,0 +1,28 @@
+"""Draw docs/cusp.png, the README's picture."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.interpolate import AAA
+
+import ratapprox
+
+if __name__ == "__main__":
+    grid, x = np.linspace(-1, 1, 1000), np.linspace(-1, 1, 400_001)
+    values, truth = np.sqrt(np.abs(grid - 0.25)), np.sqrt(np.abs(x - 0.25))
+    fits = {
+        "SciPy's AAA: a hidden pole at 0.205": AAA(grid, values, max_terms=20),
+        "aaa: no pole": ratapprox.aaa(values, grid, deg=19),
+        "minimax: best on the interval": ratapprox.minimax(
+            lambda x: abs(x - 0.25) ** 0.5, (-1, 1), deg=19
+        ),
+    }
+    figure = Figure(figsize=(10, 3), layout="constrained")
+    for ax, (title, r) in zip(figure.subplots(1, 3, sharey=True), fits.items(), strict=True):
+        ax.semilogy(
+            x[100::200], np.abs(truth - r(x))[1:].reshape(-1, 200).max(axis=1), linewidth=0.7
+        )
+        ax.set(title=title, xlabel="x", ylim=(1e-7, 1))
+    figure.supylabel("error at degree 19", fontsize="medium")
+    figure.savefig(Path(__file__).resolve().parents[1] / "docs" / "cusp.png", dpi=90)
