@@ -189,8 +189,12 @@ def _check_size(count: int) -> None:
 
 
 def _read_array(name: str, given: Any) -> Array:
-    """Read numbers, refusing an array that is too long before it is copied."""
-    _check_size(len(given) if isinstance(given, Sized) and getattr(given, "ndim", None) != 0 else 0)
+    """Read numbers, refusing an array that is too large before it is copied."""
+    if isinstance(given, np.ndarray):
+        # Points have a row of coordinates for each sample.
+        _check_size(given.size if name == "f" or given.ndim != 2 else len(given))
+    elif isinstance(given, Sized) and getattr(given, "ndim", None) != 0:
+        _check_size(len(given))
     return read_numbers(name, given)
 
 

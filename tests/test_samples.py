@@ -1,6 +1,9 @@
 """Awkward samples, in every method that takes samples."""
 
 import math
+import os
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -162,3 +165,33 @@ def test_a_grid_scattered_rows_and_columns_are_the_same_samples():
         assert ratapprox.least_squares(*form, deg=2).rms == pytest.approx(expected, rel=1e-6)
     with pytest.raises(InputError, match="Transpose"):
         ratapprox.bisection(u.T, (x, t), deg=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap is on Linux's address space")
+def test_sizes_past_the_limits_are_refused_under_a_memory_cap():
+    code = """
+import resource
+import numpy as np
+import ratapprox as ra
+resource.setrlimit(resource.RLIMIT_AS, (1500 * 2**20,) * 2)
+x, cloud = np.linspace(0, 1, 10**6), np.random.default_rng(0).random((100, 12))
+for call in (
+    lambda: ra.aaa(np.exp, range(10**9)),
+    lambda: ra.aaa(x, x, deg=900),
+    lambda: ra.aaa(np.broadcast_to(x[:, None], (10**6, 10**4)), x),
+    lambda: ra.least_squares(x, x, deg=150),
+    lambda: ra.bisection(np.add, (x, x), deg=2),
+    lambda: ra.bisection(cloud[:, 0], cloud, deg=5),
+    lambda: ra.least_squares(cloud[:, 0], cloud, deg=3),
+    lambda: ra.minimax(np.exp, (0, 1), deg=10**5),
+):
+    try:
+        call()
+    except ra.InputError as error:
+        print("limit" in str(error))
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env=environment
+    )
+    assert done.stdout.split() == ["True"] * 8, done.stderr

@@ -68,7 +68,7 @@ def bisection(
                 bracket = correct(problem, bracket)
                 break
         if problem.is_free:
-            # With no bound on q, an LP can miss a fit whose q is very different. Alternation cannot.
+            # An LP can miss a fit whose q is very different. Alternation cannot.
             final = problem.by_alternation(problem.degree, bracket.fit.form)
             bracket = replace(final, history=bracket.history + final.history)
     return problem.conclude(bracket, "bisection")

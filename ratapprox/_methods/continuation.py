@@ -241,9 +241,9 @@ class Continuation:
         # On graded samples, spread by their numbers: over all, and where the weighted f is large.
         size = np.abs(self.samples.weighted(self.samples.values))[self._distinct]
         for share in (0, 1e-4, 1e-1):
-            rows = np.flatnonzero(size >= share * size.max())
+            large = np.flatnonzero(size >= share * size.max())
             yield self._distinct[
-                _spread_out(rows[(unit * len(rows)).astype(np.intp)], len(distinct))
+                _spread_out(large[(unit * len(large)).astype(np.intp)], len(distinct))
             ]
 
     def _stretched(self, below: Best, degree: Degree) -> Iterator[Array]:

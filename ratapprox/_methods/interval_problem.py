@@ -64,7 +64,7 @@ class IntervalProblem:
         return float(low), float(high)
 
     def usable(self, degree: Degree) -> Degree:
-        """Return the part of a type that can keep the error finite, with no pole in the interval."""
+        """Return the part of a type that can keep the error finite, with no real pole."""
         (m, n), infinite = degree, np.isinf(self.function.interval)
         if infinite.all() or self.reduction.parity:
             n -= n % 2  # q has no real root, or is even

@@ -146,10 +146,10 @@ def _size(degree: Degree, samples: Samples) -> int:
 def _determined(degree: Degree, samples: Samples) -> Degree:
     """Refuse a type that is too large, and lower one that the points cannot determine."""
     (m, n), count = degree, len(np.unique(samples.points, axis=0))
+    if samples.variables > 1:
+        check_size(degree, samples.variables)
     while _size((m, n), samples) > count:
         m, n = (m - 1, n) if m > n else (m, n - 1)
-    if samples.variables > 1:
-        check_size((m, n), samples.variables)
     entries = samples.values.size * math.comb(max(m, n) + samples.variables, samples.variables)
     if entries > MAX_ENTRIES:
         raise InputError(
