@@ -18,23 +18,19 @@ from .._lp.solve import VERTEX
 from .._samples import Samples
 from .._status import Step
 from .._types import EPS, NOISE, Array, Box, Degree
-from .alternation import alternating, alternations_needed, peaks
+from .alternation import alternating, alternations_needed
 from .bracket import GAP, ROUNDING, Fit, credible, is_settled
 from .constraints import read_constraints
-from .exchange import exchange_iterates, level
-from .greedy import Iterate, greedy_iterates
-from .lawson import cardinal_basis, lawson_iterates
+from .exchange import exchange_iterates
+from .lawson import cardinal_basis
 from .levels import Levels
+from .references import References
 from .spaces import LagrangeSpace
 
 logger = logging.getLogger(__name__)
 
-# Lawson steps that bring AAA's error to alternate.
-LAWSON_STEPS = 8
 # Above this degree, only every so many lower degrees try a direct start, and none takes LP steps.
 HIGH_DEGREE, FOOTHOLDS = 30, 4
-# The stretched references that are worth an exchange.
-STRETCHES = 3
 # Correction steps at one degree. From the degree below, ten is usual.
 MAX_CORRECTIONS = 60
 # The terms of the barycentric sum are usually within this many times f.
@@ -83,7 +79,7 @@ class Continuation:
                 self.samples.weighted(self.samples.values),
             )
             return replace(zero, lower_bound=zero.error)
-        degree = min(degree[0], len(self._distinct) - 1), degree[1]
+        degree = min(degree[0], len(self._references.distinct) - 1), degree[1]
         fit = self._certify(self._simplest, degree)
         if guess is not None and guess.values.any():
             fit = self._resume(fit, guess, degree)
@@ -98,7 +94,9 @@ class Continuation:
         if not self.is_done(fit) and min(m, n) > 0:
             fit = self._exact(fit, min(m, n))
         if not spare or n % FOOTHOLDS == 0:
-            fit = self._try(fit, islice(self._starts(degree), 1 if spare else None), degree)
+            fit = self._try(
+                fit, islice(self._references.direct(degree), 1 if spare else None), degree
+            )
         exact = fit.error <= 8 * self.rounding and fit.form.limit == degree
         if n > 0 and (exact or not self.is_done(fit)):
             lower = max(m - 1, 0), n - 1
@@ -107,7 +105,9 @@ class Continuation:
             if below.error <= min(1.5 * fit.error + self.rounding, floor):
                 return Best(below.form, below.residual)
             fit = _better(fit, self._certify(below, degree))
-            fit = self._try(fit, self._stretched(below, degree), degree)
+            fit = self._try(
+                fit, self._references.stretched(below.residual, below.alternation, degree), degree
+            )
         if spare or self.is_done(fit) or fit.error - fit.lower_bound <= self._blur:
             return fit
         return self._correct(fit, degree)
@@ -131,18 +131,17 @@ class Continuation:
         return ROUNDING * self.samples.scale
 
     @cached_property
-    def _distinct(self) -> Array:
-        """The index of the first sample at each point."""
-        return np.flatnonzero(np.diff(self.samples.points, prepend=-np.inf))
+    def _references(self) -> References:
+        return References(self.samples, self.top, self._record)
 
     @cached_property
     def _spread(self) -> float:
         """The error that repeated measurements force on every fit."""
         f, w = self.samples.values, self.samples.weighted(np.ones(len(self.samples)))
-        if len(self._distinct) == len(f):
+        if len(self._references.distinct) == len(f):
             return 0.0
         level, group = 0.0, np.cumsum(np.diff(self.samples.points, prepend=-np.inf) > 0) - 1
-        last = np.append(self._distinct[1:], len(f)) - 1
+        last = np.append(self._references.distinct[1:], len(f)) - 1
         # Newton's method on the level at which the intervals f +- level / w first all overlap.
         while True:
             i, j = (np.lexsort((key - level / w, group))[last] for key in (f, -f))
@@ -188,21 +187,11 @@ class Continuation:
     def _space(self) -> LagrangeSpace:
         return LagrangeSpace((0, 0), self.box, self.samples)
 
-    @cached_property
-    def _aaa(self) -> list[Iterate]:
-        """AAA's iterates, up to rounding level or to the degree that the highest type needs."""
-        samples, iterates = self.samples[self._distinct], []
-        for step in greedy_iterates(Samples(samples.points, samples.values), self.top):
-            iterates.append(step)
-            if step.error <= ROUNDING * np.abs(samples.values).max():
-                break
-        return iterates
-
     def _exact(self, fit: Best, degree: int) -> Best:
         """Return AAA's fit if it is at rounding level within this degree: none can be better."""
         near = degree > HIGH_DEGREE
         floor = self._blur if near else self.rounding
-        iterates = self._aaa[: int(0.9 * degree) if near else degree + 1]
+        iterates = self._references.aaa[: int(0.9 * degree) if near else degree + 1]
         for iterate in sorted(iterates, key=lambda iterate: iterate.error)[: 1 + 5 * near]:
             if iterate.error <= floor / self.samples.scale * np.abs(self.samples.values).max():
                 found = Best(iterate.form(), self.samples.residual(iterate.form()))
@@ -218,52 +207,6 @@ class Continuation:
         if reference is not None and guess.error > self.rounding:
             guess = self._exchange(guess, reference, own)
         return fit if self._has_pole(guess.form) else _better(fit, self._certify(guess, degree))
-
-    def _starts(self, degree: Degree) -> Iterator[Array]:
-        """Yield references that need no fit of lower degree."""
-        (m, n), x = degree, self.samples.points
-        count = m + n + 2
-        if count > len(self._distinct):
-            return
-        if n > 0 and (m + n + 1) // 2 < len(self._aaa):
-            iterate = self._aaa[(m + n + 1) // 2]
-            rows = self.samples[self._distinct[np.sort(iterate.rows)]]
-            steps = list(islice(lawson_iterates(iterate.form(), rows), LAWSON_STEPS))
-            for form, error in steps[-1:]:
-                self._record("lawson", error)
-                residual = self.samples.residual(form)
-                found = alternating(residual, count)
-                yield _resample(peaks(residual), count, len(x)) if found is None else found
-        unit, distinct = np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2, x[self._distinct]
-        yield self._distinct[
-            _spread_out(distinct.searchsorted(x[0] + (x[-1] - x[0]) * unit), len(distinct))
-        ]
-        # On graded samples, spread by their numbers: over all, and where the weighted f is large.
-        size = np.abs(self.samples.weighted(self.samples.values))[self._distinct]
-        for share in (0, 1e-4, 1e-1):
-            large = np.flatnonzero(size >= share * size.max())
-            yield self._distinct[
-                _spread_out(large[(unit * len(large)).astype(np.intp)], len(distinct))
-            ]
-
-    def _stretched(self, below: Best, degree: Degree) -> Iterator[Array]:
-        """Yield references that are spread like the peaks of the best fit of lower degree."""
-        count, size, old = sum(degree) + 2, len(self.samples), below.alternation
-        found = alternating(below.residual, count)
-        if found is not None:
-            yield found
-        if old is None or count > size:
-            return
-        yield _resample(old, count, size)
-        # Where f has parts, each needs its own share of the new points. Highest level first.
-        extra, heights = count - len(old), {}
-        for cut in range(2, len(old) - 1, 1 + len(old) // (2 * HIGH_DEGREE + 3) * len(old) // 12):
-            for left in range(extra + 1):
-                parts = _places(old[:cut], cut + left), _places(old[cut:], count - cut - left)
-                reference = _spread_out(np.concatenate(parts), size)
-                if step := level(self.samples[reference], degree):
-                    heights[tuple(reference)] = step[1]
-        yield from map(np.array, sorted(heights, key=heights.__getitem__)[: -STRETCHES - 1 : -1])
 
     def _try(self, fit: Best, references: Iterator[Array], degree: Degree) -> Best:
         """Run the exchange from each reference in turn, until the fit is settled."""
@@ -328,19 +271,3 @@ def _better(fit: Best, other: Best) -> Best:
     return replace(
         winner, lower_bound=credible(max(fit.lower_bound, other.lower_bound), winner.error)
     )
-
-
-def _places(index: Array, count: int) -> Array:
-    places = np.interp(np.linspace(0, len(index) - 1, count), np.arange(len(index)), index)
-    return np.rint(places).astype(np.intp)
-
-
-def _resample(index: Array, count: int, size: int) -> Array:
-    return _spread_out(_places(index if len(index) > 1 else np.array([0, size - 1]), count), size)
-
-
-def _spread_out(index: Array, size: int) -> Array:
-    """Move sorted indices apart until they are distinct and below `size`."""
-    steps = np.arange(len(index))
-    spread: Array = np.minimum(np.maximum.accumulate(index - steps), size - len(index)) + steps
-    return spread
