@@ -14,7 +14,7 @@ from ratapprox import nn
 from study import Row
 
 RADIUS, DEVIATION = 1.0, 0.035
-BATCH, RATE = 256, 2e-3
+BATCH, RATE = 256, 1e-3
 # The batches start blurred by this much, fading over this share of the steps. A flow that meets
 # the sharp modes at once keeps long bridges between them.
 BLUR, BLURRED = 0.3, 0.7
@@ -73,7 +73,7 @@ def cauchy_flow(blocks: int, layers: int, width: int, atoms: int) -> Flow:
         hidden = [
             [torch.nn.Linear(width, width), nn.CauchyActivation(width)] for _ in range(layers - 1)
         ]
-        first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=0.15)
+        first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=0.15, margin=0.05)
         return torch.nn.Sequential(
             first, *(part for layer in hidden for part in layer), torch.nn.Linear(width, 2)
         )
