@@ -5,6 +5,7 @@ import json
 import math
 import shutil
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -98,6 +99,9 @@ def run(tasks: Sequence[Task], args: argparse.Namespace) -> list[Row]:
 @contextmanager
 def _workers(args: argparse.Namespace) -> Iterator[Any]:
     with ExitStack() as stack:
+        # joblib replaces a worker whose memory has grown, which loses nothing.
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "A worker stopped")
         if args.scheduler:
             from distributed import Client  # the dask extra
 
