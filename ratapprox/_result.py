@@ -1,5 +1,6 @@
 """The result of every fit."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -232,7 +233,7 @@ def measure(form: Form, samples: Samples) -> tuple[float, float]:
     if not 0 < error < np.inf:
         return error, error
     size /= error
-    return error, error * float(np.sqrt(np.mean(size * size)))
+    return error, error * math.sqrt(size @ size / len(size))
 
 
 def conclude(

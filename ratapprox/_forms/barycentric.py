@@ -104,7 +104,7 @@ class Barycentric(Frozen):
         sums = weighted_sums(self._terms, np.divide(1.0, cauchy, out=cauchy))
         result: Array = (sums[:-1] / sums[-1]).T
         if np.count_nonzero(np.isfinite(result)) < result.size:
-            near = np.flatnonzero(~np.isfinite(result).all(axis=1))
+            near = np.flatnonzero(~np.isfinite(result.T).all(axis=0))
             k = np.abs(x[near, None] - self.support).argmin(axis=1)
             result[near] = self._columns[k]
             near = near[x[near] != self.support[k]]

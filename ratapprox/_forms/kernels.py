@@ -43,7 +43,7 @@ def weighted_sums(rows: Array, matrix: Array) -> Array:
     """Return rows @ matrix, for a few rows and a wide matrix."""
     if rows.dtype.kind == "c" and matrix.dtype.kind == "f":
         return weighted_sums(rows.real, matrix) + 1j * weighted_sums(rows.imag, matrix)
-    if len(rows) == 2 and matrix.size > 4096:
+    if len(rows) == 2 and matrix.size > 16_384:
         return (rows[:, None] @ matrix)[:, 0]  # a matrix product would spend its time packing
     return rows @ matrix
 

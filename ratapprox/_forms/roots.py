@@ -1,7 +1,7 @@
 """The zeros of a barycentric sum, to the accuracy of the support points beside them."""
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import lapack
 
 from .._types import EPS, Array, Degree
 from .kernels import power_of_two
@@ -10,6 +10,7 @@ from .kernels import power_of_two
 VANISHING = 64 * EPS
 # Aberth's iteration converges cubically, but crosses the scales of a graded support linearly.
 MAX_SWEEPS = 300
+_EIGENVALUES = {"f": lapack.dgeev, "c": lapack.zgeev}
 
 
 def centre_and_radius(support: Array) -> tuple[complex, float]:
@@ -29,7 +30,7 @@ def degrees(support: Array, terms: Array) -> Degree:
     """
     m = n = 0
     for degree in range(len(support) - 1, 0, -1):
-        *p, q = (np.abs(terms.sum(axis=1)) > VANISHING * np.abs(terms).sum(axis=1)).tolist()
+        *p, q = (abs(sum(row)) > VANISHING * sum(map(abs, row)) for row in terms.tolist())
         m, n = m or degree * any(p), n or degree * q
         if m and n:
             break
@@ -66,20 +67,21 @@ def _eigenvalues(support: Array, coefficients: Array, count: int) -> Array:
     """
     distance = np.abs(support[:, None] - support)
     distance.flat[:: len(support) + 1] = np.inf
-    size = np.abs(coefficients)
-    gaps = distance.min(axis=1)
-    clearance = size / ((1 / distance) @ size) / gaps
-    clear = np.flatnonzero(clearance >= min(clearance.max(), 1) / 10)
-    k = clear[gaps[clear].argsort()[len(clear) // 2]]
-    others = np.arange(len(support)) != k
+    size, gaps = np.abs(coefficients), distance.min(axis=1).tolist()
+    clearance = (size / ((1 / distance) @ size) / gaps).tolist()
+    enough = min(max(clearance), 1) / 10
+    clear = sorted((gap, j) for j, gap in enumerate(gaps) if not clearance[j] < enough)
+    k = clear[len(clear) // 2][1]
+    others = np.array([*range(k), *range(k + 1, len(support))])
     t = 1 / (support[others] - support[k])
-    matrix = np.diag(t) + (coefficients[others] * t / coefficients[k])[:, None]
-    *parts, _, _, _ = get_lapack_funcs("geev", (matrix,))(matrix, compute_vl=0, compute_vr=0)
+    matrix = (coefficients[others] * t / coefficients[k]).repeat(len(t)).reshape(len(t), -1)
+    matrix.flat[:: len(t) + 1] += t
+    *parts, _, _, _ = _EIGENVALUES[matrix.dtype.kind](matrix, compute_vl=0, compute_vr=0)
     t = parts[0] if len(parts) == 1 else parts[0] + 1j * parts[1]
     t = t[np.abs(t).argsort()[-count:]]
     roots: Array = support[k] + 1 / np.where(t == 0, EPS, t)
     # A root that rounded to a support point is stepped off it, by that point's own term.
-    for i, j in zip(*np.nonzero(roots[:, None] == support), strict=True):
+    for i, j in zip(*(roots[:, None] == support).nonzero(), strict=True):
         rest = np.arange(len(support)) != j
         roots[i] -= coefficients[j] / (coefficients[rest] / (support[j] - support[rest])).sum()
     return roots
@@ -94,7 +96,7 @@ def _polish(support: Array, coefficients: Array, roots: Array) -> Array:
         noise = EPS * (np.abs(cauchy) @ size)
         slope = (cauchy * cauchy) @ coefficients
         rough = np.abs(total) > 2 * (len(support) * noise + EPS * np.abs(roots[active] * slope))
-        if not rough.any():
+        if not np.count_nonzero(rough):
             break
         active, cauchy = active[rough], cauchy[rough]
         others = roots[active, None] - roots

@@ -59,14 +59,17 @@ class Search:
     _repairs: int = 0
 
     def run(self) -> tuple[Fit, Status]:
-        iterates, untried, lowest = [], [], list[float]()
+        iterates, untried, lowest = [], list[Iterate](), list[float]()
         textbook = self.real_poles == "allow"
         for iterate in greedy_iterates(self.samples, self._max_degree(), textbook=textbook):
             self._record("aaa", iterate.error)
             iterates.append(iterate)
             lowest.append(min([iterate.error, *lowest[-1:]]))
             if iterate.error <= self.tolerance:
-                self._consider(iterate)
+                # One more step often loses a spurious pole, and costs far less than a repair.
+                first = len(lowest) < 2 or lowest[-2] > self.tolerance
+                self._consider(iterate, repair_it=not first)
+                untried += [iterate] * first
                 if (
                     self._error <= self.tolerance
                     or sum(e <= self.tolerance for e in lowest) > 2 * PATIENCE
@@ -134,9 +137,9 @@ class Search:
         if fit is not None and (self._best is None or fit.error * margin < self._best.error):
             self._best = fit
 
-    def _consider(self, iterate: Iterate, margin: float = 1.0) -> None:
+    def _consider(self, iterate: Iterate, margin: float = 1.0, *, repair_it: bool = True) -> None:
         """Offer an iterate, repaired if it has spurious poles."""
-        form, may_repair = iterate.form(), self._repairs < MAX_REPAIRS
+        form, may_repair = iterate.form(), repair_it and self._repairs < MAX_REPAIRS
         verdict = judge_poles(form, self.samples, iterate.error, self.real_poles)
         if not len(verdict.spurious):
             self._offer(Fit(form, iterate.error, verdict.any_inside), margin)

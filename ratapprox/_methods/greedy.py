@@ -52,7 +52,7 @@ class Loewner:
 
     def __init__(self, z: Array, f: Array, rows: Array, columns: int) -> None:
         self.z, self.f, self.rows = z, f, rows
-        self._z_rows, self._f_rows = z[rows], f[:, rows].T
+        self._z_rows, self._f_rows = z.take(rows), f.take(rows, axis=1).T
         self._position = np.full(len(z), -1)
         self._position[rows] = np.arange(len(rows))
         self._support, self._count = np.empty(columns, np.intp), 0
@@ -95,7 +95,8 @@ class Loewner:
         self._store[:k, row] = 0
         self._z_rows[row] = np.inf
         column = self._store[k, : len(self.rows)]
-        np.divide(self._f_rows - self.f[:, j], (self._z_rows - self.z[j])[:, None], out=column)
+        np.subtract(self._f_rows, self.f[:, j], out=column)
+        column /= (self._z_rows - self.z[j])[:, None]
 
 
 def greedy_iterates(
@@ -116,7 +117,7 @@ def greedy_iterates(
     rows = np.linspace(0, count - 1, FIRST_ROWS).astype(int) if subset else np.arange(count)
     loewner, solve = Loewner(z, f, rows, columns), WeightSolver(subset, textbook)
     cauchy, terms = np.empty((columns, count), z.dtype), np.ones((len(f) + 1, columns), f.dtype)
-    error = np.abs(f - f.mean(axis=1, keepdims=True)).max(axis=0)
+    error = _largest(f - f.sum(axis=1, keepdims=True) / count)
     j = int(error.argmax())
     for k in range(1, columns + 1):
         if subset:
@@ -153,19 +154,21 @@ class WeightSolver:
             matrix = np.vstack([matrix, np.full(columns, np.abs(matrix).max() or 1.0)])
         factor = triangular_factor(matrix)
         if not self.balanced:
-            weights, least = self._solve(factor)
+            weights, least = self._solve(factor, loewner)
             self.balanced = least * ILL_CONDITIONED < max(map(abs, factor.diagonal().tolist()))
             if not self.balanced:
                 return weights
         norms = np.sqrt(np.cumsum(np.abs(factor) ** 2, axis=0).diagonal())
         norms[norms == 0] = 1
-        balanced: Array = self._solve(factor / norms)[0] / norms
+        balanced: Array = self._solve(factor / norms, loewner)[0] / norms
         return balanced
 
-    def _solve(self, factor: Array) -> tuple[Array, float]:
+    def _solve(self, factor: Array, loewner: Loewner) -> tuple[Array, float]:
         weights, least = null_vector(factor)
         if not self.textbook and len(factor) > 3 and min(map(abs, weights.tolist())) < IGNORED:
-            weights = blended_null_vector(factor)
+            values = loewner.f[0, loewner.support].tolist()
+            if len(set(values)) < len(values):  # only repeated values make blocks
+                weights = blended_null_vector(factor)
         return weights, least
 
 
@@ -175,8 +178,12 @@ def _errors(f: Array, terms: Array, cauchy: Array) -> Array:
     r = sums[:-1]
     r /= sums[-1]
     r -= f
-    error: Array = np.abs(r[0]) if len(f) == 1 else np.abs(r).max(axis=0)
-    return error
+    return _largest(r)
+
+
+def _largest(rows: Array) -> Array:
+    largest: Array = np.abs(rows[0]) if len(rows) == 1 else np.abs(rows).max(axis=0)
+    return largest
 
 
 @lru_cache(maxsize=1)

@@ -17,6 +17,8 @@ from .spurious import ON_AXIS, judge_poles
 MAX_ROUNDS = 4
 # Reweighted solves after the first, which trade mean error for maximum error.
 REWEIGHTINGS = 3
+# Below this relative error, reweighting would only chase rounding.
+SETTLED = 200 * EPS
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def _refit_values(form: Barycentric, samples: Samples) -> Barycentric:
         error = np.abs(residual - basis @ trial).max(axis=1)
         if error.max() < best:
             best, change = error.max(), trial
-        if not 0 < error.max() < np.inf:
+        if not SETTLED * samples.scale < error.max() < np.inf:
             break
         emphasis = np.maximum(emphasis * error / (emphasis * error).max(), EPS)
     return Barycentric(form.support, form.values + change.reshape(form.values.shape), form.weights)

@@ -50,14 +50,17 @@ def judge_poles(
     between = (place.real >= 0) & (place.real <= 1)
     hugs = np.minimum(np.abs(place), np.abs(place - 1)) < AT_SAMPLE
     inside = between & (np.abs(place.imag) < ON_AXIS)
-    doubtful = hugs.copy()
+    doubtful, asked = hugs.copy(), (poles.imag >= 0) | (not samples.is_real)
     if real_poles != "allow":
         doubtful |= between & (np.abs(place.imag) < reach)
-        for k in np.flatnonzero(between & ~doubtful & (np.abs(place.imag) < NEAR_AXIS)):
+        for k in np.flatnonzero(asked & between & ~doubtful & (np.abs(place.imag) < NEAR_AXIS)):
             foot = z[left[k]] + place[k].real * (z[right[k]] - z[left[k]])
             doubtful[k] = _spikes(form, _window(samples, left[k], foot), foot, error)
+    if samples.is_real and doubtful.any():
+        doubtful |= np.isin(poles, poles[doubtful].conj())
     spurious = inside.copy() if real_poles == "forbid" else np.zeros(len(poles), bool)
-    for k in np.flatnonzero(doubtful & ~spurious):
+    # Of a real fit's conjugate pair, one pole speaks for both.
+    for k in np.flatnonzero(doubtful & ~spurious & asked):
         window = _window(samples, left[k], poles[k])
         spurious[k] = not _is_shown(window, poles[k], np.delete(poles, k)[np.delete(doubtful, k)])
     if samples.is_real and spurious.any():
