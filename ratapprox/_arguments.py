@@ -13,6 +13,8 @@ from ._types import Array, Box, Degree
 
 def read_numbers(name: str, given: Any, *, copy: bool = True) -> Array:
     """Return `given` as float64 or complex128, with NaN where it is masked or missing."""
+    if type(given) is np.ndarray and given.dtype == float:
+        return given.astype(float, copy=copy)
     try:
         array = np.asarray(given)
         if array.dtype.kind in "USMmV" or (

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ._arguments import read_choice, read_count, read_numbers
 from ._errors import ConvergenceWarning, InputError, warn
 from ._forms import Form
+from ._forms.barycentric import Barycentric
 from ._forms.coefficients import evaluate_ratio
 from ._forms.kernels import Frozen
 from ._forms.partial_fractions import PartialFractions
@@ -83,7 +84,12 @@ class Approximation(Frozen):
 
     def __call__(self, *x: ArrayLike) -> Any:
         """Evaluate, with one argument per variable and NumPy's broadcasting."""
-        return self._at(self._form, x)
+        form = self._form
+        if isinstance(form, Barycentric) and len(x) == 1 and isinstance(x[0], (float, complex)):
+            value = form.at(x[0])
+            if value is not None:
+                return value
+        return self._at(form, x)
 
     def derivative(self, x: ArrayLike, order: int = 1) -> Any:
         """Evaluate the derivative of the given order, in one variable."""
@@ -177,11 +183,13 @@ class Approximation(Frozen):
             raise InputError(
                 f"This fit takes {self.variables} argument(s), one per variable, not {len(x)}."
             )
-        axes = [read_numbers("x", axis, copy=False) for axis in x]
-        points: Array
-        if len(axes) == 1:
-            shape, points = axes[0].shape, axes[0].reshape(-1)
+        if len(x) == 1:
+            points = read_numbers("x", x[0], copy=False)
+            if points.ndim == 1:
+                return evaluate(points)
+            shape, points = points.shape, points.reshape(-1)
         else:
+            axes = [read_numbers("x", axis, copy=False) for axis in x]
             try:
                 mesh = np.stack(np.broadcast_arrays(*axes), axis=-1)
             except ValueError as error:

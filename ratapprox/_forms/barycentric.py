@@ -1,8 +1,10 @@
 """The barycentric form, which stays accurate however the poles cluster."""
 
+import cmath
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
@@ -18,6 +20,11 @@ from .kernels import (
 )
 from .lagrange import barycentric_weights, leja_nodes, log_product
 from .roots import barycentric_roots, centre_and_radius, degrees
+
+# Beyond this many radii of the support, the sums cancel where a degree is lowered.
+FAR = 4
+# NumPy copies rows that are shorter than its buffer, which pays only below this length.
+SHORT_ROW = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +93,27 @@ class Barycentric(Frozen):
         m, n = degrees((self.support - centre) / radius, self._terms)
         return min(m, self.stated_degree[0]), min(n, self.stated_degree[1])
 
+    @np.errstate(all="ignore")
     def __call__(self, points: Array) -> Array:
-        with np.errstate(all="ignore"):
-            result = in_blocks(self._evaluate, points, len(self._terms) + len(self.support))
+        if len(points) > SHORT_ROW:
+            np.setbufsize(SHORT_ROW)  # until errstate ends
+        result = in_blocks(self._evaluate, points, len(self._terms) + len(self.support))
         return result.reshape(len(points), *self.shape)
+
+    @np.errstate(all="ignore")
+    def at(self, x: complex) -> Any:
+        """Return r at a number, as quadratures and solvers ask. None where it takes more care."""
+        centre, radius = self._disc
+        if self.careful or self.shape or not abs(x - centre) <= FAR * radius:
+            return None
+        sums = weighted_sums(self._terms, np.reciprocal(x - self.support))
+        value = sums[0] / sums[1]
+        return value if cmath.isfinite(value) else None
 
     def _evaluate(self, x: Array) -> Array:
         result = self._derivative(x, 0) if self.careful else self._evaluate_fast(x)
         centre, radius = self._disc
-        far = np.abs(x - centre) > 4 * radius
+        far = np.abs(x - centre) > FAR * radius
         if np.count_nonzero(far):
             result[far] = self._evaluate_far(x[far])
         return result
@@ -119,7 +138,7 @@ class Barycentric(Frozen):
         """
         (m, n), (centre, radius), (z, p, q) = self.degree, self._disc, self._far_terms
         infinite = np.isinf(x)
-        t = (np.where(infinite, centre + 4 * radius, x) - centre) / radius
+        t = (np.where(infinite, centre + FAR * radius, x) - centre) / radius
         cauchy = 1 / (1 - z[:, None] / t)
         result: Array = (p @ cauchy / (q @ cauchy) * t ** (m - n)).T
         result[infinite] = limit_at_infinity(x[infinite], self._leading, m - n)
@@ -242,17 +261,16 @@ class Barycentric(Frozen):
         At a pole, w_k / h = -sum(w / (x - z)) over the other points, which needs no h: a pole
         can lie closer to a support point than x can resolve.
         """
-        weights, values = self._terms[-1], self._columns
-        difference = (self._poles[:, None] - self.support) / self._disc[1]
-        rows, k = np.arange(len(difference)), np.abs(difference).argmin(axis=1)
-        difference[rows, k] = 1
-        terms = weights / difference
-        terms[rows, k] = 0
-        total = terms.sum(axis=1)
-        numerator = terms @ values - total[:, None] * values[k]
-        slope = -(terms / difference).sum(axis=1) - total**2 / weights[k]
-        residues: Array = numerator / slope[:, None] * self._disc[1]
-        return residues.reshape(len(rows), *self.shape)
+        terms, radius = self._terms, self._disc[1]
+        difference = self._poles[:, None] - self.support
+        k = np.abs(difference).argmin(axis=1)
+        difference[np.arange(len(k)), k] = np.inf
+        cauchy = np.divide(radius, difference, out=difference).T
+        sums, nearest = terms.dot(cauchy), terms.take(k, axis=1)
+        pull = sums[-1] / nearest[-1]
+        slope = terms[-1].dot(np.square(cauchy)) + pull * sums[-1]
+        residues: Array = (pull * nearest[:-1] - sums[:-1]) * (radius / slope)
+        return residues.T.reshape(len(k), *self.shape)
 
     def coefficients(self, box: Box | None) -> tuple[Array, Array]:
         """Expand sum(c_j prod(x - z_i, i != j)) for c = w f and c = w."""

@@ -45,7 +45,8 @@ def weighted_sums(rows: Array, matrix: Array) -> Array:
         return weighted_sums(rows.real, matrix) + 1j * weighted_sums(rows.imag, matrix)
     if len(rows) == 2 and matrix.size > 16_384:
         return (rows[:, None] @ matrix)[:, 0]  # a matrix product would spend its time packing
-    return rows @ matrix
+    sums: Array = rows.dot(matrix)
+    return sums
 
 
 def quotient_derivative(p: Sequence[Array], q: Sequence[Array]) -> Array:

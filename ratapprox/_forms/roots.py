@@ -10,6 +10,10 @@ from .kernels import power_of_two
 VANISHING = 64 * EPS
 # Aberth's iteration converges cubically, but crosses the scales of a graded support linearly.
 MAX_SWEEPS = 300
+# Coefficients that span more than this belong to a graded support.
+GRADED = 1e8
+# A Newton step this short, beside the distance to the support, leaves only rounding behind.
+LAST_STEP = 1e-8
 _EIGENVALUES = {"f": lapack.dgeev, "c": lapack.zgeev}
 
 
@@ -38,71 +42,86 @@ def degrees(support: Array, terms: Array) -> Degree:
     return m, n
 
 
+@np.errstate(all="ignore")
 def barycentric_roots(support: Array, coefficients: Array, degree: int) -> Array:
     """Return the `degree` roots of prod(x - support) * sum(coefficients / (x - support)).
 
     For real data the roots are exactly real or exactly conjugate.
     """
-    used = coefficients != 0
-    if degree == 0 or not np.count_nonzero(used):
+    count = np.count_nonzero(coefficients)
+    if not (degree and count):
         return np.empty(0, complex)
-    if np.count_nonzero(used) < len(used):
+    if count < len(support):
+        used = coefficients != 0
         exact = support[~used][:degree]
         others = barycentric_roots(support[used], coefficients[used], degree - len(exact))
         return np.sort(np.concatenate([exact, others]))
-    unit = power_of_two(abs(support[0] - support[-1]))
-    support, coefficients = support / unit, coefficients / np.abs(coefficients).max()
-    with np.errstate(all="ignore"):
-        roots = _polish(support, coefficients, _eigenvalues(support, coefficients, degree)) * unit
+    unit = power_of_two(abs(support.item(0) - support.item(-1)))
+    support = support / unit
+    origin = _origin(support, coefficients)
+    coefficients = coefficients / coefficients[origin]
+    roots = _polish(support, coefficients, _eigenvalues(support, coefficients, origin, degree))
+    roots *= unit
     if support.dtype.kind == coefficients.dtype.kind == "f":
         roots = _pair_conjugates(roots)
     roots.sort()
     return roots
 
 
-def _eigenvalues(support: Array, coefficients: Array, count: int) -> Array:
-    """Return the roots to absolute accuracy, as eigenvalues in the variable t = 1/(x - origin).
-
-    The origin is a support point whose own term keeps the roots away, at a middling scale.
-    """
+def _origin(support: Array, coefficients: Array) -> int:
+    """Return a support point whose own term keeps the roots away: if graded, at a middling scale."""
+    size = [*map(abs, coefficients.tolist())]
+    if (largest := max(size)) < GRADED * min(size):
+        return size.index(largest)
     distance = np.abs(support[:, None] - support)
     distance.flat[:: len(support) + 1] = np.inf
-    size, gaps = np.abs(coefficients), distance.min(axis=1).tolist()
-    clearance = (size / ((1 / distance) @ size) / gaps).tolist()
-    enough = min(max(clearance), 1) / 10
-    clear = sorted((gap, j) for j, gap in enumerate(gaps) if not clearance[j] < enough)
-    k = clear[len(clear) // 2][1]
-    others = np.array([*range(k), *range(k + 1, len(support))])
-    t = 1 / (support[others] - support[k])
-    matrix = (coefficients[others] * t / coefficients[k]).repeat(len(t)).reshape(len(t), -1)
-    matrix.flat[:: len(t) + 1] += t
-    *parts, _, _, _ = _EIGENVALUES[matrix.dtype.kind](matrix, compute_vl=0, compute_vr=0)
-    t = parts[0] if len(parts) == 1 else parts[0] + 1j * parts[1]
-    t = t[np.abs(t).argsort()[-count:]]
-    roots: Array = support[k] + 1 / np.where(t == 0, EPS, t)
+    gaps, share = distance.min(axis=1), np.divide(size, largest)
+    clearance = share / ((1 / distance) @ share) / gaps
+    clear = np.flatnonzero(~(clearance < min(clearance.max(), 1) / 10))
+    return int(clear[gaps[clear].argsort()[len(clear) // 2]])
+
+
+def _eigenvalues(support: Array, coefficients: Array, k: int, count: int) -> Array:
+    """Return the roots to absolute accuracy, as eigenvalues in t = 1/(x - support[k]).
+
+    That point's coefficient is one.
+    """
+    size, points = len(support), support.tolist()
+    t = np.reciprocal(support - points[k])
+    t[k] = 0
+    matrix = (coefficients * t).repeat(size)
+    matrix[:: size + 1] += t
+    *parts, _, _, _ = _EIGENVALUES[matrix.dtype.kind](matrix.reshape(size, size), 0, 0)
+    values = sorted(map(complex, *map(np.ndarray.tolist, parts)), key=abs)[-count:]
+    roots = [points[k] + 1 / (value or complex(EPS)) for value in values]
     # A root that rounded to a support point is stepped off it, by that point's own term.
-    for i, j in zip(*(roots[:, None] == support).nonzero(), strict=True):
-        rest = np.arange(len(support)) != j
-        roots[i] -= coefficients[j] / (coefficients[rest] / (support[j] - support[rest])).sum()
-    return roots
+    for point in set(points).intersection(roots):
+        rest = support != point
+        step = coefficients[~rest][0] / (coefficients[rest] / (point - support[rest])).sum()
+        roots = [root - step if root == point else root for root in roots]
+    return np.array(roots, complex)
 
 
 def _polish(support: Array, coefficients: Array, roots: Array) -> Array:
-    """Run Aberth's iteration on each root until the sum vanishes there to rounding."""
-    active, size = np.arange(len(roots)), np.abs(coefficients)
+    """Run Aberth's iteration until the sum vanishes at each root to rounding."""
+    noise, active = np.abs(coefficients) * (2 * len(support) * EPS), np.arange(len(roots))
+    support, coefficients = support.astype(complex), coefficients.astype(complex)
     for sweep in range(MAX_SWEEPS):
-        cauchy = 1 / (roots[active, None] - support)
-        total = cauchy @ coefficients
-        noise = EPS * (np.abs(cauchy) @ size)
-        slope = (cauchy * cauchy) @ coefficients
-        rough = np.abs(total) > 2 * (len(support) * noise + EPS * np.abs(roots[active] * slope))
-        if not np.count_nonzero(rough):
+        cauchy = np.reciprocal(roots[active][:, None] - support)
+        total = cauchy.dot(coefficients)
+        excess = np.abs(total) - np.abs(cauchy).dot(noise)
+        if not np.count_nonzero(excess > 0):
             break
-        active, cauchy = active[rough], cauchy[rough]
+        slope = np.square(cauchy).dot(coefficients)
+        (rough,) = (excess > 2 * EPS * np.abs(roots[active] * slope)).nonzero()
+        active, cauchy, newton = active[rough], cauchy.take(rough, 0), (total / slope)[rough]
+        if np.count_nonzero(np.abs(cauchy.T * newton) < LAST_STEP) == cauchy.size:
+            roots[active] += newton
+            break
         others = roots[active, None] - roots
         others[np.arange(len(active)), active] = np.inf
         others[others == 0] = np.nan
-        step = 1 / (cauchy.sum(axis=1) - (slope / total)[rough] - (1 / others).sum(axis=1))
+        step = 1 / (cauchy.sum(axis=1) - 1 / newton - (1 / others).sum(axis=1))
         # A slight turn lets real guesses become a conjugate pair, and the reverse.
         turn = np.exp(0.1j * np.cos(active)) if sweep % 4 == 3 else 1
         # Guesses that coincide would stay together, so they are nudged apart.
@@ -113,6 +132,8 @@ def _polish(support: Array, coefficients: Array, roots: Array) -> Array:
 
 def _pair_conjugates(roots: Array) -> Array:
     """Average each root with the conjugate of its partner. A real root is its own."""
+    if set(roots.tolist()) == set(roots.conj().tolist()):
+        return roots
     index = np.arange(len(roots))
     partner = np.abs(roots[:, None] - roots.conj()).argmin(axis=1)
     partner = np.where(partner[partner] == index, partner, index)
