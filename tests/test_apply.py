@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import linalg, sparse
+from scipy.sparse.linalg import splu
 
 import ratapprox
 from ratapprox import InputError, apply
@@ -26,11 +27,43 @@ def test_a_polynomial_part_and_a_matrix_that_is_not_symmetric(rng):
     )
 
 
-def test_one_solve_for_each_conjugate_pair(monkeypatch):
-    r, solves, solve = ratapprox.minimax(np.exp, (-np.inf, 0), deg=7), [], np.linalg.solve
-    monkeypatch.setattr(np.linalg, "solve", lambda *args: solves.append(1) or solve(*args))
-    apply(r, -np.eye(3), np.ones(3))
-    assert len(solves) == 4
+@pytest.mark.parametrize("size", [1, 5, 40, 200])
+@pytest.mark.parametrize("hermitian", [True, False])
+@pytest.mark.parametrize("imaginary", [0, 1j])
+def test_dense_matrices_of_every_kind(rng, size, hermitian, imaginary):
+    root = rng.normal(size=(size, size)) + imaginary * rng.normal(size=(size, size))
+    square = root @ root.conj().T
+    matrix = -(square + square.conj().T) / size + (0 if hermitian else np.triu(root, 1) / size / 9)
+    r = ratapprox.minimax(np.exp, (-np.inf, 0), deg=13)
+    for v in (rng.normal(size=size), rng.normal(size=(size, 2)) * 1j, np.eye(size)):
+        before = matrix.copy(), v.copy()
+        np.testing.assert_allclose(apply(r, matrix, v), linalg.expm(matrix) @ v, atol=1e-10)
+        assert all(map(np.array_equal, before, (matrix, v)))
+
+
+def test_several_functions_with_real_poles(rng):
+    def f(x):
+        return np.stack([np.sqrt(x), np.log(x)], axis=-1)
+
+    vectors, values = np.linalg.qr(rng.normal(size=(30, 30)))[0], np.linspace(1, 90, 30)
+    matrix, v = vectors * values @ vectors.T, rng.normal(size=30)
+    result = apply(ratapprox.aaa(f, (1, 90), rtol=1e-11), (matrix + matrix.T) / 2, v)
+    np.testing.assert_allclose(result, vectors @ (f(values).T * (v @ vectors)).T, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("size", [3, 30])
+def test_an_eigenvalue_at_a_pole_is_named(kind, size):
+    r = ratapprox.aaa(lambda x: 1 / (x - 2) + 1 / (x + 3), np.linspace(-1, 1, 20))
+    with pytest.raises(InputError, match="eigenvalue at a pole"):
+        apply(r, kind(r.poles()[0].real * np.eye(size)), np.ones(size))
+
+
+def test_one_sparse_factorisation_for_each_conjugate_pair(monkeypatch):
+    r, calls = ratapprox.minimax(np.exp, (-np.inf, 0), deg=7), []
+    monkeypatch.setattr("scipy.sparse.linalg.splu", lambda a, **_: calls.append(1) or splu(a))
+    apply(r, -sparse.eye_array(3), np.ones(3))
+    assert len(calls) == 4
 
 
 def test_shapes_must_match():

@@ -111,15 +111,18 @@ class PartialFractions(Frozen):
         series = self.series.reshape(-1, count) if len(self.series) else np.zeros((1, count))
         return self.strengths.reshape(-1, count), series
 
+    @cached_property
+    def upper_half(self) -> tuple[Array, Array]:
+        """The poles and columns of strengths whose sum has a real function's as its real part."""
+        upper, paired = self.places.imag >= 0, self.places.imag[:, None] > 0
+        return self.places[upper], (self.columns[0] * (1 + paired))[upper]
+
     def __call__(self, points: Array) -> Array:
         return self.derivative(points, 0)
 
     def derivative(self, x: Array, order: int) -> Array:
-        places, (strengths, series) = self.places, self.columns
-        real = self.real and x.dtype.kind == "f"
-        if real:  # one pole of each pair, twice
-            upper = places.imag >= 0
-            places, strengths = places[upper], (strengths.T * (1 + (places.imag > 0))).T[upper]
+        real, series = self.real and x.dtype.kind == "f", self.columns[1]
+        places, strengths = self.upper_half if real else (self.places, self.columns[0])
         strengths = strengths * ((-1.0) ** order * math.factorial(order))
         series = chebyshev.chebder(series, order) / self.radius**order if order else series
 
