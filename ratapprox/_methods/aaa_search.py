@@ -140,7 +140,9 @@ class Search:
     def _consider(self, iterate: Iterate, margin: float = 1.0, *, repair_it: bool = True) -> None:
         """Offer an iterate, repaired if it has spurious poles."""
         form, may_repair = iterate.form(), repair_it and self._repairs < MAX_REPAIRS
-        verdict = judge_poles(form, self.samples, iterate.error, self.real_poles)
+        verdict = judge_poles(
+            form, self.samples, iterate.error, self.real_poles, all_of_them=may_repair
+        )
         if not len(verdict.spurious):
             self._offer(Fit(form, iterate.error, verdict.any_inside), margin)
         elif may_repair:
@@ -215,7 +217,7 @@ class Search:
         for form, error in sorted(steps, key=lambda step: step[1]):
             if error >= self._error:
                 return
-            verdict = judge_poles(form, self.samples, error, self.real_poles)
+            verdict = judge_poles(form, self.samples, error, self.real_poles, all_of_them=False)
             if not len(verdict.spurious):
                 return self._offer(Fit(form, self.samples.error(form), verdict.any_inside))
 

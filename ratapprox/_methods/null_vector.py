@@ -3,20 +3,21 @@
 import math
 
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
+from scipy.linalg import blas, lapack
 
 from .._types import EPS, Array
 
 # Rows factored at a time, so that a tall matrix is never copied whole and stays in cache.
 BLOCK_ROWS = 4096
 
-# By the kind of dtype. On small matrices, looking a routine up costs as much as running it.
-_QR = {"f": get_lapack_funcs("geqrf", dtype=float), "c": get_lapack_funcs("geqrf", dtype=complex)}
+# LAPACK's routines by the kind of dtype. On small matrices, SciPy's wrappers cost more than they do.
+_QR = {"f": lapack.dgeqrf, "c": lapack.zgeqrf}
+_FORM_Q = {"f": lapack.dorgqr, "c": lapack.zungqr}
 _EIGEN = {
-    "f": get_lapack_funcs(("trtri", "lauum", "syevr"), dtype=float),
-    "c": get_lapack_funcs(("trtri", "lauum", "heevr"), dtype=complex),
+    "f": (lapack.dtrtri, lapack.dlauum, lapack.dsyevr),
+    "c": (lapack.ztrtri, lapack.zlauum, lapack.zheevr),
 }
-_TIMES = {"f": get_blas_funcs("trmv", dtype=float), "c": get_blas_funcs("trmv", dtype=complex)}
+_TIMES = {"f": blas.dtrmv, "c": blas.ztrmv}
 
 
 def triangular_factor(matrix: Array) -> Array:
@@ -30,6 +31,13 @@ def triangular_factor(matrix: Array) -> Array:
         matrix = np.vstack([matrix, np.zeros((columns - rows, columns))])
     factor: Array = _QR[matrix.dtype.kind](matrix, 32 * columns)[0][:columns]
     return factor
+
+
+def orthonormal_columns(matrix: Array) -> Array:
+    """Return the Q of matrix = QR, in the shape of a small, tall matrix."""
+    kind, work = matrix.dtype.kind, 32 * matrix.shape[1]
+    columns: Array = _FORM_Q[kind](*_QR[kind](matrix, work)[:2], work)[0]
+    return columns
 
 
 def null_vector(factor: Array) -> tuple[Array, float]:

@@ -7,6 +7,7 @@ import numpy as np
 from .._forms import Form
 from .._samples import Samples
 from .._types import EPS, Array
+from .null_vector import orthonormal_columns
 
 # Distances are in units of the gap between the two samples beside the pole.
 # Rounding splits a double real pole into a conjugate pair closer to the axis than this.
@@ -20,6 +21,9 @@ WINDOW = 13
 # A pole is shown where its term explains the samples this much better than a polynomial alone.
 # A jump or a cusp gains less than 10.
 SHOWN = 30
+# A row of poles, about one to a sample, can mimic any steep tail. So a pole needs far more if
+# another is within this many times the distance to its third nearest sample.
+CROWDED, SHOWN_IN_A_CROWD = 1.3, 1e6
 # A spike stands this far above the samples' own roughness and the fit's error.
 SPIKE = 10
 
@@ -33,12 +37,19 @@ class Verdict:
 
 
 def judge_poles(
-    form: Form, samples: Samples, error: float, real_poles: str, *, reach: float = ON_AXIS
+    form: Form,
+    samples: Samples,
+    error: float,
+    real_poles: str,
+    *,
+    reach: float = ON_AXIS,
+    all_of_them: bool = True,
 ) -> Verdict:
     """Sort out the poles of a fit to distinct points, under the rule `real_poles`.
 
     A pole is in doubt if it lies within `reach` gaps of the line through the samples, hugs a
     sample, or raises a spike between two. One in doubt stays only if the samples show it.
+    Without `all_of_them`, the search ends at the first spurious pole.
     """
     z, poles = samples.points, form.poles()
     if not len(poles):
@@ -57,15 +68,22 @@ def judge_poles(
             foot = z[left[k]] + place[k].real * (z[right[k]] - z[left[k]])
             doubtful[k] = _spikes(form, _window(samples, left[k], foot), foot, error)
     if samples.is_real and doubtful.any():
-        doubtful |= np.isin(poles, poles[doubtful].conj())
+        doubtful = _with_conjugates(poles, doubtful)
     spurious = inside.copy() if real_poles == "forbid" else np.zeros(len(poles), bool)
+    index = np.arange(len(poles))
     # Of a real fit's conjugate pair, one pole speaks for both.
     for k in np.flatnonzero(doubtful & ~spurious & asked):
         window = _window(samples, left[k], poles[k])
-        spurious[k] = not _is_shown(window, poles[k], np.delete(poles, k)[np.delete(doubtful, k)])
+        spurious[k] = not _is_shown(window, poles[k], poles[doubtful & (index != k)])
+        if spurious[k] and not all_of_them:
+            break
     if samples.is_real and spurious.any():
-        spurious |= np.isin(poles, poles[spurious].conj())
+        spurious = _with_conjugates(poles, spurious)
     return Verdict(poles[spurious], bool(inside.any()))
+
+
+def _with_conjugates(poles: Array, chosen: Array) -> Array:
+    return chosen | (poles[:, None] == poles[chosen].conj()).any(axis=1)
 
 
 def _neighbours(z: Array, poles: Array) -> tuple[Array, Array]:
@@ -95,17 +113,12 @@ def _polynomials(z: Array, centre: complex, count: int) -> Array:
     return np.vander(offset / np.abs(offset).max(), count, increasing=True)
 
 
-def _fit(basis: Array, values: Array) -> tuple[Array, float]:
-    """Return the least-squares coefficients and the largest residual."""
-    values = values.reshape(len(values), -1)
-    coefficients = np.linalg.lstsq(basis, values)[0]
-    return coefficients, float(np.abs(values - basis @ coefficients).max())
-
-
 def _spikes(form: Form, window: Samples, foot: complex, error: float) -> bool:
     """Say whether r at `foot` is far from what the samples around it suggest."""
     basis = _polynomials(window.points, foot, min(6, (len(window) + 1) // 2))
-    coefficients, roughness = _fit(basis, window.values)
+    values = window.values.reshape(len(window), -1)
+    coefficients = np.linalg.lstsq(basis, values)[0]
+    roughness = np.abs(values - basis @ coefficients).max()
     deviation = np.abs(form(np.array([foot])).ravel() - coefficients[0]).max()
     return not deviation <= SPIKE * (roughness + error)
 
@@ -124,8 +137,16 @@ def _is_shown(window: Samples, pole: complex, others: Array) -> bool:
     terms = np.hstack([1 / (z[:, None] - others[~same & (distance < 2 * reach)]), multiple])
     # Two samples beyond the unknowns keep a close fit from being chance.
     spare = len(z) - terms.shape[1] - 2
+    crowded = (~same & (distance < CROWDED * np.abs(z[:2] - pole).max())).any()
+    short = len(z) < WINDOW - 1
+    if crowded or short:
+        spare -= terms.shape[1] - 1  # the other poles' places were fitted to these samples too
     if spare < 1 or not np.isfinite(terms).all():
         return False
     basis = np.hstack([_polynomials(z, pole, min(5, spare)), terms / np.abs(terms).max(axis=0)])
-    without, with_pole = _fit(basis[:, :-1], window.values)[1], _fit(basis, window.values)[1]
-    return bool(without > SHOWN * max(with_pole, 1e3 * EPS * np.abs(window.values).max()))
+    columns, values = orthonormal_columns(basis), window.values.reshape(len(z), -1)
+    parts = columns.conj().T @ values
+    left = values - columns @ parts
+    without, with_pole = np.abs(left + columns[:, -1:] * parts[-1]).max(), np.abs(left).max()
+    needed = SHOWN_IN_A_CROWD if crowded else SHOWN ** (multiple.shape[1] if short else 1)
+    return bool(without > needed * max(with_pole, 1e3 * EPS * np.abs(values).max()))

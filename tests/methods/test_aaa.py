@@ -158,3 +158,17 @@ def test_a_step_among_few_samples_is_not_noise():
         r = aaa(np.sign(x - 1.01), x)
     assert r.status is not ratapprox.Status.NOISY
     assert r.pole_free
+
+
+@pytest.mark.parametrize("count", [7, 10, 15, 20, 30])
+def test_a_short_table_of_a_steep_function_shows_no_pole(count):
+    x = np.linspace(-1, 1, count)
+    for t in (slope * (x - centre) for slope in (4, 7, 11) for centre in (-0.7, 0.2, 0.75)):
+        for y in (np.tanh(2 * t), np.exp(-(t**2)), special.erf(t)):
+            with unconverged_allowed():
+                assert not len(real_poles(aaa(y, x)))
+
+
+def test_close_poles_stay_in_a_short_table():
+    r = aaa(lambda x: 1 / ((x - 0.31) * (x - 0.37) * (x - 0.25)), np.linspace(-1, 1, 20))
+    np.testing.assert_allclose(r.poles(), [0.25, 0.31, 0.37], atol=1e-9)
