@@ -17,7 +17,7 @@ from .uniform import read_problem
 # Each step halves the bracket, so this many span double precision with steps to spare.
 MAX_STEPS = 200
 # Where exchange steps follow, they need the bracket only this narrow.
-ROUGH = 0.05
+ROUGH = 0.2
 
 
 def bisection(

@@ -14,8 +14,6 @@ from .uniform import UniformProblem, read_problem
 
 # The algorithm converges superlinearly, and 20 steps are usual.
 MAX_STEPS = 200
-# The gain that a step aims at, as a multiple of the last step's.
-ANTICIPATION = 1.0
 
 
 def differential_correction(
@@ -85,7 +83,7 @@ def differential_correction(
 def correct(problem: UniformProblem, bracket: Bracket) -> Bracket:
     """Ask for a level just under the latest error, until that is proved out of reach.
 
-    Far from the optimum a step gains only a few percent, so the level anticipates its gain.
+    Far from the optimum a step gains only a few percent, so the level anticipates the last gain.
     """
     gain = 0.0
     for _ in progress(iter(range(MAX_STEPS)), "differential correction"):
@@ -97,5 +95,5 @@ def correct(problem: UniformProblem, bracket: Bracket) -> Bracket:
         bracket = bracket.after("correction", answer)
         if answer == Answer() and not gain:
             break
-        gain = 0.0 if answer.lower_bound else ANTICIPATION * max(upper - bracket.upper, 0)
+        gain = 0.0 if answer.lower_bound else max(upper - bracket.upper, 0)
     return bracket

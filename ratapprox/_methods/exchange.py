@@ -7,13 +7,14 @@ barycentric representations" (2018).
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import eigh, qr
+from scipy.linalg import lapack
 
 from .._forms.barycentric import Barycentric
 from .._forms.lagrange import lagrange_basis, leja_nodes, log_product
 from .._samples import Samples
 from .._types import EPS, Array, Degree
 from .alternation import alternating
+from .null_vector import orthonormal_columns
 from .polish import DELICATE, polished
 
 # From a reference that works at all, the exchange needs about ten steps.
@@ -86,8 +87,8 @@ def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | Non
     log_root = -(log_product(x, x)[1] + np.log(weights)) / 2
     nodes = leja_nodes(x, log_root, n + 1)
     basis = lagrange_basis(x, log_root, x[nodes], log_root[nodes])
-    columns = qr(basis, mode="economic", check_finite=False)[0]
-    heights, vectors = eigh((columns.T * (signs * weights * f)) @ columns, check_finite=False)
+    columns = orthonormal_columns(basis)
+    heights, vectors, _ = lapack.dsyevd((columns.T * (signs * weights * f)) @ columns)
     q = columns @ vectors
     one_signed = np.flatnonzero((q > 0).all(axis=0) | (q < 0).all(axis=0))
     if not len(one_signed):
