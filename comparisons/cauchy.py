@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+import figures
 import papers
 import ratapprox
 import study
@@ -82,11 +83,11 @@ def measure(r: Callable[[Array], Array], function: str, width: int, samples: str
 
 def draw(rows: list[Row], args: argparse.Namespace) -> None:
     rows = [row | {"M": row["width"], "sqrt(M)": row["width"] ** 0.5} for row in rows]
-    with study.figure(args, "rates", 2, 2) as axes:
+    with figures.figure(args, "rates", 2, 2) as axes:
         for pair, function, x in zip(axes, ("runge", "sqrt-abs"), ("M", "sqrt(M)"), strict=True):
             own = [row for row in rows if row["function"] == function]
             for ax, error in zip(pair, ("fresh_rms", "fresh_max"), strict=True):
-                study.draw_by_method(ax, own, x, error, title=function)
+                figures.draw_by_method(ax, own, x, error, title=function)
 
 
 def main() -> None:

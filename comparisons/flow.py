@@ -9,6 +9,7 @@ import torch
 from matplotlib.colors import CenteredNorm
 from torch import Tensor, distributions
 
+import figures
 import study
 from ratapprox import nn
 from study import Row
@@ -147,14 +148,14 @@ def main() -> None:
         "flow: error is the held-out NLL minus the mixture's entropy, in nats",
         rows, "method", "parameters", "budget", "error", "nll", "seconds",
     )  # fmt: skip
-    with study.figure(args, "samples", 2, 3) as axes:
+    with figures.figure(args, "samples", 2, 3) as axes:
         for ax, row in zip(axes.flat, rows, strict=True):
             ax.plot(*row["curves"]["samples"].T, ".", markersize=1)
             ax.set(title=row["method"], xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal")
-    with study.figure(args, "progress", 1, 2) as axes:
+    with figures.figure(args, "progress", 1, 2) as axes:
         best = min(rows, key=lambda row: row["error"])
         title = f"error of the density\n{best['method']}"
-        study.draw_map(
+        figures.draw_map(
             axes[0, 0],
             [(-1.4, 1.4)] * 2,
             best["curves"]["miss"],
@@ -162,7 +163,7 @@ def main() -> None:
             cmap="RdBu",
             norm=CenteredNorm(),
         )
-        for row, style in zip(rows, study.styles(rows).values(), strict=True):
+        for row, style in zip(rows, figures.styles(rows).values(), strict=True):
             axes[0, 1].semilogy(*np.transpose(row["curves"]["trace"]), markersize=3, **style)
         axes[0, 1].set(xlabel="seconds", ylabel="NLL minus entropy")
 

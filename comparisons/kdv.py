@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.colors import CenteredNorm
 from numpy.polynomial import chebyshev
 
+import figures
 import papers
 import ratapprox
 import study
@@ -152,14 +153,14 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
     for part in ("single", "paper", "whole", "network"):
         if candidates := [row for row in rows if row["part"] == part]:
             shown.append(min(candidates, key=lambda row: row["whole_grid_error"]))
-    with study.figure(args, "surfaces", 2, len(shown) + 1) as axes:
-        study.draw_map(axes[0, 0], BOX, u, "the solution u(x, t)")
+    with figures.figure(args, "surfaces", 2, len(shown) + 1) as axes:
+        figures.draw_map(axes[0, 0], BOX, u, "the solution u(x, t)")
         axes[1, 0].plot(solution()[0], u[:, ::50])
         axes[1, 0].set(title="u at t = 0, 10, ..., 40", xlabel="x")
         for row, (above, below) in zip(shown, axes.T[1:], strict=True):
             name = f"{row['method']}\n{row['parameters']} parameters, {row['points']:,} points"
-            study.draw_map(above, BOX, row["curves"]["surface"], name)
-            study.draw_map(
+            figures.draw_map(above, BOX, row["curves"]["surface"], name)
+            figures.draw_map(
                 below,
                 BOX,
                 row["curves"]["surface"] - u,
@@ -173,9 +174,9 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
             for row in rows
             if row["part"] != "bound"
         ]
-        with study.figure(args, "costs", 1, 2) as axes:
+        with figures.figure(args, "costs", 1, 2) as axes:
             for ax, cost in zip(axes[0], ("parameters", "seconds"), strict=True):
-                study.draw_by_method(ax, compared, cost, "whole_grid_error", xscale="log")
+                figures.draw_by_method(ax, compared, cost, "whole_grid_error", xscale="log")
 
 
 def bound_flag(text: str) -> float:

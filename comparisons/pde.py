@@ -13,6 +13,7 @@ from matplotlib.colors import LogNorm
 from scipy.stats import qmc
 from torch import Tensor
 
+import figures
 import study
 from networks import OPTIMIZERS
 from ratapprox import nn
@@ -135,16 +136,16 @@ def main(equation: Equation, description: str | None) -> None:
     ranked, first = sorted(rows, key=lambda row: row["error"]), next(iter(equation.models))
     own = [row for row in ranked if row["method"].startswith(f"{first},")]
     shown = own[:1] + [row for row in ranked if row["method"].split(",")[0] != first][:1]
-    with study.figure(args, "solution", len(shown), 2) as axes:
+    with figures.figure(args, "solution", len(shown), 2) as axes:
         for row, (left, right) in zip(shown, axes, strict=True):
             found, true = row["curves"]["fields"]
-            study.draw_map(
+            figures.draw_map(
                 left, equation.box, abs(found) if np.iscomplexobj(found) else found, row["method"]
             )
-            study.draw_map(
+            figures.draw_map(
                 right, equation.box, abs(found - true) + 1e-17, "its error", norm=LogNorm()
             )
-    with study.figure(args, "progress") as axes:
-        for row, style in zip(rows, study.styles(rows).values(), strict=True):
+    with figures.figure(args, "progress") as axes:
+        for row, style in zip(rows, figures.styles(rows).values(), strict=True):
             axes[0, 0].loglog(*np.transpose(row["curves"]["trace"]), markersize=3, **style)
         axes[0, 0].set(xlabel="seconds", ylabel="error")

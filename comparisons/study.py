@@ -1,4 +1,4 @@
-"""What every study shares: its flags, running its rows, and its table, figures and results."""
+"""What every study shares: its flags, running its rows, and its table and results."""
 
 import argparse
 import json
@@ -15,8 +15,6 @@ from typing import Any
 import joblib
 import numpy as np
 import torch
-from matplotlib import colormaps
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
@@ -151,54 +149,6 @@ def show(title: str, rows: Iterable[Row], *columns: str) -> None:
     if table:
         headers = [name.replace("_", " ") for name in columns]
         print(f"\n{title}\n\n{tabulate(table, headers, 'github', floatfmt='.4g')}")
-
-
-@contextmanager
-def figure(args: argparse.Namespace, name: str, rows: int = 1, columns: int = 1) -> Iterator[Any]:
-    """Yield a grid of axes, and save the figure with a legend for all that has a label."""
-    canvas = Figure(figsize=(4.6 * columns + 2.4, 3.6 * rows), layout="constrained")
-    axes = canvas.subplots(rows, columns, squeeze=False)
-    yield axes
-    pairs = (pair for ax in axes.flat for pair in zip(*ax.get_legend_handles_labels(), strict=True))
-    if handles := {label: handle for handle, label in pairs}:
-        canvas.legend(handles.values(), handles, loc="outside right center", fontsize="small")
-    canvas.savefig(args.out / f"{name}.png", dpi=110)
-    print(f"Wrote {args.out / name}.png")
-
-
-def styles(rows: Iterable[Row]) -> dict[str, dict[str, Any]]:
-    """Return a label, colour and line for each method. Variants of a model share its colour."""
-    methods = list(dict.fromkeys(row["method"] for row in rows))
-    models = list(dict.fromkeys(method.split(",")[0] for method in methods))
-    found = {}
-    for method in methods:
-        model = method.split(",")[0]
-        variant = [other for other in methods if other.split(",")[0] == model].index(method) % 3
-        found[method] = {
-            "label": method,
-            "color": colormaps["tab10"](models.index(model) % 10),
-            "linestyle": ("-", "--", ":")[variant],
-            "marker": "os^"[variant],
-        }
-    return found
-
-
-def draw_by_method(ax: Any, rows: Sequence[Row], x: str, y: str, **labels: Any) -> None:
-    """Draw one column against another, with a line for each method."""
-    for method, style in styles(rows).items():
-        ax.plot(*np.transpose(sorted((r[x], r[y]) for r in rows if r["method"] == method)), **style)
-    ax.set(**{"xlabel": x, "ylabel": y.replace("_", " "), "yscale": "log"} | labels)
-    ax.grid(alpha=0.3)
-
-
-def draw_map(
-    ax: Any, box: Sequence[Sequence[float]], values: Array, title: str, **look: Any
-) -> None:
-    """Draw values on a grid over the box, with the first variable across."""
-    extent = (*box[0], *box[1])
-    image = ax.imshow(values.T, origin="lower", extent=extent, aspect="auto", **look)
-    ax.figure.colorbar(image, ax=ax)
-    ax.set_title(title, fontsize="medium")
 
 
 def timed(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+import figures
 import papers
 import ratapprox
 import study
@@ -71,9 +72,9 @@ def measure(method: str, r: Callable[[Array], Array], function: str, loss: str, 
 
 
 def draw(rows: list[Row], args: argparse.Namespace) -> None:
-    style, x = study.styles(rows), FINE_GRID[::25]
+    style, x = figures.styles(rows), FINE_GRID[::25]
     for name in ("fits", "errors", "training"):
-        with study.figure(args, name, len(args.hidden), 2 if name == "training" else 3) as axes:
+        with figures.figure(args, name, len(args.hidden), 2 if name == "training" else 3) as axes:
             for row in rows:
                 method, curves = row["method"], row["curves"]
                 column = 2 if method in CLASSICAL else int(method.endswith("LM"))
@@ -96,9 +97,10 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
                 else:
                     ax.semilogy(curves["losses"], linewidth=1, **look)
                     ax.set(xlabel="epoch", ylabel=f"{args.loss} loss")
-    with study.figure(args, "parameters", 1, 2) as axes:
-        study.draw_by_method(axes[0, 0], rows, "parameters", "error", title="on the grid")
-        study.draw_by_method(axes[0, 1], rows, "parameters", "fine_error", title="on the fine grid")
+    with figures.figure(args, "parameters", 1, 2) as axes:
+        left, right = axes[0]
+        figures.draw_by_method(left, rows, "parameters", "error", title="on the grid")
+        figures.draw_by_method(right, rows, "parameters", "fine_error", title="on the fine grid")
 
 
 def main() -> None:

@@ -8,9 +8,9 @@ from ._errors import ConvergenceWarning, InputError
 from ._export import Exported, export
 from ._methods.aaa import aaa
 from ._methods.bisection import bisection
-from ._methods.constraints import Bounds, Interpolate
 from ._methods.differential_correction import differential_correction
 from ._methods.least_squares import least_squares
+from ._methods.levels.constraints import Bounds, Interpolate
 from ._methods.minimax import minimax
 from ._result import Approximation
 from ._status import Status, Step

@@ -16,6 +16,7 @@ from ._forms.barycentric import Barycentric
 from ._forms.coefficients import evaluate_ratio
 from ._forms.kernels import Frozen
 from ._forms.partial_fractions import PartialFractions
+from ._forms.roots import on_interval
 from ._samples import Samples
 from ._status import Status, Step
 from ._types import EPS, Array, Box, Degree
@@ -226,8 +227,7 @@ class Approximation(Frozen):
         poles = self.poles()
         if self.domain is None:
             return str(len(poles))
-        ((a, b),) = self.domain
-        inside = poles.real[(poles.imag == 0) & (a <= poles.real) & (poles.real <= b)]
+        inside = on_interval(poles, self.domain[0])
         if len(inside):
             places = ", ".join(f"{pole:.6g}" for pole in inside[:5])
             verdict = f"{len(inside)} in {box}: {places}{', ...' * (len(inside) > 5)}"

@@ -1,19 +1,17 @@
 """Samples of f: checked and normalised once, here, for every method."""
 
-import math
-import numbers
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ._arguments import read_box, read_numbers
+from ._callables import call
 from ._errors import InputError, warn
+from ._points import check_count, flatten, is_interval, read_array, read_points
 from ._types import EPS, Array, Box, Function, Points
 
-# Points times functions. Ten million of them, and the copies a fit makes, take about 1 GB.
-MAX_SAMPLES = 10_000_000
 # A value this far below its neighbours is a zero of f that rounding moved, as sin(pi) is.
 ROUNDED_ZERO = 1e-11
 
@@ -62,6 +60,11 @@ class Samples:
         """The largest weighted value, which is the error of r = 0."""
         return float(np.abs(self.weighted(self.values)).max())
 
+    @property
+    def all_weights(self) -> Array:
+        """The weights, also where they are all one."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
     def weighted(self, values: Array) -> Array:
         """Return `values`, one per sample, times the weights."""
         return values if self.weights is None else (values.T * self.weights).T
@@ -78,15 +81,6 @@ class Samples:
         return float(np.abs(self.residual(r)).max())
 
 
-def is_interval(points: Any) -> bool:
-    """Say whether `points` is a pair of real numbers, which with a callable is an interval."""
-    return (
-        isinstance(points, tuple | list)
-        and len(points) == 2
-        and all(isinstance(end, numbers.Real) for end in points)
-    )
-
-
 def read_samples(
     f: Function, points: Points, weight: Function | None = None, *, name: str = "points"
 ) -> Samples:
@@ -96,10 +90,10 @@ def read_samples(
             f"{name}={points!r} is an interval, and this method fits samples. "
             "Use minimax for an interval, or pass an array of points."
         )
-    given = None if callable(f) else _read_array("f", f)
-    x, layout = _read_points(name, points, given)
-    values = call(f, x) if callable(f) else _flatten("f", np.asarray(given), layout)
-    _check_size(values.size)
+    given = None if callable(f) else read_array("f", f)
+    x, layout = read_points(name, points, given)
+    values = call(f, x) if callable(f) else flatten("f", np.asarray(given), layout)
+    check_count(values.size)
     if values.size == 0:
         raise InputError(f"f has no values: its shape at each point is {values.shape[1:]}.")
     relative = isinstance(weight, str) and weight == "relative"
@@ -144,116 +138,6 @@ def merge_repeats(samples: Samples) -> Samples:
     return samples[np.delete(np.arange(len(samples)), repeat)]
 
 
-def call(f: Callable[..., Any], points: Array, name: str = "f") -> Array:
-    """Return a callable's values at the points, whether it is vectorised or takes scalars only."""
-    columns = [points] if points.ndim == 1 else list(points.T)
-    with np.errstate(all="ignore"):
-        try:
-            values = f(*(column.copy() for column in columns))
-            vectorised = np.shape(values)[:1] == (len(points),)
-            if vectorised and len(points) in np.shape(values)[1:]:
-                vectorised = False  # square: the points could run along either axis
-        except (TypeError, ValueError, ArithmeticError, AttributeError):
-            vectorised = False
-        if not vectorised:
-            values = _call_at_each(f, columns, name)
-    return read_numbers(f"The result of {name}", values)
-
-
-def _call_at_each(f: Callable[..., Any], columns: list[Array], name: str) -> list[Any]:
-    """Call f point by point. Where it raises, as math.log(0) does, its value is NaN."""
-    values, failure = [], None
-    for point in zip(*(column.tolist() for column in columns), strict=True):
-        try:
-            values.append(f(*point))
-        except (ValueError, ArithmeticError) as error:
-            values.append(None)
-            failure = error
-        except TypeError as error:
-            raise InputError(
-                f"{name} cannot be called with {len(point)} number(s), one per variable: {error}"
-            ) from error
-    example = next((value for value in values if value is not None), None)
-    if example is None:
-        cause = "returns None" if failure is None else f"raises {failure!r}"
-        raise InputError(f"{name} {cause} at every point. Check it.") from failure
-    missing = np.full(np.shape(example), np.nan)
-    return [missing if value is None else value for value in values]
-
-
-def _check_size(count: int) -> None:
-    if count > MAX_SAMPLES:
-        raise InputError(
-            f"{count:,} samples are above the limit of {MAX_SAMPLES:,}. Use fewer points."
-        )
-
-
-def _read_array(name: str, given: Any) -> Array:
-    """Read numbers, refusing an array that is too large before it is copied."""
-    if isinstance(given, np.ndarray):
-        # Points have a row of coordinates for each sample.
-        _check_size(given.size if name == "f" or given.ndim != 2 else len(given))
-    elif isinstance(given, Sized) and getattr(given, "ndim", None) != 0:
-        _check_size(len(given))
-    return read_numbers(name, given)
-
-
-def _read_points(name: str, points: Any, values: Array | None) -> tuple[Array, tuple[int, ...]]:
-    """Return the points as (N,) or (N, d), and the shape in which values come for them."""
-    if isinstance(points, tuple) and points and all(np.ndim(axis) > 0 for axis in points):
-        x, layout = _from_tuple(name, [_read_array(name, axis) for axis in points], values)
-    else:
-        x = _read_array(name, points)
-        layout = x.shape[:1]
-    if x.ndim not in (1, 2):
-        raise InputError(
-            f"{name} has shape {x.shape}. Pass shape (N,), shape (N, d), or a tuple of axes."
-        )
-    if x.size == 0:
-        raise InputError(f"{name} is empty: there are no points. Pass at least one.")
-    if not np.isfinite(x).all():
-        bad = ~np.isfinite(x.reshape(len(x), -1)).all(axis=1)
-        raise InputError(
-            f"{name} has {bad.sum()} NaN or infinite point(s), the first at index "
-            f"{bad.argmax()}. Points must be finite: leave those out."
-        )
-    if x.ndim == 2 and x.shape[1] == 1:
-        x = x[:, 0]
-    if x.dtype.kind == "c" and x.ndim == 2:
-        raise InputError(f"{name} is complex. Points in several variables must be real.")
-    return x, layout
-
-
-def _from_tuple(
-    name: str, axes: list[Array], values: Array | None
-) -> tuple[Array, tuple[int, ...]]:
-    """Read a tuple as the axes of a grid, or as columns where the values' shape says so."""
-    shapes = {axis.shape for axis in axes}
-    if all(axis.ndim == 1 for axis in axes):
-        grid = tuple(len(axis) for axis in axes)
-        if values is None or values.shape[: len(grid)] == grid or len(shapes) > 1:
-            _check_size(math.prod(grid))
-            mesh = np.meshgrid(*axes, indexing="ij")
-            return np.stack([axis.ravel() for axis in mesh], axis=1), grid
-    elif len(shapes) > 1:
-        raise InputError(
-            f"{name} is a tuple of arrays of shapes {sorted(shapes)}. "
-            "Pass one-dimensional axes, or coordinate arrays of one shape."
-        )
-    return np.stack([axis.ravel() for axis in axes], axis=1), axes[0].shape
-
-
-def _flatten(name: str, values: Array, layout: tuple[int, ...]) -> Array:
-    if values.shape[: len(layout)] != layout:
-        transposed = len(layout) > 1 and values.shape == layout[::-1]
-        cure = "Transpose it." if transposed else "Give one value for each point."
-        raise InputError(
-            f"{name} has shape {values.shape} and the points need {layout}: "
-            f"their lengths differ. {cure}"
-        )
-    return values.reshape(math.prod(layout), *values.shape[len(layout) :])
-
-
 def _read_weights(weight: Any, x: Array, layout: tuple[int, ...]) -> Array:
     if isinstance(weight, str):
         raise InputError(f"weight must be a callable, values or 'relative', not {weight!r}.")
@@ -261,7 +145,7 @@ def _read_weights(weight: Any, x: Array, layout: tuple[int, ...]) -> Array:
         weights = call(weight, x, "weight")
     else:
         weights = read_numbers("weight", weight)
-        weights = _flatten("weight", weights if weights.ndim else np.full(layout, weights), layout)
+        weights = flatten("weight", weights if weights.ndim else np.full(layout, weights), layout)
     if weights.ndim != 1 or weights.dtype.kind == "c":
         raise InputError("weight must be one real number for each point.")
     return weights

@@ -9,7 +9,7 @@ import numpy as np
 from .._arguments import read_choice
 from .._errors import InputError
 from .._forms.kernels import in_blocks
-from .._methods.extrema import subdivide
+from .._methods.interval.extrema import subdivide
 from .._result import Approximation, read_fit
 from .._samples import Samples
 from .._types import Array

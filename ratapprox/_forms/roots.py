@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from .._types import EPS, Array, Degree
+from .._types import EPS, Array, Degree, Interval
 from .kernels import power_of_two
 
 # A moment that cancels to this fraction of its terms is zero: the weights carry that much rounding.
@@ -68,8 +68,15 @@ def barycentric_roots(support: Array, coefficients: Array, degree: int) -> Array
     return roots
 
 
+def on_interval(roots: Array, interval: Interval) -> Array:
+    """Return the real roots that lie in the interval."""
+    a, b = interval
+    found: Array = roots.real[(roots.imag == 0) & (a <= roots.real) & (roots.real <= b)]
+    return found
+
+
 def _origin(support: Array, coefficients: Array) -> int:
-    """Return a support point whose own term keeps the roots away: if graded, at a middling scale."""
+    """Return a support point whose own term keeps the roots away, at a middling scale."""
     size = [*map(abs, coefficients.tolist())]
     if (largest := max(size)) < GRADED * min(size):
         return size.index(largest)

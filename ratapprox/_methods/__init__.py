@@ -1,1 +1,1 @@
-"""The fitting methods, one to a file, and the steps that they share."""
+"""One file for each public method. The folders hold the steps that they share."""

@@ -7,18 +7,22 @@ import numpy as np
 
 from .._arguments import read_box, read_choice, read_count, read_real
 from .._errors import InputError
+from .._forms.roots import on_interval
+from .._points import is_interval
 from .._result import Approximation, conclude
-from .._samples import Samples, is_interval, merge_repeats, read_samples
+from .._samples import Samples, merge_repeats, read_samples
 from .._status import Status
-from .._types import Function, Points
-from .aaa_search import MAX_DEGREE, Search
-from .extrema import subdivide
-from .interval import IntervalFunction, error_peaks
+from .._types import NOISE, Function, Points
+from .greedy.search import MAX_DEGREE, Search
+from .interval.extrema import subdivide
+from .interval.function import MAX_POINTS, IntervalFunction, error_peaks
 
 # Runs on an interval, each with samples added where the last one missed f between them.
 MAX_ROUNDS = 5
 # A fit whose error between the samples is at most this many times that on them is sampled well.
 WELL_SAMPLED = 2
+# A fit this many times worse than an iterate was held back by spurious poles.
+BLOCKED = 30
 
 
 def aaa(
@@ -81,7 +85,7 @@ def aaa(
         if callable(f) and is_interval(z):
             (interval,) = read_box(z, 1, infinite=True, name="z")
             rule = "allow" if real_poles == "allow" else "forbid"
-            return _on_interval(
+            return _fit_interval(
                 IntervalFunction(f, interval, real=False), partial(start, real_poles=rule)
             )
         samples = read_samples(f, z, name="z")
@@ -99,7 +103,7 @@ def aaa(
     )
 
 
-def _on_interval(function: IntervalFunction, start: Callable[[Samples], Search]) -> Approximation:
+def _fit_interval(function: IntervalFunction, start: Callable[[Samples], Search]) -> Approximation:
     """Fit on a grid that resolves f, and refine the grid until the fit holds between its points."""
     x, runs, history = function.grid, [], []
     for _ in range(MAX_ROUNDS):
@@ -108,18 +112,15 @@ def _on_interval(function: IntervalFunction, start: Callable[[Samples], Search])
         peaks, heights = error_peaks(function.sample, fit.form, x)
         history += search.history
         missed = status is Status.TOLERANCE_REACHED and heights.max() > search.tolerance
-        runs.append(
-            (
-                heights.max(),
-                fit,
-                np.union1d(x, peaks.points),
-                Status.BELOW_ROUNDING if missed else status,
-            )
-        )
-        if len(function.jumps) or not (
-            missed or heights.max() > WELL_SAMPLED * fit.error + search.tolerance
-        ):
+        status = Status.BELOW_ROUNDING if missed else status
+        runs.append((heights.max(), fit, np.union1d(x, peaks.points), status))
+        coarse = missed or heights.max() > WELL_SAMPLED * fit.error + search.tolerance
+        # With too few samples for the degree, poles slip in between them.
+        lowest = min(step.error for step in search.history)
+        blocked = fit.error > BLOCKED * max(lowest, search.tolerance, NOISE * search.scale)
+        if len(function.jumps) or not (coarse or blocked):
             break
+        x = subdivide(x, 3) if blocked and len(x) < MAX_POINTS else x
         support = np.union1d(fit.form.support, x[[0, -1]])
         x = np.unique(np.concatenate([x, peaks.points, subdivide(support, 4)]))
     error, fit, x, status = min(runs, key=lambda run: run[0])
@@ -127,9 +128,8 @@ def _on_interval(function: IntervalFunction, start: Callable[[Samples], Search])
         status = Status.JUMP
     elif function.unresolved > error:
         status = Status.UNRESOLVED
-    poles, (a, b) = fit.form.poles(), function.interval
-    beyond = (poles.imag == 0) & (a <= poles.real) & (poles.real <= b)
+    inside = on_interval(fit.form.poles(), function.interval)
     return conclude(
         fit.form, function.sample(x), "AAA", (function.interval,), status,
-        pole_free=not (fit.poles_inside or beyond.any()), history=tuple(history),
+        pole_free=not (fit.poles_inside or len(inside)), history=tuple(history),
     )  # fmt: skip

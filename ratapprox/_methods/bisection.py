@@ -9,9 +9,9 @@ import numpy as np
 from .._progress import progress
 from .._result import Approximation
 from .._types import Degree, Function, Points
-from .bracket import GAP, Answer
-from .constraints import Constraint
 from .differential_correction import correct
+from .levels.bracket import GAP, Answer
+from .levels.constraints import Constraint
 from .uniform import read_problem
 
 # Each step halves the bracket, so this many span double precision with steps to spare.

@@ -8,8 +8,8 @@ import numpy as np
 from .._progress import progress
 from .._result import Approximation
 from .._types import Degree, Function, Points
-from .bracket import GAP, Answer, Bracket
-from .constraints import Constraint
+from .levels.bracket import GAP, Answer, Bracket
+from .levels.constraints import Constraint
 from .uniform import UniformProblem, read_problem
 
 # The algorithm converges superlinearly, and 20 steps are usual.

@@ -18,11 +18,11 @@ from .._result import Approximation, conclude
 from .._samples import Samples, read_domain, read_samples
 from .._status import Status, Step
 from .._types import Box, Degree, Function, Points
-from .chebyshev_family import ChebyshevFamily
-from .cross_validation import cross_validate
-from .pole_family import PoleFamily
-from .squares_search import AnyFamily, SquaresSearch
-from .uniform import MAX_DEGREE, check_size
+from .levels.limits import MAX_DEGREE, check_size
+from .squares.chebyshev_family import ChebyshevFamily
+from .squares.cross_validation import cross_validate
+from .squares.pole_family import PoleFamily
+from .squares.search import AnyFamily, SquaresSearch
 
 # Values times coefficients, the entries of the largest matrix: with its copies, about 3 GB.
 MAX_ENTRIES = 60_000_000
@@ -111,7 +111,7 @@ def _normalised(samples: Samples) -> tuple[Samples, float]:
     """Return the samples that carry weight, with values and weights of size one, and f's unit."""
     unit, weights = (
         power_of_two(np.abs(samples.values).max()),
-        samples.weighted(np.ones(len(samples))),
+        samples.all_weights,
     )
     weights = weights / _weight_unit(samples)
     weights = weights if samples.pinned is None else np.where(samples.pinned, PINNED, weights)

@@ -14,12 +14,12 @@ from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status, Step
 from .._types import EPS, NOISE, Array, Degree, Interval
-from .bracket import ROUNDING, credible, status_of
-from .continuation import Best, Continuation
-from .extrema import subdivide
-from .interval import IntervalFunction, error_peaks
-from .interval_problem import IntervalProblem
-from .uniform import MAX_DEGREE
+from .interval.extrema import subdivide
+from .interval.function import IntervalFunction, error_peaks
+from .interval.problem import IntervalProblem
+from .levels.bracket import ROUNDING, credible, status_of
+from .levels.limits import MAX_DEGREE
+from .remez.continuation import Best, Continuation
 
 # The gap between error and lower bound to aim at: half of the 0.01% that is promised.
 GAP = 5e-5
@@ -90,8 +90,7 @@ def minimax(
         function = IntervalFunction(f, box[0], weight if callable(weight) else None)
         problem = IntervalProblem.of(function, parity, relative=isinstance(weight, str))
         found = _solve(problem, degree) if atol is None else _search(problem, degree, atol)
-    poles, (a, b) = found.form.poles(), box[0]
-    pole_free = not np.any((poles.imag == 0) & (a <= poles.real) & (poles.real <= b))
+    pole_free = not problem.poles_inside(found.form)
     return conclude(
         found.form, found.samples, "minimax", box, found.status,
         lower_bound=found.lower_bound, pole_free=pole_free, history=found.history,
@@ -113,22 +112,38 @@ class Found:
 
 
 def _solve(problem: IntervalProblem, degree: Degree) -> Found:
+    """Return the best fit of a type, by way of the types that can follow f to an infinite end."""
+    if any(degree) and (gap := problem.function.gap_at_infinity):
+        return replace(_on_grids(problem, (0, 0)), lower_bound=gap / 2, status=Status.JUMP)
+    (m, n), limit = problem.usable(degree), problem.limit
+    if m >= n or not limit:
+        return _on_grids(problem, (m, n))
+    # Where q has the higher degree, r vanishes at infinity and misses f by its limit.
+    square = _on_grids(problem, problem.usable((m, m)))
+    if square.error <= limit:
+        return square
+    found = _on_grids(problem, (m, n))
+    bound = max(found.lower_bound, min(square.lower_bound, limit))
+    if found.error >= square.error or problem.poles_inside(found.form):
+        found = square
+    status = _status(problem.function, found.error, bound, found.samples.scale)
+    return replace(found, lower_bound=bound, status=status)
+
+
+def _on_grids(problem: IntervalProblem, degree: Degree) -> Found:
     """Fit on a grid, find the error's peaks between its points, add them, and repeat.
 
     The best error on any grid is a lower bound for the interval.
     """
     function, history = problem.function, list[Step]()
-    if function.gap_at_infinity and any(degree):
-        constant = _solve(problem, (0, 0))
-        return replace(constant, lower_bound=function.gap_at_infinity / 2, status=Status.JUMP)
-    degree = problem.usable(degree)
     (m, n), x = problem.reduction.degree(degree), problem.grid
     x = subdivide(x, 1 + 20 * max(m + n, 0) // len(x))
     best: Found | None = None
     latest: Best | None = None
     for _ in range(MAX_ROUNDS):
         samples, places = problem.reduction.reduce(_join_jumps(function, problem.sample(x)))
-        search = Continuation(samples, (problem.interval,), (m + n + 1) // 2, gap=GAP / 2)
+        top = (m + n + 1) // 2
+        search = Continuation(samples, (problem.interval,), top, gap=GAP / 2, continuum=True)
         latest = search.best((m, n), latest.form if latest else None)
         found = _measure(problem, latest, places, x)
         history += [*search.history, Step("extrema", found.error)]
@@ -137,9 +152,8 @@ def _solve(problem: IntervalProblem, degree: Degree) -> Found:
         slack = latest.error - latest.lower_bound - ROUNDING / 8 * samples.scale
         stalled = found.error - latest.error <= max(slack / 2, EPS * samples.scale)
         best = best if best and best.error < found.error else found
-        best = replace(
-            best, lower_bound=(bound := credible(bound, best.error + EPS * samples.scale))
-        )
+        bound = credible(bound, best.error + EPS * samples.scale)
+        best = replace(best, lower_bound=bound)
         if best.error - bound <= GAP * best.error or stalled:
             break
         points = found.alternation_points
@@ -147,12 +161,16 @@ def _solve(problem: IntervalProblem, degree: Degree) -> Found:
         x = x if points is None else np.union1d(x, _between(x, points))
         x = x[(problem.grid[0] <= x) & (x <= problem.grid[-1])]
     assert best is not None
-    status = status_of(best.error, best.lower_bound, samples.scale, GAP)
-    if len(function.jumps):
-        status = Status.JUMP
-    elif function.unresolved > GAP * best.error + NOISE * samples.scale:
-        status = Status.UNRESOLVED
+    status = _status(function, best.error, best.lower_bound, samples.scale)
     return replace(best, status=status, history=tuple(history))
+
+
+def _status(function: IntervalFunction, error: float, lower_bound: float, scale: float) -> Status:
+    if len(function.jumps):
+        return Status.JUMP
+    if function.unresolved > GAP * error + NOISE * scale:
+        return Status.UNRESOLVED
+    return status_of(error, lower_bound, scale, GAP)
 
 
 def _between(x: Array, points: Array) -> Array:
@@ -190,7 +208,7 @@ def _measure(problem: IntervalProblem, fit: Best, places: Array, x: Array) -> Fo
 
 
 def _search(problem: IntervalProblem, top: Degree, atol: float) -> Found:
-    """Return the best fit of the lowest degree that reaches `atol`, by doubling and bisection."""
+    """Return the best fit of the lowest degree that reaches `atol`, by extrapolation and bisection."""
 
     @cache
     def at(k: int) -> Found:
@@ -206,7 +224,10 @@ def _search(problem: IntervalProblem, top: Degree, atol: float) -> Found:
             return replace(found, status=Status.BELOW_ROUNDING)
         if high == max(top):
             return replace(found, status=Status.DEGREE_LIMIT)
-        low, high = high, min(high + max(high // 2, 2), max(top))
+        # High degrees are dear, so go no further than the error's trend says is needed.
+        rate = np.log(at(low).error / found.error) / (high - low) if low > 0 else 0.0
+        needed = np.log(found.error / atol) / rate + 1 if rate > 0 and atol else np.inf
+        low, high = high, min(high + max(int(min(needed, high // 2)), 2), max(top))
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if at(middle).error <= atol else (middle, high)

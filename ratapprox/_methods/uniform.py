@@ -1,41 +1,33 @@
 """The best uniform fit to samples, as differential correction and bisection pose it."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from .._arguments import read_choice, read_degree, read_real
 from .._errors import InputError
 from .._forms import Form
 from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
-from .._forms.coefficients import from_unit
 from .._lp.solve import SOLVERS
 from .._result import Approximation, conclude
 from .._samples import Samples, read_domain, read_samples
 from .._types import Array, Box, Degree, Function, Points
-from .bracket import GAP, Bracket, Fit, is_settled, status_of
-from .constraints import Constraint, Constraints, read_constraints
-from .continuation import Continuation
-from .levels import Levels
-from .reduction import Reduction
-from .spaces import ChebyshevSpace, LagrangeSpace, Space
-from .taming import tamed
-from .thinning import best_on_subsets
+from .levels.bracket import GAP, Bracket, Fit, is_settled, status_of
+from .levels.constraints import Constraint, Constraints, read_constraints
+from .levels.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, guard_grid
+from .levels.question import Levels
+from .levels.spaces import ChebyshevSpace, LagrangeSpace, Space
+from .levels.taming import tamed
+from .remez.continuation import Continuation
+from .remez.reduction import Reduction
+from .remez.thinning import best_on_subsets
 
-# The bound on q in several variables, unless the user names one.
-DEFAULT_BOUND = 1e4
 # Constraints on coefficients need q >= 1 as stated. No Chebyshev series spans more than this.
 NO_BOUND = 1e15
-# Size limits: the degree, the coefficients of p and q together, and the array that holds either.
-MAX_DEGREE, MAX_COEFFICIENTS, MAX_TENSOR = 200, 2000, 1_000_000
-# The most points in the grid on which q is bounded.
-MAX_GUARDS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +76,7 @@ class UniformProblem:
 
     @property
     def _weighted(self) -> Array:
-        return np.flatnonzero(self.samples.weighted(np.ones(len(self.samples))))
+        return np.flatnonzero(self.samples.all_weights)
 
     def is_settled(self, bracket: Bracket, gap: float = GAP) -> bool:
         return is_settled(bracket.fit.error, bracket.lower_bound, self.samples.scale, gap)
@@ -188,24 +180,3 @@ def read_problem(
     if checked.convex and denominator_bound is None:
         denominator_bound = NO_BOUND
     return UniformProblem(samples, degree, box, prove, denominator_bound, checked, solver)
-
-
-def check_size(degree: Degree, variables: int) -> None:
-    """Refuse a degree whose coefficients would not fit in memory or time."""
-    count = sum(math.comb(k + variables, variables) for k in degree)
-    tensor = max(max(degree) + 1, 2) ** variables
-    if count > MAX_COEFFICIENTS or tensor > MAX_TENSOR:
-        raise InputError(
-            f"deg={degree} in {variables} variables is too large: it has {count:,} coefficients "
-            f"in arrays of {tensor:,} entries, and the limits are {MAX_COEFFICIENTS:,} and "
-            f"{MAX_TENSOR:,}. Lower deg. If points has shape (d, N), transpose it."
-        )
-
-
-def guard_grid(box: Box, degree: int) -> Array:
-    """Return the Chebyshev grid on which q is bounded, which is the same for every method."""
-    variables = len(box)
-    wanted = max(16 * degree, 512) if variables == 1 else max(5 * degree, 40)
-    nodes = chebyshev.chebpts2(max(min(wanted + 1, int(MAX_GUARDS ** (1 / variables))), 2))
-    mesh = np.meshgrid(*[nodes] * variables, indexing="ij")
-    return from_unit(np.column_stack([axis.ravel() for axis in mesh]), box)

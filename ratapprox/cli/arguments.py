@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._errors import InputError
-from .table import DELIMITERS
+from .layout import DELIMITERS
 
 METHODS = ("least-squares", "aaa", "differential-correction", "bisection")
 DECIMALS = {"point": ".", "comma": ","}

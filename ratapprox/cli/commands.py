@@ -19,7 +19,9 @@ from .._methods.differential_correction import differential_correction
 from .._methods.least_squares import least_squares
 from .._result import Approximation
 from .._storage import load, to_json, write_files
-from .table import Archive, Table, read_text
+from .archive import Archive
+from .layout import read_text
+from .table import Table
 
 LANGUAGES = {".c": "c", ".h": "c", ".py": "numpy"}
 PICTURES = (".png", ".svg", ".pdf")

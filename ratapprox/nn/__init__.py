@@ -6,11 +6,12 @@ require("torch", "nn")
 
 from ._activations import PAU, CauchyActivation, RationalActivation
 from ._cauchy_net import CauchyNet
-from ._convert import to_module, to_rational
 from ._derivatives import derivatives
 from ._history import History
 from ._mlp import MLP, count_parameters, matching_width
-from ._objectives import Pointwise
+from ._pointwise import Pointwise
+from ._to_module import to_module
+from ._to_rational import to_rational
 from ._train import train, train_residuals
 from ._xnet import XNet
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.linalg import lstsq
 
 from .._errors import ConvergenceWarning, InputError
 from .._methods.aaa import aaa
+from .._methods.greedy.lawson import linear_minimax
 from .._samples import Samples, merge_repeats, read_samples
-from .._types import EPS, Array, Function, Points
+from .._types import Array, Function, Points
 
 # Lawson steps: on AAA's fit, which move its poles, and on the linear solve.
 POLE_STEPS, LINEAR_STEPS = 20, 10
@@ -67,24 +67,9 @@ def fit_units(model: Any, samples: Samples, poles: Array) -> float:
     t = layer(model.to_unit(x))
     inverse = 1 / (t * t + activation.d**2)
     basis = torch.cat([t * inverse, inverse, torch.ones_like(x)], dim=1).numpy()
-    solution = torch.from_numpy(_minimax_solution(basis, samples.values.ravel()))
+    solution = torch.from_numpy(linear_minimax(basis, y.numpy(), LINEAR_STEPS)[:, 0])
     l1, l2 = solution[:-1].chunk(2)
     size = torch.hypot(l1, l2)
     activation.l1[:], activation.l2[:] = (torch.where(size > 0, c / size, 1) for c in (l1, l2))
     model.output.weight[0], model.output.bias[0] = size, solution[-1]
     return float((model(x) - y).abs().max())
-
-
-def _minimax_solution(basis: Array, values: Array) -> Array:
-    norms, emphasis = np.abs(basis).max(axis=0), np.ones(len(values))
-    best, least = np.zeros(basis.shape[1]), np.inf
-    for _ in range(LINEAR_STEPS):
-        root = np.sqrt(emphasis)
-        solution = lstsq(basis / norms * root[:, None], values * root, cond=EPS)[0] / norms
-        error = np.abs(basis @ solution - values)
-        if error.max() < least:
-            best, least = solution, error.max()
-        if not least:
-            break
-        emphasis = np.maximum(emphasis * error / (emphasis * error).max(), EPS)
-    return best

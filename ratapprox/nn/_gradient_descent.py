@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._objectives import Objective
+from ._objectives import Objective, residuals_now
 
 ADAMS = {"adam": torch.optim.Adam, "adamax": torch.optim.Adamax, "adamw": torch.optim.AdamW}
 # The share of the epochs over which the rate rises at the start, and where its cosine ends.
@@ -32,8 +32,7 @@ def adam_epochs(
     """Yield the residuals after each epoch, in which each optimiser makes one pass in turn."""
     groups = [(group, group["lr"]) for each in optimizers for group in each.param_groups]
     turns = [(o, [p for group in o.param_groups for p in group["params"]]) for o in optimizers]
-    with torch.no_grad():
-        residuals = objective.residuals()
+    residuals = residuals_now(objective) if focus else None
     for epoch in range(epochs):
         for group, rate in groups:
             group["lr"] = rate * (_schedule((epoch + 0.5) / epochs) if anneal else 1)
@@ -41,8 +40,7 @@ def adam_epochs(
             for batch in objective.batches(residuals if focus else None):
                 _set_gradients(loss(batch), parameters)
                 optimizer.step()
-        with torch.no_grad():
-            residuals = objective.residuals()
+        residuals = residuals_now(objective)
         yield residuals
 
 
@@ -84,6 +82,4 @@ def lbfgs_epochs(
                 return value.detach()
 
             optimizer.step(closure)
-        with torch.no_grad():
-            residuals = objective.residuals()
-        yield residuals
+        yield residuals_now(objective)

@@ -3,30 +3,24 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from .._arguments import read_choice, read_count, read_real
+from .._arguments import read_count
 from .._errors import InputError
-from ._data import output_parameters, read_data, rescale_output
-from ._gradient_descent import ADAMS, adam_epochs, lbfgs_epochs
+from ._data import read_data, rescale_output
+from ._gradient_descent import ADAMS
 from ._history import History, keep_best
-from ._levenberg_marquardt import LevenbergMarquardt
-from ._mlp import count_parameters, needs_argument
-from ._objectives import AnyResiduals, DataFit, Objective, Pointwise, PointwiseSet
+from ._mlp import needs_argument
+from ._objectives import AnyResiduals, DataFit, Objective, residuals_now
+from ._plan import Plan
+from ._pointwise import Pointwise, PointwiseSet
 
-# "auto" is Levenberg-Marquardt up to the first number of parameters. The second is its limit.
-SMALL, MAX_LM_PARAMETERS = 2500, 10_000
-# Levenberg-Marquardt's epochs by default: as many as this many operations allow, within limits.
-LM_WORK, LM_EPOCHS = 2e12, (30, 700)
 # The other optimisers' epochs by default: passes over data, and steps on residuals.
 DATA_EPOCHS, RESIDUAL_EPOCHS = 200, 2000
-# Adam's rate by default is this over the root of the number of parameters, up to the top one.
-RATE, TOP_RATE = 0.6, 0.1
 
 
 def train(
@@ -100,9 +94,10 @@ def train(
             for residuals in plan.run(worker, fit, DATA_EPOCHS, unit):
                 if worker is not model:
                     model.load_state_dict(worker.state_dict())
-                yield plan.measure(residuals if worker is model else _residuals(own))
+                yield plan.measure(residuals if worker is model else residuals_now(own))
 
-        return keep_best(model, plan.measure(_residuals(own)), losses(), plan.optimizer, callback)
+        first = plan.measure(residuals_now(own))
+        return keep_best(model, first, losses(), plan.optimizer, callback)
 
 
 def train_residuals(
@@ -146,88 +141,8 @@ def train_residuals(
     with _training(model, seed, plan):
         objective = _objective(model, residuals)
         losses = map(plan.measure, plan.run(model, objective, RESIDUAL_EPOCHS, 1.0))
-        first = plan.measure(_residuals(objective))
+        first = plan.measure(residuals_now(objective))
         return keep_best(model, first, losses, plan.optimizer, callback)
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The checked options of a run."""
-
-    uniform: bool
-    optimizer: str
-    epochs: int | None
-    split: bool
-    lr: float | None
-
-    @classmethod
-    def read(
-        cls, model: Any, loss: str, optimizer: str, epochs: Any, split: bool, lr: Any
-    ) -> "Plan":
-        read_choice("loss", loss, ("mse", "uniform"))
-        read_choice("optimizer", optimizer, ("auto", "lm", *ADAMS, "lbfgs"))
-        count = count_parameters(model) if isinstance(model, nn.Module) else 0
-        if not count:
-            raise InputError("model must be a torch.nn.Module with trainable parameters.")
-        if optimizer == "auto":
-            adam = "adamax" if loss == "uniform" else "adam"
-            optimizer = "lm" if count <= SMALL and lr is None else adam
-        if optimizer == "lm" and count > MAX_LM_PARAMETERS:
-            raise InputError(
-                f"optimizer='lm' takes up to {MAX_LM_PARAMETERS:,} parameters, and this model has "
-                f"{count:,}. Use 'adam' or 'lbfgs'."
-            )
-        epochs = None if epochs is None else read_count("epochs", epochs)
-        lr = None if lr is None else read_real("lr", lr)
-        return cls(loss == "uniform", optimizer, epochs, bool(split), lr)
-
-    def loss(self, residuals: Tensor) -> Tensor:
-        return residuals.abs().max() if self.uniform else residuals.square().mean()
-
-    def measure(self, residuals: Tensor) -> float:
-        return self.loss(residuals).item()
-
-    def run(
-        self, model: nn.Module, objective: Objective, usual: int, unit: float
-    ) -> Iterator[Tensor]:
-        """Yield the residuals after each epoch. `unit` is the size of the model's outputs."""
-        parameters = [p for p in model.parameters() if p.requires_grad]
-        groups, count = _groups(model) if self.split else [parameters], count_parameters(model)
-        scaled = output_parameters(model)
-        if self.optimizer == "lm":
-            work = len(_residuals(objective)) * count * (count + 1000)
-            usual = int(min(max(LM_WORK / work, LM_EPOCHS[0]), LM_EPOCHS[1]))
-        epochs = usual if self.epochs is None else self.epochs
-
-        def loss(residuals: Tensor) -> Tensor:
-            return self.loss(residuals / unit)
-
-        def size(parameter: Tensor) -> float:
-            return unit if any(parameter is p for p in scaled) else 1.0
-
-        def rate(parameter: Tensor) -> float:
-            return (
-                size(parameter) * min(RATE / count**0.5, TOP_RATE) if self.lr is None else self.lr
-            )
-
-        if self.optimizer == "lm":
-            method = LevenbergMarquardt(objective, parameters, groups, [*map(size, parameters)])
-            return method.steps(epochs, self.uniform)
-        if self.optimizer == "lbfgs":
-            return lbfgs_epochs(objective, groups, epochs, uniform=self.uniform)
-        optimizers = []
-        for group in groups:
-            rates = sorted({rate(p) for p in group})
-            settings = [{"params": [p for p in group if rate(p) == r], "lr": r} for r in rates]
-            optimizers.append(ADAMS[self.optimizer](settings, foreach=True))
-        return adam_epochs(
-            objective, optimizers, loss, epochs, focus=self.uniform, anneal=self.lr is None
-        )
-
-
-def _residuals(objective: Objective) -> Tensor:
-    with torch.no_grad():
-        return objective.residuals()
 
 
 def _objective(model: nn.Module, residuals: Any) -> Objective:
@@ -237,15 +152,6 @@ def _objective(model: nn.Module, residuals: Any) -> Objective:
     if not (isinstance(terms, Sequence) and terms and all(isinstance(t, Pointwise) for t in terms)):
         raise InputError("residuals must be a function of the model, or a list of Pointwise.")
     return PointwiseSet(model, terms)
-
-
-def _groups(model: nn.Module) -> list[list[nn.Parameter]]:
-    """Return the trainable parameters of each linear layer, and then all the others."""
-    layers = [[*m.parameters()] for m in model.modules() if isinstance(m, nn.Linear)]
-    linear = {id(p) for layer in layers for p in layer}
-    rest = [p for p in model.parameters() if id(p) not in linear]
-    groups = [*layers, rest] if layers else [[p] for p in rest]
-    return [kept for group in groups if (kept := [p for p in group if p.requires_grad])]
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from .._arguments import read_count
-from .._methods.aaa_search import MAX_DEGREE
+from .._methods.greedy.search import MAX_DEGREE
 from .._types import Function, Points
 from ._from_aaa import CANDIDATES, fit_units, pole_sets, read_real_samples
 from ._mlp import MLP

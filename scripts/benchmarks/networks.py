@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ratapprox import nn
-from ratapprox.nn._objectives import PointwiseSet
+from ratapprox.nn._pointwise import PointwiseSet
 
 from .timing import Row, against
 

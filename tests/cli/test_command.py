@@ -46,6 +46,8 @@ SAME = {
     "padded title": "Run 12;\n;\n" + EUROPEAN,
     "units": CLEAN.replace("signal\n", "signal\ns,V\n"),
     "comments": "# made on 3 May\n# time signal\n" + BODY.replace(",", " ") + "# end\n",
+    "comments after rows": CLEAN.replace(ROWS[3], ROWS[3] + "  # late, by 2 s"),
+    "a number as a name": CLEAN.replace("signal", "1"),
     "blank rows": CLEAN.replace("\n", "\n\n,\n"),
     "empty columns": "," + CLEAN.replace("\n", ",\n,"),
     "labels": "name,time,signal\n" + "".join(f"a,{row}\n" for row in ROWS),
@@ -96,6 +98,12 @@ def test_an_error_is_one_line_that_names_the_cause(run, table, arguments, messag
     status, out, err = run("fit", "data.csv", *arguments, table=table)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_a_header_of_numbers(run):
+    table = "T,300,400\n" + "".join(f"{row},1\n" for row in ROWS)
+    result = json.loads(run("fit", "data.csv", "-x", "T", "-y", "300", "--json", table=table)[1])
+    assert (result["samples"], result["y"]) == (12, ["300"])
 
 
 def test_options_settle_what_is_ambiguous(run):

@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from ratapprox import nn
-from ratapprox.nn._objectives import AnyResiduals, DataFit, PointwiseSet
+from ratapprox.nn._objectives import AnyResiduals, DataFit
+from ratapprox.nn._pointwise import PointwiseSet
 
 BOX = [(0, 1), (-3, 2)]
 MODELS = {

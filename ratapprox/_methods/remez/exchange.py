@@ -1,0 +1,101 @@
+"""The exchange algorithm of Remez, in barycentric form.
+
+Filip, Nakatsukasa, Trefethen and Beckermann, "Rational minimax approximation via adaptive
+barycentric representations" (2018).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..._forms.barycentric import Barycentric
+from ..._forms.lagrange import lagrange_basis, leja_nodes, log_product
+from ..._linalg import orthonormal_columns
+from ..._samples import Samples
+from ..._types import EPS, Array, Degree
+from .alternation import alternating
+from .polish import DELICATE, polished
+
+# From a reference that works at all, the exchange needs about ten steps.
+MAX_EXCHANGES = 40
+# Steps whose rise is lost in rounding. They can still lower the error.
+MAX_LEVEL_STEPS = 4
+# The exchange ends when the error is this close to the levelled one.
+SETTLED = 1e-10
+
+
+def exchange_iterates(
+    samples: Samples, reference: Array, degree: Degree
+) -> Iterator[tuple[Barycentric, Array]]:
+    """Yield fits, with their residuals, whose error on the reference is levelled and rises.
+
+    Each step moves the reference to the error's peaks. Only fits whose denominator has one sign
+    on the samples are yielded. The iteration ends early at a reference that has no such fit.
+    """
+    step, noise = level(samples[reference], degree), EPS * samples.scale
+    level_steps = 0
+    for _ in range(MAX_EXCHANGES):
+        if step is None or level_steps > MAX_LEVEL_STEPS:
+            return
+        form, height = step
+        residual = samples.residual(form)
+        sign = form.denominator_sign(samples.points)
+        wrong = sign != sign[reference[0]]
+        if not wrong.any():
+            yield form, residual
+            if np.abs(residual).max() <= height * (1 + SETTLED) + noise:
+                return
+        else:
+            # Where q < 0, it is f q - p whose sign counts, and the constraint is always violated.
+            residual = np.where(wrong, -residual - np.copysign(2 * height, residual), residual)
+        for moved in _moves(residual, reference):
+            step = level(samples[moved], degree)
+            if step is not None and step[1] > height - noise:
+                reference, level_steps = moved, level_steps + (step[1] <= height)
+                break
+        else:
+            return
+
+
+def _moves(residual: Array, reference: Array) -> Iterator[Array]:
+    """Yield new references, the boldest first."""
+    best = alternating(residual, len(reference))
+    if best is None:
+        return
+    if not np.array_equal(best, reference):
+        yield best
+    only = np.zeros(len(residual))
+    keep = np.append(reference, np.abs(residual).argmax())
+    only[keep] = residual[keep]
+    single = alternating(only, len(reference))
+    if single is not None and not np.array_equal(single, best):
+        yield single
+
+
+def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | None:
+    """Return the fit whose error is +h, -h, ... on m + n + 2 points, and |h|.
+
+    p is eliminated by a divided difference, which leaves a symmetric eigenproblem for h and q.
+    At most one eigenvector has q of one sign on the reference. Without one, return None.
+    """
+    x, f, (_, n) = reference.points, reference.values, degree
+    if not (x[1:] > x[:-1]).all():
+        return None
+    weights = reference.all_weights
+    signs = 1.0 - 2 * (np.arange(len(x)) % 2)
+    log_root = -(log_product(x, x)[1] + np.log(weights)) / 2
+    nodes = leja_nodes(x, log_root, n + 1)
+    basis = lagrange_basis(x, log_root, x[nodes], log_root[nodes])
+    columns = orthonormal_columns(basis)
+    heights, vectors, _ = lapack.dsyevd((columns.T * (signs * weights * f)) @ columns)
+    q = columns @ vectors
+    one_signed = np.flatnonzero((q > 0).all(axis=0) | (q < 0).all(axis=0))
+    if not len(one_signed):
+        return None
+    height, q = heights[one_signed[0]], np.abs(q[:, one_signed[0]])
+    values = f - signs * height / weights
+    form = Barycentric.through(x, values, np.log(q) - log_root, degree, weights)
+    if abs(height) < DELICATE * reference.scale:
+        form, height = polished(form, reference, signs, height)
+    return form, abs(height)

@@ -1,0 +1,57 @@
+"""Taking the rounding out of a barycentric fit that should pass through known values.
+
+Weights come from sums of logarithms, which cost them two or three digits where the points are
+graded. One Gauss-Newton step wins those back.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._forms.barycentric import Barycentric
+from ..._samples import Samples
+from ..._types import Array
+from ..greedy.lawson import cardinal_basis
+
+# Errors below this, relative to f, are small enough for that rounding to matter.
+DELICATE = 1e-7
+# And below this, even the rounding of the usual evaluation does.
+CAREFUL = 1e-11
+# The weakest direction to step in: where m = n, and otherwise, as a long step would undo the
+# cancellation that lowers one degree.
+WEAKEST, WEAKEST_UNEQUAL = 1e-14, 1e-3
+
+
+def polished(
+    form: Barycentric, samples: Samples, signs: Array | None = None, height: float = 0.0
+) -> tuple[Barycentric, float]:
+    """Return the fit whose weighted error is signs * height, and the corrected height."""
+    signs = np.zeros(len(samples)) if signs is None else signs
+    # The careful evaluation is accurate beside the largest value, which a weight may not allow.
+    uniform = (
+        samples.weighted(np.full(len(samples), np.abs(form.values).max())).max()
+        < 100 * samples.scale
+    )
+    form = replace(
+        form, careful=form.careful or bool(uniform and 0 < abs(height) < CAREFUL * samples.scale)
+    )
+    miss, scale = samples.residual(form) - signs * height, samples.scale
+    basis = samples.weighted(cardinal_basis(form, samples.points))
+    by_weight = basis * (form.values - form(samples.points)[:, None]) / scale
+    # A value that is exactly zero is a zero that r must keep.
+    units = np.where(form.values == 0, 0, 1 / np.abs(basis).max(axis=0).clip(1e-300))
+    jacobian = np.column_stack([basis * units, by_weight, signs])
+    if not (np.isfinite(jacobian).all() and np.isfinite(miss).all()):
+        return form, height
+    m, n = form.stated_degree
+    values, weights, (shift,) = np.split(
+        np.linalg.lstsq(jacobian, miss, rcond=WEAKEST if m == n else WEAKEST_UNEQUAL)[0],
+        [len(units), 2 * len(units)],
+    )
+    if not np.abs(weights).max() < scale / 2:
+        return form, height
+    better = replace(
+        form, values=form.values + units * values, weights=form.weights * (1 + weights / scale)
+    )
+    left = samples.residual(better) - signs * (height + shift)
+    return (better, height + shift) if np.abs(left).max() < np.abs(miss).max() else (form, height)

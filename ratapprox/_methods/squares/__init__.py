@@ -1,0 +1,1 @@
+"""Least squares by variable projection, and the choice of its degree."""

@@ -1,0 +1,48 @@
+"""The degree of a least-squares fit, chosen by its error on samples that it has not seen."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..._progress import progress
+from .search import SCREENING_POINTS, SquaresSearch, thinned
+
+FOLDS = 5
+# The search ends after this many degrees without a gain.
+PATIENCE = 3
+
+
+def cross_validate(search: SquaresSearch, degrees: Iterable[int]) -> tuple[int, dict[int, float]]:
+    """Return the lowest degree within one standard error of the best, and each one's RMS error.
+
+    Each fold is fitted from nothing: a start from the fit to all samples would favour high degrees.
+    """
+    samples = thinned(search.base.samples, SCREENING_POINTS)
+    fold = np.arange(len(samples)) % FOLDS
+    if samples.variables > 1:
+        fold = np.random.default_rng(0).permutation(fold)
+    else:
+        fold[[0, -1]] = -1  # leaving out an end would test extrapolation
+    folds = [
+        (
+            SquaresSearch(replace(search.base, samples=samples[fold != k]), search.rule),
+            samples[fold == k],
+        )
+        for k in np.unique(fold[fold >= 0])
+    ]
+    scores: dict[int, float] = {}
+    margins: dict[int, float] = {}
+    for n in progress(degrees, "cross-validation"):
+        fits = [(part.rough((n, n)), held_out) for part, held_out in folds]
+        errors = np.concatenate([held_out.residual(s.family.form(s.fit)) for s, held_out in fits])
+        squares = np.mean(np.abs(errors.reshape(len(errors), -1)) ** 2, axis=1)
+        scores[n] = float(np.sqrt(squares.mean()))
+        margins[n] = float(squares.std() / np.sqrt(len(squares)) / (2 * scores[n] or 1))
+        best = min(scores, key=scores.__getitem__)
+        # A fit that explains little may still be on its way through an oscillation.
+        patience = PATIENCE * (4 if scores[best] > scores[0] / 2 else 1)
+        if all(s.fit.is_exact for s, _ in fits) or sum(k > best for k in scores) >= patience:
+            break
+    margin = min(margins[best], scores[best] / 4)
+    return min(n for n in scores if n == best or scores[n] <= scores[best] + margin), scores

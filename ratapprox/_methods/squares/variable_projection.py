@@ -1,0 +1,135 @@
+"""Least squares over denominators, with the numerator eliminated.
+
+For a given q the best p is a linear fit, so the sum of squares is a function of q alone (Golub and
+Pereyra, "The differentiation of pseudo-inverses and nonlinear least squares problems whose
+variables separate", 1973). Both kinds of step work in bases that are orthonormal under the weight
+over the latest q.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from ..._linalg import null_vector, triangular_factor
+from ..._samples import Samples
+from ..._types import EPS, Array
+
+# The damping at the start and its limit, beside the Jacobian's largest singular value squared.
+DAMPING, MAX_DAMPING = 1e-6, 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Bases:
+    """Orthonormal bases for weight p / q0 and weight q / q0, and what turns the second into a q."""
+
+    p: Array
+    q: Array
+    key: Array
+
+
+class Family(Protocol):
+    """Denominators, each held as one array. Where `real`, coefficients are real on complex data."""
+
+    @property
+    def samples(self) -> Samples: ...
+
+    @property
+    def real(self) -> bool: ...
+
+    def bases(self, denominator: Array) -> Bases: ...
+
+    def denominator(self, bases: Bases, coefficients: Array) -> Array:
+        """Return the admissible denominator nearest to the one with these coefficients."""
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A denominator with its best numerator."""
+
+    family: Family
+    denominator: Array
+
+    @cached_property
+    def bases(self) -> Bases:
+        return self.family.bases(self.denominator)
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.family.samples.all_weights
+
+    @cached_property
+    def data(self) -> Array:
+        """weight * f, with one column per function."""
+        return self.family.samples.values.reshape(len(self.weights), -1) * self.weights[:, None]
+
+    @cached_property
+    def fitted(self) -> Array:
+        """weight * r."""
+        fitted: Array = self.bases.p @ (self.flat(self.bases.p).conj().T @ self.flat(self.data))
+        return fitted
+
+    @cached_property
+    def sum_of_squares(self) -> float:
+        total = float(np.sum(np.abs(self.data - self.fitted) ** 2))
+        return total if np.isfinite(total) else np.inf
+
+    @property
+    def is_exact(self) -> bool:
+        return self.sum_of_squares <= (100 * EPS) ** 2 * float(np.sum(np.abs(self.data) ** 2))
+
+    def flat(self, array: Array) -> Array:
+        """Stack real and imaginary parts where the coefficients must be real."""
+        return np.concatenate([array.real, array.imag]) if self.family.real else array
+
+    def factor(self, weighted: Array) -> Array:
+        """Return the R of [g q/q0 for each column g, less its best p; the residual]."""
+        p, residual = self.flat(self.bases.p), self.flat(self.data - self.fitted)
+        factors = []
+        for g, left in zip((weighted / self.weights[:, None]).T, residual.T, strict=True):
+            block = self.flat(self.bases.q * g[:, None])
+            factors.append(np.column_stack([block - p @ (p.conj().T @ block), left]))
+        return np.triu(triangular_factor(np.concatenate(factors)))
+
+    def moved(self, coefficients: Array) -> "Projection":
+        return Projection(self.family, self.family.denominator(self.bases, coefficients))
+
+
+def linearised_steps(fit: Projection) -> Iterator[Projection]:
+    """Yield the iterates of Sanathanan and Koerner, which minimise |f q - p| / |q0|.
+
+    They need no good start, and come near the optimum without reaching it.
+    """
+    while np.isfinite(fit.sum_of_squares) and not fit.is_exact:
+        fit = fit.moved(null_vector(fit.factor(fit.data)[:-1, :-1])[0])
+        yield fit
+
+
+def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, float]:
+    """Take damped Gauss-Newton steps until one gains under `tolerance`. Return its gain too."""
+    damping, gain = DAMPING, 0.0
+    for _ in range(steps):
+        if fit.is_exact or fit.bases.q.shape[1] == 1 or not np.isfinite(fit.sum_of_squares):
+            return fit, 0.0
+        factor = fit.factor(fit.fitted)
+        left, values, right = np.linalg.svd(factor[:-1, :-1])
+        pull = left.conj().T @ factor[:-1, -1]
+        same = fit.flat(fit.bases.q).conj().T @ fit.flat(fit.weights)
+        # The damping is relative to the residual: near an exact fit, weak directions count.
+        unit = min(values[0] ** 2, 1e4 * fit.sum_of_squares / len(fit.weights) + 1e-300)
+        while True:
+            trial = fit.moved(
+                same - right.conj().T @ (values * pull / (values**2 + damping * unit))
+            )
+            if trial.sum_of_squares < fit.sum_of_squares:
+                break
+            damping *= 10
+            if damping > MAX_DAMPING:
+                return fit, 0.0
+        gain, fit = 1 - trial.sum_of_squares / fit.sum_of_squares, trial
+        damping = max(damping / 5, 1e-14)
+        if gain < tolerance:
+            break
+    return fit, gain

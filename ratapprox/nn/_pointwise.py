@@ -1,0 +1,106 @@
+"""Residuals that each depend on the model at one point, and their Jacobian."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from .._errors import InputError
+from ._cauchy_net import Orders
+from ._derivatives import as_real, derivatives, pointwise_jacobian
+from ._mlp import count_parameters
+from ._objectives import BLOCK_ENTRIES
+
+
+@dataclass(frozen=True, eq=False)
+class Pointwise:
+    """Residuals that each depend on the model at one point, such as a differential equation's.
+
+    Training builds their Jacobian block by block, from closed forms where the model has them.
+
+    Parameters
+    ----------
+    points : Tensor, or a function that draws one
+        Shape (N, inputs). Shape (N, G, inputs) ties G points to each residual, as a periodic
+        boundary needs. First-order optimisers draw anew for each step, the others once.
+    residual : callable
+        ``residual(points, *derivatives)`` gives a tensor with N rows, or a tuple of such, real or
+        complex. Each derivative has the points' shape, with outputs in place of inputs.
+    orders : sequence of tuples, optional
+        The derivatives to pass, as for `derivatives`. By default the value alone.
+    weight : float
+        A factor on these residuals.
+    """
+
+    points: Tensor | Callable[[], Tensor]
+    residual: Callable[..., Tensor | Sequence[Tensor]]
+    orders: Orders | None = None
+    weight: float = 1.0
+
+    def __call__(self, model: nn.Module, points: Tensor | None = None) -> Tensor:
+        """Return the weighted residuals as a real (N, K) tensor, at its own points or at these."""
+        points = self._draw() if points is None else points
+        return self._combine(points, self._derivatives(model, points))
+
+    def _draw(self) -> Tensor:
+        return self.points() if callable(self.points) else self.points
+
+    def _orders(self, points: Tensor) -> Orders:
+        return self.orders or [(0,) * points.shape[-1]]
+
+    def _derivatives(self, model: nn.Module, points: Tensor) -> list[Tensor]:
+        values = derivatives(model, points.flatten(0, -2), self._orders(points))
+        return [value.view(*points.shape[:-1], -1) for value in values]
+
+    def _combine(self, points: Tensor, values: list[Tensor]) -> Tensor:
+        result = self.residual(points, *values)
+        parts = [result] if isinstance(result, Tensor) else result
+        if any(part.shape[:1] != points.shape[:1] or _is_square(part) for part in parts):
+            raise InputError(
+                f"residual must give one row for each of {len(points)} points, and gave shapes "
+                f"{[tuple(part.shape) for part in parts]}. Check that (N,) did not meet (N, 1)."
+            )
+        return self.weight * torch.cat([as_real(p).reshape(len(points), -1) for p in parts], dim=1)
+
+    def _jacobian(self, model: nn.Module, points: Tensor) -> Tensor:
+        """Chain the residuals' slopes in the derivatives with theirs in the parameters."""
+        with torch.no_grad():
+            values = [value.clone().requires_grad_() for value in self._derivatives(model, points)]
+        with torch.enable_grad():
+            totals = self._combine(points, values).sum(dim=0)
+            slopes = [
+                torch.autograd.grad(total, values, retain_graph=True, materialize_grads=True)
+                for total in totals
+            ]
+        cotangents = torch.stack([torch.stack(row, dim=-2) for row in slopes], dim=-3).detach()
+        flat, orders = points.flatten(0, -2), self._orders(points)
+        jacobian = pointwise_jacobian(model, flat, orders, cotangents.flatten(0, -4))
+        if points.ndim > 2:
+            jacobian = jacobian.view(len(points), -1, *jacobian.shape[1:]).sum(dim=1)
+        return jacobian.flatten(0, 1)
+
+
+def _is_square(part: Tensor) -> bool:
+    return part.ndim == 2 and part.shape[0] == part.shape[1] > 16
+
+
+class PointwiseSet:
+    """Several `Pointwise` terms, at points that are drawn once."""
+
+    def __init__(self, model: nn.Module, terms: Sequence[Pointwise]) -> None:
+        self.model, self.terms = model, [(term, term._draw()) for term in terms]
+
+    def _blocks(self, size: int) -> Iterator[tuple[Pointwise, Tensor]]:
+        return ((term, block) for term, points in self.terms for block in points.split(size))
+
+    def residuals(self) -> Tensor:
+        size = max(4 * BLOCK_ENTRIES // count_parameters(self.model), 1024)
+        return torch.cat([term(self.model, x).flatten() for term, x in self._blocks(size)])
+
+    def jacobian(self) -> Iterator[Tensor]:
+        size = max(BLOCK_ENTRIES // count_parameters(self.model) // 2, 64)
+        return (term._jacobian(self.model, x) for term, x in self._blocks(size))
+
+    def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
+        yield torch.cat([term(self.model).flatten() for term, _ in self.terms])
