@@ -18,7 +18,8 @@ Orders = Sequence[tuple[int, ...]]
 class CauchyNet(nn.Module):
     """``sum_m c_m prod_j 1 / (xi_mj - x_j)``, with complex poles xi and coefficients c.
 
-    The outputs share the poles. Complex parameters are held as pairs of reals.
+    The outputs share the poles. Complex parameters are held as pairs of reals. The buffer `offset`
+    is added to the sum. It is zero unless `train` meets data that lies far from zero.
 
     Parameters
     ----------
@@ -40,6 +41,7 @@ class CauchyNet(nn.Module):
     """
 
     side: Tensor
+    offset: Tensor
 
     def __init__(
         self,
@@ -72,6 +74,7 @@ class CauchyNet(nn.Module):
             torch.arange(inputs) < inputs - 8, torch.rand(atoms, inputs) < 0.5, bits % 2 > 0
         )
         self.register_buffer("side", 1 - 2 * sides.to(height.dtype))
+        self.register_buffer("offset", torch.zeros(outputs))
         size = height.prod(dim=1)[:, None] / atoms
         self.coefficients = nn.Parameter(size * torch.randn(outputs, atoms, 2))
 
@@ -101,6 +104,7 @@ class CauchyNet(nn.Module):
         atoms = _Atoms(self, x)
         c = self._complex_coefficients(atoms.dtype)
         sums = [atoms[order] @ c.T * self._unit_factor(order) for order in orders]
+        sums = [s if any(order) else s + self.offset for s, order in zip(sums, orders, strict=True)]
         return sums if self.complex_output else [like(total.real, x) for total in sums]
 
     def jacobian(self, x: Tensor, orders: Orders, cotangents: Tensor) -> dict[str, Tensor]:

@@ -13,6 +13,9 @@ from ._cauchy_net import CauchyNet
 from ._mlp import MLP
 from ._objectives import DataFit
 
+# In spreads of y, the mean beyond which a CauchyNet gets an offset.
+FAR_FROM_ZERO = 2
+
 
 def read_data(model: nn.Module, x: Any, y: Any) -> tuple[Tensor, Tensor]:
     """Return x and y as (N, inputs) and (N, outputs) in double precision, on the model's device."""
@@ -81,4 +84,9 @@ def rescale_output(fit: DataFit, may_change: bool) -> float:
             parameter *= factor
         if isinstance(fit.model, MLP):
             fit.model.output.bias.add_(mean - factor * output.mean(dim=0))
+        elif isinstance(fit.model, CauchyNet):
+            # It has no bias, and would spend its poles on a large constant.
+            fit.model.offset.copy_(
+                torch.where(mean.real.abs() > FAR_FROM_ZERO * unit, mean.real, 0)
+            )
     return unit

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -18,6 +18,25 @@ ITERATIONS, MEMORY = 10, 50
 LAST_POWER = 128
 
 Loss = Callable[[Tensor], Tensor]
+
+
+def scaled_adam(
+    name: str, parameters: Sequence[Tensor], size: Callable[[Tensor], float], rate: float
+) -> torch.optim.Optimizer:
+    """Return an optimiser that treats each parameter as it would treat it over its `size`."""
+    groups: dict[tuple[float, bool], list[Tensor]] = {}
+    for p in parameters:
+        # The output's bias holds the mean of y, which must not decay.
+        decays = name != "adamw" or size(p) == 1 or p.ndim > 1
+        groups.setdefault((size(p), decays), []).append(p)
+    optimizer: torch.optim.Optimizer = ADAMS[name](
+        [{"params": group} for group in groups.values()], lr=rate, foreach=True
+    )
+    for group, (unit, decays) in zip(optimizer.param_groups, groups, strict=True):
+        group["lr"] *= unit
+        group["eps"] /= unit
+        group["weight_decay"] *= decays / unit
+    return optimizer
 
 
 def adam_epochs(
@@ -56,30 +75,56 @@ def _schedule(done: float) -> float:
 
 
 def lbfgs_epochs(
-    objective: Objective, groups: Sequence[Sequence[Tensor]], epochs: int, *, uniform: bool
+    objective: Objective,
+    groups: Sequence[Sequence[Tensor]],
+    size: Callable[[Tensor], float],
+    epochs: int,
+    *,
+    uniform: bool,
 ) -> Iterator[Tensor]:
     """Yield the residuals after each epoch of L-BFGS on each group in turn.
 
     A line search stalls at the kinks of a maximum, so the uniform loss is a p-norm with rising p.
     """
-    options: dict[str, Any] = {"tolerance_grad": 0, "tolerance_change": 0, "history_size": MEMORY}
-    optimizers = [
-        torch.optim.LBFGS(
-            group, 1, ITERATIONS, 5 * ITERATIONS, line_search_fn="strong_wolfe", **options
-        )
-        for group in groups
-    ]
+    searches = [ScaledLBFGS(objective, group, [*map(size, group)]) for group in groups]
     for epoch in range(epochs):
-        power = 2 * (LAST_POWER / 2) ** ((epoch + 1) / epochs * uniform)
-        for group, optimizer in zip(groups, optimizers, strict=True):
-
-            def closure(group: Sequence[Tensor] = group, p: float = power) -> Tensor:
-                # The logarithm keeps the curvature pairs above torch's absolute threshold.
-                residuals = objective.residuals()
-                top = residuals.detach().abs().max().clamp(min=torch.finfo(residuals.dtype).tiny)
-                value = top.log() + torch.log((residuals / top).abs().pow(p).sum() + 1e-30) / p
-                _set_gradients(value, group)
-                return value.detach()
-
-            optimizer.step(closure)
+        for search in searches:
+            search.step(2 * (LAST_POWER / 2) ** ((epoch + 1) / epochs * uniform))
         yield residuals_now(objective)
+
+
+class ScaledLBFGS:
+    """L-BFGS on the parameters over their natural `sizes`, since its steps have one length."""
+
+    def __init__(self, objective: Objective, group: Sequence[Tensor], sizes: list[float]) -> None:
+        self.objective, self.group, self.sizes = objective, group, sizes
+        self.scaled = [p.detach() / size for p, size in zip(group, sizes, strict=True)]
+        self.optimizer = torch.optim.LBFGS(
+            self.scaled,
+            max_iter=ITERATIONS,
+            max_eval=5 * ITERATIONS,
+            tolerance_grad=0,
+            tolerance_change=0,
+            history_size=MEMORY,
+            line_search_fn="strong_wolfe",
+        )
+
+    def step(self, power: float) -> None:
+        self.optimizer.step(partial(self._log_norm, power))
+        self._store()
+
+    @torch.no_grad()
+    def _store(self) -> None:
+        for parameter, scaled, size in zip(self.group, self.scaled, self.sizes, strict=True):
+            torch.mul(scaled, size, out=parameter)
+
+    def _log_norm(self, power: float) -> Tensor:
+        """The logarithm keeps the curvature pairs above torch's absolute threshold."""
+        self._store()
+        residuals = self.objective.residuals()
+        top = residuals.detach().abs().max().clamp(min=torch.finfo(residuals.dtype).tiny)
+        value = top.log() + torch.log((residuals / top).abs().pow(power).sum() + 1e-30) / power
+        gradients = torch.autograd.grad(value, self.group, materialize_grads=True)
+        for scaled, gradient, size in zip(self.scaled, gradients, self.sizes, strict=True):
+            scaled.grad = (size * gradient).contiguous()
+        return value.detach()

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from .._arguments import read_choice, read_count, read_real
 from .._errors import InputError
 from ._data import output_parameters
-from ._gradient_descent import ADAMS, adam_epochs, lbfgs_epochs
+from ._gradient_descent import ADAMS, adam_epochs, lbfgs_epochs, scaled_adam
 from ._levenberg_marquardt import LevenbergMarquardt
 from ._mlp import count_parameters
 from ._objectives import Objective, residuals_now
@@ -77,20 +77,14 @@ class Plan:
         def size(parameter: Tensor) -> float:
             return unit if any(parameter is p for p in scaled) else 1.0
 
-        def rate(parameter: Tensor) -> float:
-            suited = size(parameter) * min(RATE / count**0.5, TOP_RATE)
-            return suited if self.lr is None else self.lr
-
         if self.optimizer == "lm":
             method = LevenbergMarquardt(objective, parameters, groups, [*map(size, parameters)])
             return method.steps(epochs, self.uniform)
         if self.optimizer == "lbfgs":
-            return lbfgs_epochs(objective, groups, epochs, uniform=self.uniform)
-        optimizers = []
-        for group in groups:
-            rates = sorted({rate(p) for p in group})
-            settings = [{"params": [p for p in group if rate(p) == r], "lr": r} for r in rates]
-            optimizers.append(ADAMS[self.optimizer](settings, foreach=True))
+            return lbfgs_epochs(objective, groups, size, epochs, uniform=self.uniform)
+        rate = min(RATE / count**0.5, TOP_RATE) if self.lr is None else self.lr
+        sizes = size if self.lr is None else lambda _: 1.0
+        optimizers = [scaled_adam(self.optimizer, group, sizes, rate) for group in groups]
         return adam_epochs(
             objective, optimizers, loss, epochs, focus=self.uniform, anneal=self.lr is None
         )

@@ -1,11 +1,14 @@
 """A classical fit as a module."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
+from .._forms.factored import Factored
 from .._forms.partial_fractions import PartialFractions
 from .._result import Approximation, read_fit
 from .._types import Array
@@ -20,6 +23,8 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
     form = read_fit(r)._form
     if isinstance(form, Barycentric):
         return BarycentricModule(form, trainable)
+    if isinstance(form, Factored):
+        return FactoredModule(form, trainable)
     if isinstance(form, ChebyshevRatio):
         return ChebyshevModule(form, trainable)
     assert isinstance(form, PartialFractions)
@@ -66,6 +71,17 @@ class BarycentricModule(_FormModule):
         terms, base = weights * torch.where(own, 1, ratio), values[nearest[..., 0]]
         change = (terms[..., None] * (values - base[..., None, :])).sum(dim=-2)
         return base + change / terms.sum(dim=-1, keepdim=True)
+
+
+class FactoredModule(BarycentricModule):
+    roots: Tensor
+
+    def __init__(self, form: Factored, trainable: bool) -> None:
+        super().__init__(form.rest, trainable)
+        self.register_buffer("roots", torch.tensor(form.roots))
+
+    def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:
+        return math.prod(x - root for root in self.roots) * super().evaluate(x, *arrays)
 
 
 def _chebyshev(x: Tensor, count: int) -> Tensor:

@@ -50,7 +50,7 @@ def to_rational(model: nn.Module) -> Approximation:
 
 def _cauchy_net_parts(model: CauchyNet) -> tuple[Tensor, Tensor, Tensor]:
     residues = -torch.view_as_complex(model.coefficients.double()).T
-    return model.unit_poles()[:, 0].to(torch.complex128), residues, residues.real[:0]
+    return model.unit_poles()[:, 0].to(torch.complex128), residues, model.offset[None].double()
 
 
 def _hidden_layer_parts(model: MLP) -> tuple[Tensor, Tensor, Tensor]:

@@ -151,3 +151,16 @@ def test_residuals_may_use_autograd():
 def test_bad_input(x, y, options, cause):
     with pytest.raises(InputError, match=cause):
         nn.train(nn.XNet(1, 2), x, y, **options)
+
+
+@pytest.mark.parametrize("optimizer", ["adamw", "lbfgs", "lm"])
+@pytest.mark.parametrize("network", [nn.CauchyNet, nn.XNet])
+def test_the_units_of_y_make_no_difference(network, optimizer):
+    x, errors = np.linspace(-1, 1, 60), []
+    for offset, unit in ((0, 1), (0, 1e-9), (0, 1e9), (400, 1)):
+        torch.manual_seed(0)
+        model = network(1, 6).double()
+        history = nn.train(model, x, offset + unit * np.sin(3 * x), optimizer=optimizer, epochs=8)
+        errors.append(history.best_loss**0.5 / unit)
+    assert max(errors) < 5 * errors[0]
+    assert nn.to_rational(model)(0.5) == pytest.approx(model(torch.tensor([[0.5]]).double()).item())
