@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import skrf
 from numpy.polynomial.polynomial import polyval
-from scipy import optimize
+from scipy import optimize, special
+from scipy.interpolate import AAA
 
 from cases import FINE, real_poles, runge
 from ratapprox import InputError, least_squares
@@ -99,3 +100,18 @@ def test_a_measured_four_port(reference_data):
     assert np.sqrt(np.mean(np.abs(r(s) - network.s) ** 2)) <= 1.5e-3
     assert r.poles().real.max() < 0
     assert set(r.poles()) == set(r.poles().conj())
+
+
+@pytest.mark.parametrize("deg", [None, 12, 30])
+def test_a_narrow_line_among_many_samples_is_fitted_to_the_noise(rng, deg):
+    x = np.linspace(650, 660, 4000)
+    y = special.voigt_profile(x - 656.28, 0.01, 0.005) + rng.normal(0, 1e-3, len(x))
+    assert least_squares(y, x, deg=deg).rms < 1.1e-3
+
+
+def test_graded_samples_are_fitted_as_well_as_scipys_aaa_fits_them():
+    x = np.logspace(-6, 1, 1000)
+    with pytest.warns(RuntimeWarning, match="converge"):
+        peer = AAA(x, special.k0(x), max_terms=29)
+    theirs = np.sqrt(np.mean((peer(x) - special.k0(x)) ** 2))
+    assert least_squares(special.k0, x, deg=28).rms < theirs

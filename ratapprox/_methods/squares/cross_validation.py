@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..._progress import progress
-from .search import SCREENING_POINTS, SquaresSearch, thinned
+from ..._types import NOISE, Array
+from .search import SCREENING_POINTS, SquaresSearch
+from .thinning import thinned
 
 FOLDS = 5
 # The search ends after this many degrees without a gain.
@@ -24,15 +26,13 @@ def cross_validate(search: SquaresSearch, degrees: Iterable[int]) -> tuple[int, 
         fold = np.random.default_rng(0).permutation(fold)
     else:
         fold[[0, -1]] = -1  # leaving out an end would test extrapolation
-    folds = [
-        (
-            SquaresSearch(replace(search.base, samples=samples[fold != k]), search.rule),
-            samples[fold == k],
-        )
-        for k in np.unique(fold[fold >= 0])
-    ]
+    folds = []
+    for k in np.unique(fold[fold >= 0]):
+        family = replace(search.base, samples=samples[fold != k])
+        folds.append((SquaresSearch(family, search.rule), samples[fold == k]))
     scores: dict[int, float] = {}
     margins: dict[int, float] = {}
+    patience = PATIENCE
     for n in progress(degrees, "cross-validation"):
         fits = [(part.rough((n, n)), held_out) for part, held_out in folds]
         errors = np.concatenate([held_out.residual(s.family.form(s.fit)) for s, held_out in fits])
@@ -40,9 +40,19 @@ def cross_validate(search: SquaresSearch, degrees: Iterable[int]) -> tuple[int, 
         scores[n] = float(np.sqrt(squares.mean()))
         margins[n] = float(squares.std() / np.sqrt(len(squares)) / (2 * scores[n] or 1))
         best = min(scores, key=scores.__getitem__)
-        # A fit that explains little may still be on its way through an oscillation.
-        patience = PATIENCE * (4 if scores[best] > scores[0] / 2 else 1)
-        if all(s.fit.is_exact for s, _ in fits) or sum(k > best for k in scores) >= patience:
+        # A fit that explains little, or leaves no noise, may be on its way through an oscillation.
+        if best == n:
+            unfinished = scores[n] > scores[0] / 2 or (
+                samples.variables == 1 and _is_smooth(errors)
+            )
+            patience = PATIENCE * (4 if unfinished else 1)
+        exact = scores[n] <= NOISE * scores[0] or all(s.fit.is_exact for s, _ in fits)
+        if exact or sum(k > best for k in scores) >= patience:
             break
     margin = min(margins[best], scores[best] / 4)
     return min(n for n in scores if n == best or scores[n] <= scores[best] + margin), scores
+
+
+def _is_smooth(errors: Array) -> bool:
+    """Say whether neighbouring errors are alike. Those of noise differ by twice their variance."""
+    return bool(np.mean(np.abs(np.diff(errors, axis=0)) ** 2) < np.mean(np.abs(errors) ** 2))

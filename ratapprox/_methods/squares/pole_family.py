@@ -14,16 +14,21 @@ from ..._forms.partial_fractions import PartialFractions
 from ..._forms.roots import centre_and_radius
 from ..._samples import Samples
 from ..._types import EPS, Array, Degree, Interval
+from ..greedy.iteration import greedy_iterates
 from ..greedy.spurious import Verdict, judge_poles
 from .variable_projection import Bases, Projection
 
 # Places along the samples at which a new pair of poles is tried.
 PLACES = 5
+# The distance of a spare pole.
+FAR = 30.0
+# AAA's poles are a start where its error is below this, relative to f.
+LITTLE_NOISE = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
 class PoleFamily:
-    """Denominators of degree n, as poles in the variable that maps the points to the unit disc.
+    """Denominators of degree n, as poles in a variable in which the points have size one.
 
     With `guarded`, poles keep a gap between samples away from the domain, but for the `shown` ones.
     """
@@ -41,12 +46,12 @@ class PoleFamily:
         cls, samples: Samples, degree: Degree, domain: Interval | None, stable: bool
     ) -> "PoleFamily":
         x = samples.points
-        disc = (
-            (0.0, float(np.abs(x).max()))
-            if stable
-            else centre_and_radius(x[[0, -1]] if domain else x)
-        )
-        return cls(samples, degree, disc, domain, stable)
+        if stable:
+            return cls(samples, degree, (0.0, float(np.abs(x).max())), domain, stable)
+        centre, radius = centre_and_radius(x[[0, -1]] if domain else x)
+        # A shift would round the points that cluster at zero.
+        centre = 0.0 if abs(centre) < 1.1 * radius else centre
+        return cls(samples, degree, (centre, radius), domain, stable)
 
     @property
     def real(self) -> bool:
@@ -122,28 +127,43 @@ class PoleFamily:
         return np.unique(self._unit)
 
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
-        """Yield denominators: with far poles, and with one or two added to lower degrees' best."""
+        """Yield denominators: with far poles, with AAA's, and those of lower degrees with more."""
         n, x = self.degree[1], self._unit
         if self.stable:  # lightly damped pairs across the band, as vector fitting starts
             band = np.quantile(np.abs(x[x != 0]), (np.arange(n // 2) + 0.5) / max(n // 2, 1))
             yield np.concatenate([band * (-0.02 + 1j), band * (-0.02 - 1j), [-1] * (n % 2)])
         else:
             yield np.full(n, 1e3 + 0j)
+        if lower and not self.stable:
+            yield from self._from_aaa()
         for fit in lower:
             poles = fit.denominator
-            if len(poles) == n - 1:
-                yield from (self.admissible(np.append(poles, p)) for p in (-1.2, 1.2, -30, 30))
+            if len(poles) < n - 2:
+                yield self._padded(poles)
+            elif len(poles) == n - 1:
+                ends = (-1.2, 1.2) if self.domain is None else (x[0] - 0.2, x[-1] + 0.2)
+                yield from (self.admissible(np.append(poles, p)) for p in (*ends, -FAR, FAR))
             elif len(poles) == n - 2:
-                worst = fit.family.samples.points[
-                    np.abs(fit.data - fit.fitted).sum(axis=1).argmax()
-                ]
+                worst = np.abs(fit.data - fit.fitted).sum(axis=1).argmax()
+                narrow = (fit.family.samples.points[worst] - self.disc[0]) / self.disc[1]
                 spread = x[np.linspace(0, len(x) - 1, PLACES).astype(int)]
-                for place, height in [
-                    ((worst - self.disc[0]) / self.disc[1], 0.03),
-                    *((p, 0.3) for p in spread),
-                ]:
+                for place, height in [(narrow, 0.03), *((p, 0.3) for p in spread)]:
                     pole = place - height * abs(place) if self.stable else place + 1j * height
                     yield self.admissible(np.append(poles, [pole, np.conj(pole)]))
+
+    def _from_aaa(self) -> Iterator[Array]:
+        """Yield the poles of AAA's best fit, which cluster well on data with little noise."""
+        first = np.unique(self.samples.points, return_index=True)[1]
+        distinct = Samples(self._unit[first], self.samples.values[first])
+        best = min(greedy_iterates(distinct, self.degree[1]), key=lambda iterate: iterate.error)
+        if best.error < LITTLE_NOISE * distinct.scale:
+            yield self._padded(best.form().poles())
+
+    def _padded(self, poles: Array) -> Array:
+        """Return n poles, of which the new ones are so far off that they change little."""
+        count = self.degree[1] - len(poles)
+        upper = FAR * np.exp(1j * np.pi * (2 * np.arange(count // 2) + 1) / max(count, 1))
+        return self.admissible(np.concatenate([poles, upper, upper.conj(), [-FAR] * (count % 2)]))
 
     def form(self, fit: Projection) -> Form:
         """Return the fit: as partial fractions where the poles must be exactly stable pairs."""

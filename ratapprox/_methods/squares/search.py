@@ -4,18 +4,17 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
-from ..._samples import Samples
 from ..._types import Array, Degree
 from .chebyshev_family import ChebyshevFamily
 from .pole_family import PoleFamily
+from .thinning import thinned
 from .variable_projection import Projection, descend, linearised_steps
 
 AnyFamily = PoleFamily | ChebyshevFamily
 # Starts are compared on about this many samples, and only the best goes on to all of them.
 SCREENING_POINTS = 1500
-# Up to this degree, the fits of the two degrees below give further starts.
+# Up to this degree, the fits of the two degrees below give further starts. Above it, the fit
+# of half the degree does, but for stable fits, whose first start is good.
 CHAIN_DEGREE = 10
 LINEARISED_STEPS = 6
 # The relative gain in the sum of squares that ends a descent, and its most steps: for a rough
@@ -63,7 +62,10 @@ class SquaresSearch:
 
     def _solve(self, degree: Degree, thorough: bool) -> Solved:
         (m, n), samples = degree, self.base.samples
-        below = [self.rough((max(m - k, 0), n - k)) for k in (2, 1) if k <= n <= CHAIN_DEGREE]
+        steps = [2, 1]
+        if n > CHAIN_DEGREE:
+            steps = [] if self.base.real else [n - max(CHAIN_DEGREE, n // 2)]
+        below = [self.rough((max(m - k, 0), n - k)) for k in steps if k <= n]
         whole: AnyFamily = replace(self.base, degree=degree)
         wanted = max(SCREENING_POINTS, 10 * len(next(whole.starts([]))))
         part: AnyFamily = replace(whole, samples=thinned(samples, wanted))
@@ -72,10 +74,9 @@ class SquaresSearch:
             screen: AnyFamily = replace(family, samples=part.samples)
             starts = [*screen.starts([solved.fit for solved in below]), *guesses]
             fit = _screened([Projection(screen, start) for start in starts], thorough)
-            fit, gain = (
-                fit if family.samples is part.samples else Projection(family, fit.denominator),
-                0.0,
-            )
+            if family.samples is not part.samples:
+                fit = Projection(family, fit.denominator)
+            gain = 0.0
             if thorough:
                 fit, gain = descend(fit, *(FINE if n <= CHAIN_DEGREE else LARGE))
             verdict, free = family.judge(fit, self.rule), free or fit
@@ -107,10 +108,3 @@ def _screened(fits: list[Projection], thorough: bool) -> Projection:
 
 def _squares(fit: Projection) -> float:
     return fit.sum_of_squares
-
-
-def thinned(samples: Samples, count: int) -> Samples:
-    """Return about `count` of the samples, in order, or all of them if that saves little."""
-    if len(samples) <= 2 * count:
-        return samples
-    return samples[np.sort(np.random.default_rng(0).choice(len(samples), count, replace=False))]
