@@ -17,6 +17,7 @@ import numpy as np
 from ._errors import InputError
 from ._forms.barycentric import Barycentric
 from ._forms.chebyshev import ChebyshevRatio
+from ._forms.factored import Factored
 from ._forms.partial_fractions import PartialFractions
 from ._result import Approximation, read_fit
 from ._samples import Samples
@@ -28,6 +29,7 @@ RECORDS = {
     "approximation": Approximation,
     "barycentric": Barycentric,
     "chebyshev ratio": ChebyshevRatio,
+    "factored": Factored,
     "partial fractions": PartialFractions,
     "samples": Samples,
     "step": Step,

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._callables import call
 from ._errors import InputError, require
-from ._methods.interval.extrema import subdivide
+from ._methods.extrema import subdivide
 from ._result import Approximation, read_fit
 from ._samples import Samples
 from ._types import Array

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from .._arguments import read_choice
 from .._errors import InputError
 from .._forms.kernels import in_blocks
-from .._methods.interval.extrema import subdivide
+from .._methods.extrema import subdivide
 from .._result import Approximation, read_fit
 from .._samples import Samples
 from .._types import Array
@@ -76,7 +77,9 @@ def export(
             raise InputError(
                 f"dtype={dtype!r} cannot hold this fit on its domain. Use float64, or rescale."
             )
-        comment = f"Rational function of degree {r.degree}, by {scheme}. Error at most {error:.3g}."
+        comment = (
+            f"Rational function of degree {r.degree}, by {scheme}. Measured error {error:.3g}."
+        )
         return Exported(exporter.source(scheme, language, name, comment), error, scheme)
 
 
@@ -133,10 +136,19 @@ class Exporter:
 
         if self.samples.weights is None:
             return grid.error(run)
-        points = self.samples.points.astype(self.narrow).astype(self.samples.points.dtype)
-        return max(
-            grid.error(run), Samples(points, self.r._form(points), self.samples.weights).error(run)
-        )
+        return max(grid.error(run), self._weighted.error(run))
+
+    @cached_property
+    def _weighted(self) -> Samples:
+        """r where the error has a weight: on the samples, and in one real variable between them."""
+        points, weights = self.samples.points, self.samples.all_weights
+        if points.ndim == 1 and points.dtype.kind == "f":
+            between = subdivide(points, GRID_POINTS // 2 // len(points) + 1)
+            right = points.searchsorted(between)
+            left = np.where(points[right] == between, right, right - 1)
+            points, weights = between, np.minimum(weights[left], weights[right])
+        points = points.astype(self.narrow).astype(points.dtype)
+        return Samples(points, self.r._form(points), weights)
 
 
 def _dense_grid(r: Approximation) -> Array:

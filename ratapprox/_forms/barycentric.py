@@ -23,6 +23,8 @@ from .roots import barycentric_roots, centre_and_radius, degrees
 
 # Beyond this many radii of the support, the sums cancel where a degree is lowered.
 FAR = 4
+# Points that lie this many times further out than all the rest stand for infinity.
+OUTLYING = 1e4
 # NumPy copies rows that are shorter than its buffer, which pays only below this length.
 SHORT_ROW = 512
 
@@ -60,7 +62,11 @@ class Barycentric(Frozen):
         x has at least max(degree) + 1 distinct points. Those in `first` become support points.
         The rest suit both q and p, whose size is that of q over the error's `weight`.
         """
-        nodes = np.sort(leja_nodes(x, np.log(weight) / 2 - log_q, max(degree) + 1, first))
+        preference, count = np.log(weight) / 2 - log_q, max(degree) + 1
+        if abs(degree[0] - degree[1]) > 1:
+            # Within the support, the lower degree would come from cancellation.
+            preference = np.where(_outliers(x, count), -np.inf, preference)
+        nodes = np.sort(leja_nodes(x, preference, count, first))
         weights = barycentric_weights(x[nodes], np.ones(len(nodes)), log_q[nodes])
         return cls(x[nodes], values[nodes], weights, degree)
 
@@ -141,8 +147,22 @@ class Barycentric(Frozen):
         t = (np.where(infinite, centre + FAR * radius, x) - centre) / radius
         cauchy = 1 / (1 - z[:, None] / t)
         result: Array = (p @ cauchy / (q @ cauchy) * t ** (m - n)).T
-        result[infinite] = limit_at_infinity(x[infinite], self._leading, m - n)
+        result[infinite] = limit_at_infinity(x[infinite], self.leading, m - n)
         return result
+
+    @np.errstate(all="ignore")
+    def term_sizes(self, x: Array) -> Array:
+        """Return the sum of the moduli of the terms in one function's r(x): its rounding's unit."""
+        cauchy = 1 / (x - self.support[:, None])
+        sizes: Array = np.abs(self._terms[0]) @ np.abs(cauchy) / np.abs(self._terms[-1] @ cauchy)
+        (centre, radius), exact = self._disc, ~np.isfinite(sizes)
+        far = np.abs(x - centre) > FAR * radius
+        if np.count_nonzero(special := far | exact):
+            sizes[special] = np.abs(self(x[special]))
+        if np.count_nonzero(far):
+            p = self._far_terms[1]
+            sizes[far] *= np.abs(p).sum() / np.abs(p.sum())
+        return sizes
 
     def derivative(self, x: Array, order: int) -> Array:
         with np.errstate(all="ignore"):
@@ -151,11 +171,11 @@ class Barycentric(Frozen):
             )
         (m, n), infinite = self.degree, np.isinf(x)
         if infinite.any():
-            result[infinite] = limit_at_infinity(x[infinite], self._leading, m - n, order)
+            result[infinite] = limit_at_infinity(x[infinite], self.leading, m - n, order)
         return result.reshape(len(x), *self.shape)
 
     @property
-    def _leading(self) -> Array:
+    def leading(self) -> Array:
         """The limit of r(x) / x**(m - n)."""
         (m, n), (_, p, q) = self.degree, self._far_terms
         leading: Array = p.sum(axis=1) / q.sum() * np.float64(self._disc[1]) ** (n - m)
@@ -284,3 +304,12 @@ class Barycentric(Frozen):
         p, q = basis @ (self.values.T * self.weights).T.reshape(len(z), -1), basis @ self.weights
         m, n = self.degree
         return scale * p[: m + 1].reshape(m + 1, *self.shape), scale * q[: n + 1]
+
+
+def _outliers(x: Array, kept: int) -> Array:
+    """Say which points stand for infinity. At least `kept` do not."""
+    distance = np.abs(x - np.median(x))
+    outer = np.unique(distance)[kept - 1 :]
+    leaps = np.flatnonzero(outer[1:] > OUTLYING * outer[:-1])
+    outlying: Array = distance > (outer[leaps[0]] if len(leaps) else np.inf)
+    return outlying

@@ -12,8 +12,6 @@ from .program import Outcome, Program, Solution
 logger = logging.getLogger(__name__)
 
 SOLVERS = ("auto", "interior", "highs", "cvxpy")
-# "auto" for a caller that prefers a vertex of the feasible set.
-VERTEX = "vertex"
 # Up to this many matrix entries HiGHS is the fastest.
 SMALL = 4000
 # Up to this many variables, dense products cost less than the structure's bookkeeping.
@@ -32,7 +30,7 @@ def solve(program: Program, solver: str) -> Solution:
         chain = [solve_cvxpy]
     elif solver == "highs":
         chain = [solve_highs]
-    elif solver == VERTEX or (solver == "auto" and entries <= SMALL):
+    elif solver == "auto" and entries <= SMALL:
         chain = [solve_highs, solve_orthonormal]
     else:
         chain = interior + [solve_highs] * (entries <= LARGE)

@@ -13,8 +13,8 @@ from .._result import Approximation, conclude
 from .._samples import Samples, merge_repeats, read_samples
 from .._status import Status
 from .._types import NOISE, Function, Points
+from .extrema import subdivide
 from .greedy.search import MAX_DEGREE, Search
-from .interval.extrema import subdivide
 from .interval.function import MAX_POINTS, IntervalFunction, error_peaks
 
 # Runs on an interval, each with samples added where the last one missed f between them.

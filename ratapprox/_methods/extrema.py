@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..._types import Array
+from .._types import Array
 
 # Each round looks at this many points across a bracket, which shrinks it eightfold.
 POINTS = 17

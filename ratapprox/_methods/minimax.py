@@ -9,12 +9,13 @@ import numpy as np
 
 from .._arguments import read_box, read_choice, read_degree, read_real
 from .._errors import InputError
-from .._forms.barycentric import Barycentric
+from .._forms import Form
+from .._forms.roots import on_interval
 from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status, Step
 from .._types import EPS, NOISE, Array, Degree, Interval
-from .interval.extrema import subdivide
+from .extrema import subdivide
 from .interval.function import IntervalFunction, error_peaks
 from .interval.problem import IntervalProblem
 from .levels.bracket import ROUNDING, credible, status_of
@@ -25,6 +26,8 @@ from .remez.continuation import Best, Continuation
 GAP = 5e-5
 # Rounds of fitting on a grid and adding the error's peaks to it. Three are usual.
 MAX_ROUNDS = 15
+# The rounds after which even a fit that is not proved best on its grid gets a finer one.
+SECOND_CHANCES = 2
 # The degree at which a search for `atol` gives up.
 SEARCH_DEGREE = 100
 # Samples to keep between two neighbouring points of alternation.
@@ -90,7 +93,7 @@ def minimax(
         function = IntervalFunction(f, box[0], weight if callable(weight) else None)
         problem = IntervalProblem.of(function, parity, relative=isinstance(weight, str))
         found = _solve(problem, degree) if atol is None else _search(problem, degree, atol)
-    pole_free = not problem.poles_inside(found.form)
+    pole_free = not len(on_interval(found.form.poles(), box[0]))
     return conclude(
         found.form, found.samples, "minimax", box, found.status,
         lower_bound=found.lower_bound, pole_free=pole_free, history=found.history,
@@ -102,7 +105,7 @@ def minimax(
 class Found:
     """A fit, with samples that include the peaks of its error."""
 
-    form: Barycentric
+    form: Form
     samples: Samples
     error: float
     lower_bound: float
@@ -124,8 +127,7 @@ def _solve(problem: IntervalProblem, degree: Degree) -> Found:
         return square
     found = _on_grids(problem, (m, n))
     bound = max(found.lower_bound, min(square.lower_bound, limit))
-    if found.error >= square.error or problem.poles_inside(found.form):
-        found = square
+    found = found if found.error < square.error else square
     status = _status(problem.function, found.error, bound, found.samples.scale)
     return replace(found, lower_bound=bound, status=status)
 
@@ -138,18 +140,21 @@ def _on_grids(problem: IntervalProblem, degree: Degree) -> Found:
     function, history = problem.function, list[Step]()
     (m, n), x = problem.reduction.degree(degree), problem.grid
     x = subdivide(x, 1 + 20 * max(m + n, 0) // len(x))
+    span, whole = problem.interval(finite=True), problem.interval(finite=False)
     best: Found | None = None
     latest: Best | None = None
-    for _ in range(MAX_ROUNDS):
+    for turn in range(MAX_ROUNDS):
         samples, places = problem.reduction.reduce(_join_jumps(function, problem.sample(x)))
         top = (m + n + 1) // 2
-        search = Continuation(samples, (problem.interval,), top, gap=GAP / 2, continuum=True)
+        search = Continuation(samples, (span,), top, gap=GAP / 2, continuum=whole)
         latest = search.best((m, n), latest.form if latest else None)
         found = _measure(problem, latest, places, x)
         history += [*search.history, Step("extrema", found.error)]
         bound = max(found.lower_bound, best.lower_bound if best else 0)
         # More samples cannot help where the grid is no longer what keeps the bracket open.
         slack = latest.error - latest.lower_bound - ROUNDING / 8 * samples.scale
+        if turn < SECOND_CHANCES and slack > NOISE * samples.scale:
+            slack = min(slack, GAP * latest.error)  # a pole may be pressing on the finest gap
         stalled = found.error - latest.error <= max(slack / 2, EPS * samples.scale)
         best = best if best and best.error < found.error else found
         bound = credible(bound, best.error + EPS * samples.scale)
@@ -192,9 +197,12 @@ def _measure(problem: IntervalProblem, fit: Best, places: Array, x: Array) -> Fo
     """Restore r from the fit on a grid, and find its error on the whole interval."""
     points = None if fit.alternation is None else np.sort(places[fit.alternation])
     spread = places[:: len(places) // (4 * sum(fit.form.stated_degree) + 20) + 1]
-    form = problem.reduction.restore(
-        fit.form, spread if points is None else np.append(points, spread)
-    )
+    if points is not None:
+        # On an infinite interval the grid runs too far out to offer support points.
+        enough = len(points) > max(fit.form.stated_degree) + len(problem.reduction.zeros)
+        infinite = np.isinf(problem.function.interval).any()
+        spread = points if enough and infinite else np.append(points, spread)
+    form = problem.reduction.restore(fit.form, spread)
     a, b = problem.function.grid[[0, -1]]
     if problem.reduction.parity is not None:
 
@@ -208,7 +216,7 @@ def _measure(problem: IntervalProblem, fit: Best, places: Array, x: Array) -> Fo
 
 
 def _search(problem: IntervalProblem, top: Degree, atol: float) -> Found:
-    """Return the best fit of the lowest degree that reaches `atol`, by extrapolation and bisection."""
+    """Return the best fit of the lowest degree that reaches `atol`: pass it, and then bisect."""
 
     @cache
     def at(k: int) -> Found:

@@ -172,3 +172,26 @@ def test_a_short_table_of_a_steep_function_shows_no_pole(count):
 def test_close_poles_stay_in_a_short_table():
     r = aaa(lambda x: 1 / ((x - 0.31) * (x - 0.37) * (x - 0.25)), np.linspace(-1, 1, 20))
     np.testing.assert_allclose(r.poles(), [0.25, 0.31, 0.37], atol=1e-9)
+
+
+@pytest.mark.parametrize("count", [100, 200])
+def test_a_rational_function_keeps_poles_among_its_first_samples(count):
+    squares = np.array([0.006, 0.02, 103.56])  # Sellmeier's formula for a glass
+    x = np.linspace(0.05, 20, count)
+    r = aaa(1 + (x[:, None] ** 2 / (x[:, None] ** 2 - squares)) @ [1.04, 0.23, 1.01], x)
+    np.testing.assert_allclose(real_poles(r, 0, 20), np.sqrt(squares), rtol=1e-6)
+
+
+def test_a_cusp_among_the_first_samples_is_no_pole(rng):
+    x = np.linspace(0, 1, 100)
+    for place, power in rng.uniform([0, 0.3], [0.03, 1.5], (20, 2)):
+        with unconverged_allowed():
+            assert aaa(np.abs(x - place) ** power, x).pole_free
+
+
+def test_several_kinks_on_an_interval():
+    def hat(x):
+        return np.maximum(1 - np.abs(x), 0)
+
+    r, x = aaa(hat, (-2, 2), rtol=1e-6), graded(-2, 2, (-1, 0, 1))
+    assert np.abs(r(x) - hat(x)).max() <= 1e-6

@@ -190,3 +190,62 @@ def test_a_bound_is_never_claimed_without_proof():
 
 def test_zero_is_the_best_constant_for_an_odd_function():
     assert minimax(np.sin, (-3, 3), deg=0).lower_bound == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize(("shift", "deg"), [(1, 7), (1, 10), (3, 10)])
+def test_rounding_on_the_plateau_at_infinity_hides_no_peak(shift, deg):
+    r, x = minimax(lambda x: np.arctan(x - shift), (0, np.inf), deg=deg), np.logspace(-3, 3, 50_000)
+    assert np.abs(r(x) - np.arctan(x - shift)).max() <= r.error * (1 + 1e-5)
+
+
+@pytest.mark.parametrize("deg", [(2, 3), (2, 7), (0, 3)])
+@pytest.mark.parametrize("weight", [None, np.ones_like])
+def test_a_higher_denominator_does_not_lose_the_limit_at_infinity(deg, weight):
+    r = minimax(np.tanh, (0, np.inf), deg=deg, weight=weight)
+    assert r.pole_free
+    assert np.abs(r([1e19, 1e300, np.inf]) - 1).max() <= r.error * (1 + 1e-9)
+
+
+@pytest.mark.parametrize(("f", "deg"), [(special.i0e, 8), (special.i0e, 9), (special.i1e, 12)])
+def test_a_bound_on_a_half_line_holds_against_a_change_of_variable(f, deg):
+    with unconverged_allowed():
+        r = minimax(f, (0, np.inf), deg=deg)
+    mapped = minimax(lambda t: f(1 / np.maximum(t, 1e-300) - 1), (0, 1), deg=deg)
+    assert r.lower_bound <= mapped.error <= r.error * (1 + 1e-4) <= 1.05 * mapped.error
+
+
+@pytest.mark.parametrize("centre", [500, 2345.6])
+def test_a_narrow_feature_far_out_is_found(centre):
+    r = minimax(lambda x: np.exp(-((x - centre) ** 2)), (-np.inf, np.inf), deg=2)
+    assert r.error == pytest.approx(6.683104e-2, rel=1e-4)  # exp(-t) on a half-line, at (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("f", "domain", "zero"),
+    [
+        (np.log, (0.5, 100), 1),
+        (special.gammaln, (1.5, 1e6), 2),
+        (lambda x: special.gammainc(3, x), (0, 10), 0),
+        (lambda x: special.jv(2, x), (-3, 3), 0),
+        (lambda x: np.log(x) ** 2, (0.5, 3), 1),
+        (special.dawsn, (0, np.inf), 0),
+    ],
+)
+def test_the_relative_error_holds_right_up_to_a_zero(f, domain, zero):
+    r = minimax(f, domain, deg=6, weight="relative")
+    x = zero + np.logspace(-6 if f is special.gammaln else -14, 0.3, 3000)
+    assert np.abs(r(x) / f(x) - 1).max() <= 1.001 * r.error <= 1.002 * r.lower_bound
+
+
+def test_a_fit_with_a_double_zero_has_every_member():
+    r = minimax(lambda x: x * x / (x + 2), (-1, 1), deg=(2, 1), weight="relative")
+    p, q = r.coefficients()
+    np.testing.assert_allclose([*p / q[1], *q / q[1]], [0, 0, 1, 2, 1], atol=1e-12)
+    np.testing.assert_allclose([*r.zeros(), *r.poles(), *r.residues()], [0, 0, -2, 4], atol=1e-12)
+    np.testing.assert_allclose(r.derivative([0.0, 2.0], 2), [1, 1 / 8])
+    assert (r(-np.inf), r.derivative(np.inf)) == (-np.inf, pytest.approx(1))
+
+
+def test_several_kinks_are_certified():
+    r, x = minimax(lambda x: np.abs(np.sin(x)), (0, 8), deg=14), graded(0, 8, (np.pi, 2 * np.pi))
+    assert np.abs(r(x) - np.abs(np.sin(x))).max() <= r.error * (1 + 1e-6) <= 1.0002 * r.lower_bound

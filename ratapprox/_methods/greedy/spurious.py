@@ -164,12 +164,8 @@ def _is_shown(window: Samples, pole: complex, others: Array) -> bool:
     left = values - columns @ parts
     without, with_pole = np.abs(left + columns[:, -1:] * parts[-1]).max(), np.abs(left).max()
     # Seen from one side alone, a branch point is much like a pole.
-    at_an_end = z.dtype.kind == "f" and np.count_nonzero(z < pole.real) in (
-        0,
-        1,
-        len(z) - 1,
-        len(z),
-    )
+    before = np.count_nonzero(z.real < pole.real)
+    at_an_end = z.dtype.kind == "f" and min(before, len(z) - before) < 2
     weak = (short and same.any()) or (at_an_end and not short)
     needed = SHOWN_IN_A_CROWD if crowded else SHOWN**2 if weak else SHOWN
     return bool(without > needed * max(with_pole, 1e3 * EPS * np.abs(values).max()))

@@ -11,7 +11,7 @@ from ..._errors import InputError
 from ..._forms import Form
 from ..._samples import Samples
 from ..._types import EPS, Array, Interval
-from .extrema import brackets, climb, distinct_maxima, subdivide
+from ..extrema import brackets, climb, distinct_maxima, subdivide
 
 FIRST_POINTS, LADDER, MAX_POINTS = 500, 50, 40_000
 # Where a gap is cut: unevenly, so that a kink at a round number never falls on a cut and hides.

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._errors import InputError
-from ..._forms import Form
-from ..._forms.roots import on_interval
 from ..._samples import ROUNDED_ZERO, Samples
 from ..._types import EPS, NOISE, Array, Degree, Interval
+from ..extrema import brackets, climb, local_maxima
 from ..remez.reduction import Reduction
-from .extrema import brackets, climb, local_maxima
 from .function import IntervalFunction
 
 # Relative to f's scale there, how near to a zero of f its relative error is measured: where f is
@@ -63,14 +61,13 @@ class IntervalProblem:
         x, (a, b) = self.function.grid, self.function.interval
         return x if self.reduction.parity is None else x[x >= 0] if b >= -a else x[x <= 0]
 
-    @property
-    def interval(self) -> Interval:
-        """Where R must have no pole."""
-        low, high = np.sort(self.reduction.variable(self.grid[[0, -1]]))
+    def interval(self, *, finite: bool) -> Interval:
+        """Return where R must have no pole, or the `finite` part of it that the grid spans."""
+        ends, whole = self.grid[[0, -1]], self.function.interval
+        if not finite:
+            ends = np.where(ends == self.function.grid[[0, -1]], whole, ends)
+        low, high = np.sort(self.reduction.variable(ends))
         return float(low), float(high)
-
-    def poles_inside(self, form: Form) -> bool:
-        return bool(len(on_interval(form.poles(), self.function.interval)))
 
     @property
     def limit(self) -> float:
@@ -144,20 +141,23 @@ def _zeros(function: IntervalFunction) -> tuple[Array, Array]:
     places, depths = climb(lambda t: -np.abs(function(t)), x[around], 0.0)
     vanishing = -depths <= ROUNDED_ZERO * np.maximum(beside, 1e-4 * np.median(size))
     places, first = np.unique(places[vanishing], return_index=True)
-    width, zeros, radii = min(x[-1] - x[0], max(np.abs(places).max(initial=0), 1e3)), [], []
+    width = min(x[-1] - x[0], max(np.abs(places).max(initial=0), 1e3))
+    zeros, radii = list[float](), list[float]()
     for zero, depth in zip(places, depths[vanishing][first], strict=True):
         zero = 0.0 if abs(zero) < 1e-7 * width and size[x == 0].tolist() == [0] else zero
         if zeros and zero - zeros[-1] <= radii[-1]:
             continue
         order, scale = _order(function, zero, width if zero < x[-1] - 2e-3 * width else -width)
         radius = NEAR_EXACT if not depth else NEAR_END if zero in x[[0, -1]] else NEAR_INSIDE
+        if order > 1 and not _is_clean(function, zero, order, scale * radius):
+            radius = NEAR_INSIDE
         zeros += [zero] * order
-        radii += [scale * max(radius, NEAR_INSIDE * (order > 1))] * order
+        radii += [abs(scale) * radius] * order
     return np.array(zeros), np.array(radii)
 
 
 def _order(function: IntervalFunction, zero: float, inwards: float) -> tuple[int, float]:
-    """Return a zero's multiplicity, and the length on which f is like that power of x - zero."""
+    """Return a zero's multiplicity, and the step inwards within which f is like that power."""
     scales = inwards * np.logspace(0, -6, 7)
     near, far = np.abs(function(zero + np.outer([1e-4, 2e-4], scales).ravel())).reshape(2, -1)
     orders = np.nan_to_num(np.log2(far / near), posinf=0, neginf=0)
@@ -165,7 +165,14 @@ def _order(function: IntervalFunction, zero: float, inwards: float) -> tuple[int
     k = np.maximum(misses, LIKE_A_POWER).argmin()
     if misses[k] > 0.1:
         raise _flat_zero(zero)
-    return round(orders[k]), abs(float(scales[k]))
+    return round(orders[k]), float(scales[k])
+
+
+def _is_clean(function: IntervalFunction, zero: float, order: int, step: float) -> bool:
+    """Say whether f has all its digits this near a multiple zero. 1 - cos(x) has not."""
+    x = zero + step * np.linspace(1, 2, 5)
+    reduced = function(x) / (x - zero) ** order
+    return bool(np.abs(np.diff(reduced, 3)).max() < 1000 * EPS * np.abs(reduced).min())
 
 
 def _flat_zero(x: float) -> InputError:

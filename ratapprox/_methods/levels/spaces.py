@@ -121,10 +121,9 @@ class LagrangeSpace:
     @cached_property
     def _where_f_varies(self) -> tuple[float, float]:
         """The middle and the width of the stretch that holds most of f's variation."""
-        variation = np.cumsum(np.abs(np.diff(self.samples.values, prepend=self.samples.values[0])))
-        shares = variation[-1] * np.array([0.1, 0.5, 0.9])
-        first, middle, last = variation.searchsorted(shares)
-        x = self.samples.points
+        x, f = self.samples.points, self.samples.values
+        variation = np.cumsum(np.abs(np.diff(f, prepend=f[0])))
+        first, middle, last = variation.searchsorted(variation[-1] * np.array([0.1, 0.5, 0.9]))
         return x[middle], (x[last] - x[max(first - 1, 0)]) or 1.0
 
     def corridor(self, points: Array) -> Array:

@@ -2,7 +2,7 @@
 
 The exchange is fast but needs a start near the optimum. Differential correction converges from
 any start, but slowly while q is far from its final shape. So the exchange is tried from AAA's
-fit, then from the best fit of the degree below, and after each correction step from there.
+fit, then from the best fits of the degrees below, and after each correction step from there.
 """
 
 import logging
@@ -14,11 +14,10 @@ from itertools import islice
 import numpy as np
 
 from ..._forms.barycentric import Barycentric
-from ..._lp.solve import VERTEX
+from ..._forms.roots import on_interval
 from ..._samples import Samples
 from ..._status import Step
-from ..._types import EPS, NOISE, Array, Box, Degree
-from ..greedy.lawson import cardinal_basis
+from ..._types import EPS, NOISE, Array, Box, Degree, Interval
 from ..levels.bracket import GAP, ROUNDING, Fit, credible, is_settled
 from ..levels.constraints import read_constraints
 from ..levels.question import Levels
@@ -31,6 +30,9 @@ logger = logging.getLogger(__name__)
 
 # Above this degree, only every so many lower degrees try a direct start, and none takes LP steps.
 HIGH_DEGREE, FOOTHOLDS = 30, 4
+# The neighbouring degrees whose alternation is stretched. A new pair of poles takes two degrees,
+# so with several singularities the degrees between are hard, and can be passed over.
+STRIDE = 4
 # Correction steps at one degree. From the degree below, ten is usual.
 MAX_CORRECTIONS = 60
 # The terms of the barycentric sum are usually within this many times f.
@@ -58,7 +60,8 @@ class Continuation:
     """Finds best fits to samples with positive weights, degree by degree where it must.
 
     `top` is the highest (m + n + 1) // 2 that will be asked for. If the samples stand for a
-    `continuum`, no pole can hide between them, and alternation alone proves a bound.
+    `continuum`, which may be infinite, r has no pole on all of it, and alternation
+    alone proves a bound.
     """
 
     samples: Samples
@@ -67,8 +70,9 @@ class Continuation:
     solver: str = "auto"
     prove: bool = True
     gap: float = GAP
-    continuum: bool = False
+    continuum: Interval | None = None
     history: list[Step] = field(default_factory=list)
+    _solved: dict[Degree, Array] = field(default_factory=dict)
 
     def best(self, degree: Degree, guess: Barycentric | None = None) -> Best:
         """Return the best fit of this type, or the nearest to it that was found.
@@ -76,16 +80,16 @@ class Continuation:
         A `guess` is nearly best already. A negative m allows r = 0 alone.
         """
         if degree[0] < 0 or not len(self.samples):
-            zero = Best(
-                Barycentric.constant(self.box[0][0], 0.0),
-                self.samples.weighted(self.samples.values),
-            )
+            zero = self._constant(0.0)
             return replace(zero, lower_bound=zero.error)
         degree = min(degree[0], len(self._references.distinct) - 1), degree[1]
         fit = self._certify(self._simplest, degree)
         if guess is not None and guess.values.any():
             fit = self._resume(fit, guess, degree)
-        return self._solve(fit, degree, asked=True)
+        fit = self._solve(fit, degree, asked=True)
+        # Where f changes sign more often than p can, r = 0 proves a bound whatever the fit.
+        zero = self._certify(self._constant(0.0), degree) if self._is_open(fit) else fit
+        return _better(fit, zero)
 
     def _solve(self, fit: Best, degree: Degree, *, asked: bool) -> Best:
         """Try the direct starts, and then work up from the degree below.
@@ -96,9 +100,8 @@ class Continuation:
         if not self.is_done(fit) and min(m, n) > 0:
             fit = self._exact(fit, min(m, n))
         if not spare or n % FOOTHOLDS == 0:
-            fit = self._try(
-                fit, islice(self._references.direct(degree), 1 if spare else None), degree
-            )
+            starts = islice(self._references.direct(degree), 1 if spare else None)
+            fit = self._try(fit, starts, degree)
         exact = fit.error <= 8 * self.rounding and fit.form.limit == degree
         if n > 0 and (exact or not self.is_done(fit)):
             lower = max(m - 1, 0), n - 1
@@ -107,12 +110,22 @@ class Continuation:
             if below.error <= min(1.5 * fit.error + self.rounding, floor):
                 return Best(below.form, below.residual)
             fit = _better(fit, self._certify(below, degree))
-            fit = self._try(
-                fit, self._references.stretched(below.residual, below.alternation, degree), degree
-            )
-        if spare or self.is_done(fit) or fit.error - fit.lower_bound <= self._blur:
-            return fit
-        return self._correct(fit, degree)
+            fit = self._try(fit, self._references.alternation_of(below.residual, degree), degree)
+            for known in self._footing(degree, STRIDE):
+                fit = self._try(fit, self._references.stretched(known, degree), degree)
+        if self._is_open(fit) and (asked or not (spare or self._footing(degree, STRIDE - 1))):
+            fit = self._correct(fit, degree)
+        if fit.alternation is not None and fit.lower_bound > CONFIRMED * fit.error:
+            self._solved[degree] = fit.alternation
+        return fit
+
+    def _footing(self, degree: Degree, reach: int) -> list[Array]:
+        """Return the alternation points of the solved types that are up to `reach` lower."""
+        lower = ((max(degree[0] - k, 0), degree[1] - k) for k in range(1, reach + 1))
+        return [self._solved[each] for each in lower if each in self._solved]
+
+    def _is_open(self, fit: Best) -> bool:
+        return not self.is_done(fit) and fit.error - fit.lower_bound > self._blur
 
     @cached_property
     def _blur(self) -> float:
@@ -156,8 +169,11 @@ class Continuation:
     def _simplest(self) -> Best:
         """The better of zero and the middle of the values."""
         f = self.samples.values
-        forms = [Barycentric.constant(self.box[0][0], c) for c in (0.0, f.min() / 2 + f.max() / 2)]
-        return min((Best(r, self.samples.residual(r)) for r in forms), key=lambda fit: fit.error)
+        return _better(self._constant(0.0), self._constant(f.min() / 2 + f.max() / 2))
+
+    def _constant(self, value: float) -> Best:
+        residual = self.samples.weighted(self.samples.values - value)
+        return Best(Barycentric.constant(self.box[0][0], value), residual)
 
     def _record(self, kind: str, error: float) -> None:
         logger.debug("%s step: error %.6e", kind, error)
@@ -171,8 +187,7 @@ class Continuation:
         bound = 0.0
         if found is not None:
             # Rounding in evaluating the fit can alternate too, and proves nothing.
-            terms = np.abs(cardinal_basis(form, self.samples.points[found])) @ np.abs(form.values)
-            terms = self.samples[found].weighted(terms)
+            terms = self.samples[found].weighted(form.term_sizes(self.samples.points[found]))
             noise = 2 * EPS * terms
             if used is not None and used[0] != used[1]:
                 # One degree is lowered by cancellation, which such terms spoil too.
@@ -183,7 +198,10 @@ class Continuation:
         )
 
     def _has_pole(self, form: Barycentric) -> bool:
-        return self.prove and self._space.dips(form) is not None
+        return self.prove and (self._space.dips(form) is not None or self._has_far_pole(form))
+
+    def _has_far_pole(self, form: Barycentric) -> bool:
+        return self.continuum is not None and len(on_interval(form.poles(), self.continuum)) > 0
 
     @cached_property
     def _space(self) -> LagrangeSpace:
@@ -233,31 +251,18 @@ class Continuation:
         """Take correction steps, and try to finish by exchange after each."""
         (a, b), count = self.box[0], sum(degree) + 2
         guards = np.linspace(a, b, degree[1] + 2) if self.prove else np.empty(0)
-        space, none = (
-            LagrangeSpace(degree, self.box, self.samples),
-            read_constraints((), self.samples),
-        )
-        # The exchange starts best from a vertex of the LP, which the simplex method gives.
-        solver = VERTEX if self.solver == "auto" else self.solver
-        levels = Levels(self.samples, space, guards, None, none, solver, self.prove)
+        space = LagrangeSpace(degree, self.box, self.samples)
+        none = read_constraints((), self.samples)
+        levels = Levels(self.samples, space, guards, None, none, self.solver, self.prove)
         for _ in range(MAX_CORRECTIONS):
-            answer = levels.ask(fit.error * (1 - self.gap / 2), Fit(fit.form, fit.error))
-            # Unless poles or repeats are in the way, alternation marks the optimum, and an LP that
-            # finds nothing better without it has only failed to resolve the change in q.
+            level = fit.error * (1 - self.gap / 2)
+            answer = levels.ask(level, Fit(fit.form, fit.error))
             obstructed = len(levels.rows.points) > len(self.samples) + len(guards)
-            swings = alternating(fit.residual, 2 + degree[0] // 2)
-            levelled = (
-                swings is not None and abs(fit.residual[swings]).min() > CONFIRMED * fit.error
-            )
-            halfway = fit.lower_bound > CONFIRMED * fit.error
-            confirmed = self._spread or (
-                not self.continuum and (halfway or (obstructed and levelled))
-            )
-            bound = max(fit.lower_bound, answer.lower_bound if confirmed else 0)
-            if answer.fit is None:
+            trusted = answer.lower_bound and self._trusts_lp(fit, degree, obstructed)
+            bound = max(fit.lower_bound, answer.lower_bound if trusted else 0)
+            form = answer.fit and answer.fit.form
+            if not isinstance(form, Barycentric) or self._has_far_pole(form):
                 return replace(fit, lower_bound=bound)
-            form = answer.fit.form
-            assert isinstance(form, Barycentric)
             fit = self._certify(Best(form, self.samples.residual(form)), degree, bound)
             self._record("correction", fit.error)
             reference = alternating(fit.residual, count)
@@ -266,6 +271,18 @@ class Continuation:
             if self.is_done(fit):
                 break
         return fit
+
+    def _trusts_lp(self, fit: Best, degree: Degree, obstructed: bool) -> bool:
+        """Say whether an LP that finds nothing better than this fit proves it best.
+
+        Unless poles or repeats are in the way, alternation marks the optimum, and without it the
+        LP has only failed to resolve the change in q.
+        """
+        if self._spread or self.continuum:
+            return bool(self._spread)
+        swings = alternating(fit.residual, 2 + degree[0] // 2) if obstructed else None
+        least = 0.0 if swings is None else np.abs(fit.residual[swings]).min()
+        return bool(max(fit.lower_bound, least) > CONFIRMED * fit.error)
 
 
 def _better(fit: Best, other: Best) -> Best:

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..._forms import Form
 from ..._forms.barycentric import Barycentric
+from ..._forms.factored import Factored
 from ..._samples import Samples
 from ..._types import Array, Degree
 from .polish import polished
@@ -39,10 +41,17 @@ class Reduction:
         reduced = Samples(t[keep], samples.values[keep] / factor[keep], weights[keep])
         return reduced, samples.points[keep]
 
-    def restore(self, reduced: Barycentric, x: Array) -> Barycentric:
+    def restore(self, reduced: Barycentric, x: Array) -> Form:
         """Return r from R, with its support among the zeros and these points."""
         if not reduced.values.any():
             return Barycentric.constant(x[0], 0.0)
+        if len(np.unique(self.zeros)) < len(self.zeros):
+            rest = replace(self, zeros=self.zeros[:0])._merged(reduced, x)
+            return Factored(self.zeros, rest)
+        return self._merged(reduced, x)
+
+    def _merged(self, reduced: Barycentric, x: Array) -> Barycentric:
+        """Return r in one barycentric form, where a simple zero is a support point."""
         if self.parity is None and not len(self.zeros):
             return reduced
         (m, n), double = reduced.stated_degree, 1 if self.parity is None else 2

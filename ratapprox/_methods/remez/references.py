@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import combinations_with_replacement, islice
 
 import numpy as np
 
 from ..._samples import Samples
 from ..._types import Array, Degree
+from ..extrema import local_maxima
 from ..greedy.iteration import Iterate, greedy_iterates
 from ..greedy.lawson import lawson_iterates
 from ..levels.bracket import ROUNDING
@@ -19,8 +20,8 @@ from .exchange import level
 LAWSON_STEPS = 8
 # The stretched references that are worth an exchange.
 STRETCHES = 3
-# A reference of more points than this is cut in a dozen places, not at each point.
-ALL_CUTS = 62
+# The most places at which a reference is cut into parts.
+MAX_CUTS = 8
 
 
 @dataclass
@@ -61,36 +62,56 @@ class References:
                 residual = self.samples.residual(form)
                 found = alternating(residual, count)
                 yield _resample(peaks(residual), count, len(x)) if found is None else found
-        unit, distinct = np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2, x[self.distinct]
-        yield self.distinct[
-            _spread_out(distinct.searchsorted(x[0] + (x[-1] - x[0]) * unit), len(distinct))
-        ]
+        unit = np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2
+        yield self._nearest(x[0] + (x[-1] - x[0]) * unit)
         # On graded samples, spread by their numbers: over all, and where the weighted f is large.
         size = np.abs(self.samples.weighted(self.samples.values))[self.distinct]
         for share in (0, 1e-4, 1e-1):
             large = np.flatnonzero(size >= share * size.max())
-            yield self.distinct[
-                _spread_out(large[(unit * len(large)).astype(np.intp)], len(distinct))
-            ]
+            yield self._nearest(x[self.distinct[large[(unit * len(large)).astype(np.intp)]]])
 
-    def stretched(self, residual: Array, old: Array | None, degree: Degree) -> Iterator[Array]:
-        """Yield references that are spread like `old`, the alternation of a lower degree."""
-        count, size = sum(degree) + 2, len(self.samples)
-        found = alternating(residual, count)
+    def _nearest(self, x: Array) -> Array:
+        """Return distinct samples at or just above these sorted places."""
+        index = self.samples.points[self.distinct].searchsorted(x)
+        return self.distinct[_spread_out(index, len(self.distinct))]
+
+    def alternation_of(self, residual: Array, degree: Degree) -> Iterator[Array]:
+        """Yield the reference in a residual, if it alternates often enough."""
+        found = alternating(residual, sum(degree) + 2)
         if found is not None:
             yield found
-        if old is None or count > size:
+
+    def stretched(self, old: Array, degree: Degree) -> Iterator[Array]:
+        """Yield references that are spread like `old`, the alternation of a lower degree."""
+        count, size = sum(degree) + 2, len(self.samples)
+        if not len(old) < count <= size:
             return
         yield _resample(old, count, size)
         # Where f has parts, each needs its own share of the new points. Highest level first.
-        extra, heights = count - len(old), {}
-        for cut in range(2, len(old) - 1, 1 if len(old) <= ALL_CUTS else len(old) // 12):
-            for left in range(extra + 1):
-                parts = _places(old[:cut], cut + left), _places(old[cut:], count - cut - left)
-                reference = _spread_out(np.concatenate(parts), size)
-                if step := level(self.samples[reference], degree):
-                    heights[tuple(reference)] = step[1]
+        parts, heights = _parts(old, self.samples.points[old]), {}
+        for lengths in _shared_out([len(part) for part in parts], count):
+            reference = _spread_out(np.concatenate([*map(_places, parts, lengths)]), size)
+            if step := level(self.samples[reference], degree):
+                heights[tuple(reference)] = step[1]
         yield from map(np.array, sorted(heights, key=heights.__getitem__)[: -STRETCHES - 1 : -1])
+
+
+def _parts(reference: Array, x: Array) -> list[Array]:
+    """Cut a reference between its clusters, and at their centres."""
+    gaps = np.diff(x)
+    cuts = np.union1d(local_maxima(gaps), local_maxima(-gaps))
+    cuts = cuts[(cuts > 0) & (cuts < len(gaps) - 1)]
+    return np.split(reference, np.sort(cuts[np.argsort(-gaps[cuts])[:MAX_CUTS]]) + 1)
+
+
+def _shared_out(lengths: list[int], total: int) -> Iterator[Array]:
+    """Yield the lengths raised to a total in every way: by ones, or if it is far by pairs."""
+    extra = total - sum(lengths)
+    unit = 1 if extra <= 2 else 2
+    for takers in combinations_with_replacement(range(len(lengths)), extra // unit):
+        shares = unit * np.bincount(np.array(takers, int), minlength=len(lengths))
+        shares[-1] += extra - shares.sum()
+        yield lengths + shares
 
 
 def _places(index: Array, count: int) -> Array:
