@@ -13,6 +13,7 @@ from .._forms.kernels import in_blocks
 from .._methods.extrema import subdivide
 from .._result import Approximation, read_fit
 from .._samples import Samples
+from .._threads import one_thread
 from .._types import Array
 from .code import Code, check_name
 from .schemes import SCHEMES
@@ -42,6 +43,7 @@ class Exported:
     scheme: str
 
 
+@one_thread
 def export(
     r: Approximation, language: str = "c", *, name: str = "f", dtype: Any = "float64"
 ) -> Exported:

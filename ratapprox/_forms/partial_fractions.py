@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 from scipy.linalg import lstsq
 
+from .._threads import one_thread
 from .._types import EPS, Array, Box, Degree
 from . import Form
 from .kernels import Frozen, in_blocks, limit_at_infinity
@@ -36,6 +37,7 @@ class PartialFractions(Frozen):
     limit: int | None = None
 
     @classmethod
+    @one_thread
     def of(cls, form: Form, points: Array, weights: Array | None) -> "PartialFractions":
         """Convert a form, by fitting its values at sorted points with its own poles."""
         poles, m = form.poles(), form.degree[0]

@@ -12,6 +12,7 @@ from .._points import is_interval
 from .._result import Approximation, conclude
 from .._samples import Samples, merge_repeats, read_samples
 from .._status import Status
+from .._threads import one_thread
 from .._types import NOISE, Function, Points
 from .extrema import subdivide
 from .greedy.search import MAX_DEGREE, Search
@@ -25,6 +26,7 @@ WELL_SAMPLED = 2
 BLOCKED = 30
 
 
+@one_thread
 def aaa(
     f: Function,
     z: Points,

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._progress import progress
 from .._result import Approximation
+from .._threads import one_thread
 from .._types import Degree, Function, Points
 from .differential_correction import correct
 from .levels.bracket import GAP, Answer
@@ -20,6 +21,7 @@ MAX_STEPS = 200
 ROUGH = 0.2
 
 
+@one_thread
 def bisection(
     f: Function,
     points: Points,

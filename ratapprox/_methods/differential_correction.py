@@ -7,6 +7,7 @@ import numpy as np
 
 from .._progress import progress
 from .._result import Approximation
+from .._threads import one_thread
 from .._types import Degree, Function, Points
 from .levels.bracket import GAP, Answer, Bracket
 from .levels.constraints import Constraint
@@ -16,6 +17,7 @@ from .uniform import UniformProblem, read_problem
 MAX_STEPS = 200
 
 
+@one_thread
 def differential_correction(
     f: Function,
     points: Points,

@@ -17,6 +17,7 @@ from .._forms.partial_fractions import PartialFractions
 from .._result import Approximation, conclude
 from .._samples import Samples, read_domain, read_samples
 from .._status import Status, Step
+from .._threads import one_thread
 from .._types import Box, Degree, Function, Points
 from .levels.limits import MAX_DEGREE, check_size
 from .squares.chebyshev_family import ChebyshevFamily
@@ -32,6 +33,7 @@ MAX_COEFFICIENTS = 300
 PINNED = 1e6
 
 
+@one_thread
 def least_squares(
     f: Function,
     points: Points,

@@ -14,6 +14,7 @@ from .._forms.roots import on_interval
 from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status, Step
+from .._threads import one_thread
 from .._types import EPS, NOISE, Array, Degree, Interval
 from .extrema import subdivide
 from .interval.function import IntervalFunction, error_peaks
@@ -34,6 +35,7 @@ SEARCH_DEGREE = 100
 BETWEEN = 4
 
 
+@one_thread
 def minimax(
     f: Callable[..., Any],
     domain: Interval,

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from .._errors import InputError
@@ -33,8 +34,15 @@ def decimal_mark(columns: list[list[str]], delimiter: str, source: Path) -> str:
     return "."
 
 
-def to_number(cell: str, decimal: str) -> float | None:
-    """Return the cell's number, NaN if it stands for a missing one, and None otherwise."""
+def to_numbers(cells: list[str], decimal: str) -> list[float | None]:
+    """Return each cell's number, NaN where it stands for a missing one, and None otherwise."""
+    if decimal == "." and "_" not in "".join(cells):
+        with suppress(ValueError):  # most columns are plain numbers
+            return [*map(float, cells)]
+    return [_to_number(cell, decimal) for cell in cells]
+
+
+def _to_number(cell: str, decimal: str) -> float | None:
     group = "," if decimal == "." else "."
     if "_" in cell or (group in cell and not _is_grouped(cell.partition(decimal)[0], group)):
         return math.nan if cell in MISSING else None

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from .._errors import InputError, warn
@@ -19,10 +20,11 @@ REMARK = re.compile(r'(?m)^([ \t]*[-+\u2212.\d][^#"\n]*?[\d.])(?: +#(?![Nn]/[Aa]
 def _split(text: str, delimiter: str, skip: int) -> list[Row]:
     """Return the rows that are not blank, without their empty last cells."""
     text = text.replace("\t", " ") if delimiter == " " else text
-    lines = (line.strip() + "\n" if delimiter == " " else line for line in io.StringIO(text))
+    lines: Iterable[str] = io.StringIO(text)
+    lines = (line.strip() + "\n" for line in lines) if delimiter == " " else lines
     reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t"), []
     for cells in reader:
-        cells = [cell.strip() for cell in cells]
+        cells = [*map(str.strip, cells)]
         while cells and not cells[-1]:
             cells.pop()
         if cells and reader.line_num > skip:
@@ -76,11 +78,12 @@ def _arrange(path: Path, rows: list[Row], decimal: str | None, delimiter: str) -
     if not start and full == 1 and _names_by_numbers(*rows[:2]):
         warn(f"Read line {rows[0].line} as the header.")
         start = 1
-    data = [row for row in rows[start:] if not row.is_comment]
+    data, comments = list[Row](), list[Row]()
+    for row in rows[start:]:
+        (comments if row.is_comment else data).append(row)
     width = max(len(row.cells) for row in data)
     above = [_names(row) for row in rows[:start]]
     headers = [names for names in above if len(names) >= max(width, min(usual, 2))][-2:]
-    comments = [row for row in rows[start:] if row.is_comment]
     if unused := [row.line for row in rows[: start - bool(headers)] + comments]:
         warn(f"Read {list_lines(unused)} as title or comment, not as data.")
     table = Table(path, headers, data, width, decimal, delimiter)
@@ -110,6 +113,8 @@ def _check_widths(table: Table, named: int) -> None:
     usual = Counter(len(row.cells) for row in table.rows).most_common(1)[0][0]
     for row in table.rows:
         count = len(row.cells)
+        if count == usual and not 1 < named < count:
+            continue
         longer = count > max(usual, named) or (table.delimiter == "," and 1 < named < row.numbers)
         if longer or (table.delimiter == " " and 1 < count < usual):
             raise InputError(

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._errors import InputError, warn
 from .._types import Array
-from .cells import NUMBER, decimal_mark, to_number
+from .cells import NUMBER, decimal_mark, to_numbers
 
 # The lines that decide the delimiter, and where the data starts.
 HEAD = 500
@@ -98,7 +98,7 @@ class Table:
         return list(data[:, complete])
 
     def _numbers(self, cells: list[str], decimal: str) -> list[float | None]:
-        numbers = [to_number(cell, decimal) for cell in cells]
+        numbers = to_numbers(cells, decimal)
         if None in numbers:
             k = numbers.index(None)
             raise InputError(

@@ -8,6 +8,7 @@ import torch
 
 from .._arguments import read_count
 from .._methods.greedy.search import MAX_DEGREE
+from .._threads import one_thread
 from .._types import Function, Points
 from ._from_aaa import CANDIDATES, fit_units, pole_sets, read_real_samples
 from ._mlp import MLP
@@ -34,6 +35,7 @@ class XNet(MLP):
         super().__init__([inputs, width, outputs], "cauchy", domain=domain)
 
     @classmethod
+    @one_thread
     def from_aaa(cls, f: Function, z: Points, *, width: int) -> "XNet":
         """Build a float64 network from AAA's poles and one linear solve, with no training.
 

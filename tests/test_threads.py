@@ -1,0 +1,30 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from threadpoolctl import ThreadpoolController
+
+import ratapprox
+
+BLAS = ThreadpoolController().select(user_api="blas")
+
+
+def counts():
+    return {library["num_threads"] for library in BLAS.info()}
+
+
+@pytest.mark.skipif(not len(BLAS), reason="this BLAS has no thread control")
+def test_a_fit_in_the_main_thread_limits_blas_until_it_ends():
+    seen, x = [], np.linspace(-1, 1, 50)
+
+    def f(x):
+        seen.append(min(counts()))
+        return np.exp(x)
+
+    with BLAS.limit(limits=2):
+        ratapprox.differential_correction(f, x, deg=2)
+        with pytest.raises(ratapprox.InputError):
+            ratapprox.aaa(f, x, deg=-1)
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda deg: ratapprox.aaa(f, x, deg=deg), range(3)))
+        assert (seen, counts()) == ([1, 2, 2, 2], {2})
