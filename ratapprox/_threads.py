@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def one_thread(function: Callable[P, T]) -> Callable[P, T]:
-    """Run the function under the limit. That holds for all threads, so only the main one sets it."""
+    """Run the function under the limit. It binds all threads, so only the main one sets it."""
 
     @wraps(function)
     def limited(*args: P.args, **kwargs: P.kwargs) -> T:

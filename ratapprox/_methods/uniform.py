@@ -15,7 +15,7 @@ from .._forms.chebyshev import ChebyshevRatio
 from .._lp.solve import SOLVERS
 from .._result import Approximation, conclude
 from .._samples import Samples, read_domain, read_samples
-from .._types import Array, Box, Degree, Function, Points
+from .._types import NOISE, Array, Box, Degree, Function, Points
 from .levels.bracket import GAP, Bracket, Fit, is_settled, status_of
 from .levels.constraints import Constraint, Constraints, read_constraints
 from .levels.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, guard_grid
@@ -28,6 +28,8 @@ from .remez.thinning import best_on_subsets
 
 # Constraints on coefficients need q >= 1 as stated. No Chebyshev series spans more than this.
 NO_BOUND = 1e15
+# Steps in which an error at rounding level must halve.
+PATIENCE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,10 @@ class UniformProblem:
         return np.flatnonzero(self.samples.all_weights)
 
     def is_settled(self, bracket: Bracket, gap: float = GAP) -> bool:
-        return is_settled(bracket.fit.error, bracket.lower_bound, self.samples.scale, gap)
+        error, scale, history = bracket.fit.error, self.samples.scale, bracket.history
+        stuck = len(history) > PATIENCE and history[-1 - PATIENCE].error < 2 * error
+        rounding = stuck and error <= NOISE * scale
+        return rounding or is_settled(error, bracket.lower_bound, scale, gap)
 
     def by_alternation(self, degree: Degree, guess: Form | None = None) -> Bracket:
         """Return the best fit of a type in one variable, with no constraints but r's zeros.

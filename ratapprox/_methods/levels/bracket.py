@@ -10,6 +10,9 @@ from ..._types import EPS, NOISE, Array
 GAP = 5e-4
 # Errors that differ by less than this, relative to f, differ by the rounding in evaluating r.
 ROUNDING = 16 * EPS
+# The level keeps above this share of the fit's error. Further ahead, it can reach rounding level
+# before any candidate is admissible, and there the LPs' answers are noise.
+LEAD = 1e-7
 
 
 def is_settled(error: float, lower_bound: float, scale: float, gap: float = GAP) -> bool:
@@ -67,7 +70,8 @@ class Bracket:
     @property
     def upper(self) -> float:
         """The level to work down from."""
-        return max(min(self.fit.error, self.estimate), self.lower_bound * (1 + GAP / 2))
+        reached = min(self.fit.error, max(self.estimate, LEAD * self.fit.error))
+        return max(reached, self.lower_bound * (1 + GAP / 2))
 
     def after(self, kind: str, answer: Answer) -> "Bracket":
         """Return the bracket that one more step leaves."""
