@@ -80,10 +80,8 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
                 column = 2 if method in CLASSICAL else int(method.endswith("LM"))
                 if column >= axes.shape[1]:
                     continue
-                ax, look = (
-                    axes[args.hidden.index(row["hidden"]), column],
-                    style[method] | {"marker": ""},
-                )
+                ax = axes[args.hidden.index(row["hidden"]), column]
+                look = style[method] | {"marker": ""}
                 kind = ("first-order training", "Levenberg-Marquardt", "classical")[column]
                 ax.set(title=f"{row['hidden']} nodes: {kind}", xlabel="x")
                 if name == "fits":

@@ -132,9 +132,8 @@ def _decode(value: Any) -> Any:
         case "array":
             dtype = {"float64": float, "complex128": complex, "bool": bool}[value["dtype"]]
             data = [_decode(v) if isinstance(v, dict) else v for v in value["data"]]
-            return (
-                np.array(data, bool if dtype is bool else float).view(dtype).reshape(value["shape"])
-            )
+            flat = np.array(data, bool if dtype is bool else float)
+            return flat.view(dtype).reshape(value["shape"])
         case "complex":
             return complex(value["real"], value["imag"])
         case "float":

@@ -16,7 +16,8 @@ GROUPS = {
     for group in (
         *(peers.aaa, peers.correction, peers.bisection, peers.minimax, peers.four_port),
         *(peers.exponential, networks.activations, networks.jacobian),
-        *(surface.fits, surface.surfaces, surface.use, surface.files, surface.training),
+        *(surface.fits, surface.surfaces, surface.use, surface.matrices),
+        *(surface.files, surface.training),
     )
 }
 COLUMNS = ("work", "seconds", "peer", "peer seconds", "speed-up", "MB", "note")

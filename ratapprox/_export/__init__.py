@@ -15,7 +15,8 @@ from .._result import Approximation, read_fit
 from .._samples import Samples
 from .._threads import one_thread
 from .._types import Array
-from .code import Code, check_name
+from .code import Code
+from .languages import Heading, c_source, check_name, numpy_source
 from .schemes import SCHEMES
 
 # Points of the dense grid. Schemes are compared on every tenth.
@@ -122,9 +123,8 @@ class Exporter:
         results = SCHEMES[scheme](code, self.r._form, self.samples)
         if not results or code.overflows:
             return ""
-        return code.source(
-            name, results, self.grid.values.shape[1:], comment, self.r.domain is None
-        )
+        heading = Heading(name, comment, self.r.domain is None, self.grid.values.shape[1:])
+        return (c_source if language == "c" else numpy_source)(code, results, heading)
 
     def difference(self, scheme: str, grid: Samples) -> float:
         """Return the largest difference from r on the grid and, with its weight, on the samples."""
@@ -160,9 +160,8 @@ def _dense_grid(r: Approximation) -> Array:
         assert own is not None
         return own
     if r.variables > 1:
-        axes = (
-            np.linspace(a, b, max(int(GRID_POINTS ** (1 / r.variables)), 2)) for a, b in r.domain
-        )
+        count = max(int(GRID_POINTS ** (1 / r.variables)), 2)
+        axes = (np.linspace(a, b, count) for a, b in r.domain)
         mesh = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, r.variables)
         return mesh if own is None else np.concatenate([mesh, own])
     ends = np.unique(np.concatenate([r.domain[0], () if own is None else own]))

@@ -24,9 +24,9 @@ def horner(code: Code, form: Form, samples: Samples) -> list[str]:
 def clenshaw(code: Code, form: Form, samples: Samples) -> list[str]:
     """Chebyshev series, for higher degrees while q keeps to a modest range."""
     box = getattr(form, "box", samples.box)
-    return (
-        [] if box is None else _ratio(code, _clenshaw, _to_unit(code, box), *form.coefficients(box))
-    )
+    if box is None:
+        return []
+    return _ratio(code, _clenshaw, _to_unit(code, box), *form.coefficients(box))
 
 
 def partial_fractions(code: Code, form: Form, samples: Samples) -> list[str]:

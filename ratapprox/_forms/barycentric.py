@@ -18,13 +18,11 @@ from .kernels import (
     quotient_derivative,
     weighted_sums,
 )
-from .lagrange import barycentric_weights, leja_nodes, log_product
+from .lagrange import barycentric_weights, leja_nodes, log_product, outliers
 from .roots import barycentric_roots, centre_and_radius, degrees
 
 # Beyond this many radii of the support, the sums cancel where a degree is lowered.
 FAR = 4
-# Points that lie this many times further out than all the rest stand for infinity.
-OUTLYING = 1e4
 # NumPy copies rows that are shorter than its buffer, which pays only below this length.
 SHORT_ROW = 512
 
@@ -65,7 +63,7 @@ class Barycentric(Frozen):
         preference, count = np.log(weight) / 2 - log_q, max(degree) + 1
         if abs(degree[0] - degree[1]) > 1:
             # Within the support, the lower degree would come from cancellation.
-            preference = np.where(_outliers(x, count), -np.inf, preference)
+            preference = np.where(outliers(x, count), -np.inf, preference)
         nodes = np.sort(leja_nodes(x, preference, count, first))
         weights = barycentric_weights(x[nodes], np.ones(len(nodes)), log_q[nodes])
         return cls(x[nodes], values[nodes], weights, degree)
@@ -304,12 +302,3 @@ class Barycentric(Frozen):
         p, q = basis @ (self.values.T * self.weights).T.reshape(len(z), -1), basis @ self.weights
         m, n = self.degree
         return scale * p[: m + 1].reshape(m + 1, *self.shape), scale * q[: n + 1]
-
-
-def _outliers(x: Array, kept: int) -> Array:
-    """Say which points stand for infinity. At least `kept` do not."""
-    distance = np.abs(x - np.median(x))
-    outer = np.unique(distance)[kept - 1 :]
-    leaps = np.flatnonzero(outer[1:] > OUTLYING * outer[:-1])
-    outlying: Array = distance > (outer[leaps[0]] if len(leaps) else np.inf)
-    return outlying

@@ -10,6 +10,9 @@ import numpy as np
 
 from .._types import TINY, Array
 
+# Points that lie this many times further out than all the rest stand for infinity.
+OUTLYING = 1e4
+
 
 def log_product(x: Array, roots: Array) -> tuple[Array, Array]:
     """Return the sign, or phase, and the log of the modulus of prod(x - roots).
@@ -56,3 +59,12 @@ def lagrange_basis(x: Array, log_weight: Array, nodes: Array, log_at_nodes: Arra
     basis[row] = 0
     basis[row, column] = np.exp(log_weight[row] - log_at_nodes[column])
     return basis
+
+
+def outliers(x: Array, kept: int) -> Array:
+    """Say which points stand for infinity. At least `kept` do not."""
+    distance = np.abs(x - np.median(x))
+    outer = np.unique(distance)[kept - 1 :]
+    leaps = np.flatnonzero(outer[1:] > OUTLYING * outer[:-1])
+    outlying: Array = distance > (outer[leaps[0]] if len(leaps) else np.inf)
+    return outlying

@@ -72,30 +72,20 @@ class PartialFractions(Frozen):
         basis, values = np.hstack([1 / (x[:, None] - poles), series]), values.reshape(len(x), -1)
         usable = np.isfinite(basis).all(axis=1) & np.isfinite(values).all(axis=1)
         basis, values = (a[usable] * weights[usable, None] for a in (basis, values))
-        solution, norms = (
-            np.zeros((basis.shape[1], values.shape[1]), complex),
-            np.abs(basis).max(axis=0),
-        )
+        solution = np.zeros((basis.shape[1], values.shape[1]), complex)
+        norms = np.abs(basis).max(axis=0)
         if residues is not None:
             solution[: len(poles)] = np.nan_to_num(residues.reshape(len(poles), values.shape[1]))
         for _ in range(2):
-            solution += (
-                lstsq(basis / norms, values - basis @ solution, cond=EPS, lapack_driver="gelsy")[0]
-                / norms[:, None]
-            )
+            left = values - basis @ solution
+            solution += lstsq(basis / norms, left, EPS, lapack_driver="gelsy")[0] / norms[:, None]
         strengths, series = np.split(solution.reshape(len(solution), *shape), [len(poles)])
         if real and len(poles):
             partner = np.abs(poles[:, None] - poles.conj()).argmin(axis=1)
             strengths = (strengths + strengths[partner].conj()) / 2
-        return cls(
-            poles,
-            strengths,
-            series.real if real else series,
-            centre.real if real else centre,
-            radius,
-            real,
-            m,
-        )
+        if real:
+            return cls(poles, strengths, series.real, centre.real, radius, real, m)
+        return cls(poles, strengths, series, centre, radius, real, m)
 
     @property
     def shape(self) -> tuple[int, ...]:

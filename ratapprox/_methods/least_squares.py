@@ -111,11 +111,8 @@ def _weight_unit(samples: Samples) -> float:
 
 def _normalised(samples: Samples) -> tuple[Samples, float]:
     """Return the samples that carry weight, with values and weights of size one, and f's unit."""
-    unit, weights = (
-        power_of_two(np.abs(samples.values).max()),
-        samples.all_weights,
-    )
-    weights = weights / _weight_unit(samples)
+    unit = power_of_two(np.abs(samples.values).max())
+    weights = samples.all_weights / _weight_unit(samples)
     weights = weights if samples.pinned is None else np.where(samples.pinned, PINNED, weights)
     values = samples.values / unit
     if samples.variables > 1 and values.dtype.kind == "c":

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._errors import InputError, require, warn
 from .._export import export
-from .._export.code import check_name
+from .._export.languages import check_name
 from .._methods.aaa import aaa
 from .._methods.bisection import bisection
 from .._methods.differential_correction import differential_correction
@@ -25,6 +25,11 @@ from .table import Table
 
 LANGUAGES = {".c": "c", ".h": "c", ".py": "numpy"}
 PICTURES = (".png", ".svg", ".pdf")
+# The members of a fit that --json prints as they are.
+REPORTED = (
+    *("method", "degree", "error", "rms", "lower_bound"),
+    *("pole_free", "converged", "domain", "scores"),
+)
 
 
 def fit(args: Namespace, notes: list[WarningMessage]) -> str:
@@ -148,19 +153,8 @@ def _check_outputs(args: Namespace) -> None:
 
 
 def _summary(r: Approximation) -> dict[str, Any]:
-    names = (
-        "method",
-        "degree",
-        "error",
-        "rms",
-        "lower_bound",
-        "pole_free",
-        "converged",
-        "domain",
-        "scores",
-    )
     poles = {"poles": _plain(r.poles())} if r.variables == 1 else {}
-    return {name: getattr(r, name) for name in names} | {"status": str(r.status)} | poles
+    return {name: getattr(r, name) for name in REPORTED} | {"status": str(r.status)} | poles
 
 
 def _plain(values: Any) -> Any:

@@ -98,10 +98,8 @@ def _compose(outer: list[Tensor], inner: dict[Order, Tensor]) -> Callable[[int, 
         for part in _up_to(rest):
             other = tuple(a - b for a, b in zip(order, part, strict=True))
             if other in inner:
-                term, ways = (
-                    derivative(k + 1, part) * inner[other],
-                    math.prod(map(math.comb, rest, part)),
-                )
+                term = derivative(k + 1, part) * inner[other]
+                ways = math.prod(map(math.comb, rest, part))
                 terms.append(term if ways == 1 else ways * term)
         return sum(terms[1:], terms[0])
 

@@ -83,10 +83,8 @@ def correction() -> Iterator[Row]:
     x = np.linspace(-1, 1, 1000)
     y = FUNCTIONS["cusp"](x)
     for deg in (5, 20):
-        ours, plain = (
-            partial(ratapprox.differential_correction, y, x, deg=deg),
-            partial(textbook_correction, y, x, 5),
-        )
+        ours = partial(ratapprox.differential_correction, y, x, deg=deg)
+        plain = partial(textbook_correction, y, x, 5)
         note = f"errors {ours().error:.5g} and {plain():.5g}"
         yield against(
             f"differential correction ({deg},{deg})",
@@ -102,10 +100,8 @@ def bisection() -> Iterator[Row]:
     with np.load(Path(__file__).parents[2] / "data" / "kdv.npz") as data:
         x, t, u = data["x"], data["t"], data["u"]
     part, axes = u[::10, ::10], (x[::10], t[::10])
-    ours, plain = (
-        partial(ratapprox.bisection, part, axes, deg=10),
-        partial(plain_bisection, part, axes, 10, 1e4),
-    )
+    ours = partial(ratapprox.bisection, part, axes, deg=10)
+    plain = partial(plain_bisection, part, axes, 10, 1e4)
     yield against("bisection, KdV, k=10, degree 10", ours, "cvxpy and HiGHS", plain)
     one = partial(one_highs_solve, part, axes, 20, 1e3, 0.006)
     for fit in (ratapprox.bisection, ratapprox.differential_correction):
@@ -121,10 +117,8 @@ def minimax() -> Iterator[Row]:
     times, cases = [], [(f, deg) for f in FUNCTIONS.values() for deg in (3, 6, 10)]
     cases += [(lambda x, k=k: ((1 + x) / 2) ** k, deg) for k in (0.25, 0.75) for deg in (5, 10)]
     for f, deg in cases:
-        ours, theirs = (
-            partial(ratapprox.minimax, f, (-1, 1), deg=deg),
-            partial(baryrat.brasil, f, (-1, 1), deg, info=True),
-        )
+        ours = partial(ratapprox.minimax, f, (-1, 1), deg=deg)
+        theirs = partial(baryrat.brasil, f, (-1, 1), deg, info=True)
         with (
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.suppress(np.linalg.LinAlgError, ValueError),

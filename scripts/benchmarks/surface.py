@@ -35,6 +35,10 @@ def kinked(x: Array) -> Any:
     return np.abs(x + 0.37) ** 0.75 * np.cos(2 * x)
 
 
+def rectified(x: Array) -> Any:
+    return np.abs(np.cos(7 * x)) / (1 + x)
+
+
 def row(work: str, ours: Call, peer: str = "", theirs: Call | None = None) -> Row:
     timed: Row = (
         against(work, ours, peer, theirs) if theirs else {"work": work, "seconds": race(ours)[0]}
@@ -50,6 +54,10 @@ def fits() -> Iterator[Row]:
         yield row(
             f"aaa, {size}", partial(ratapprox.aaa, y, x), "SciPy", partial(AAA, x, y, rtol=1e-13)
         )
+        theirs = partial(baryrat.aaa, x, y, tol=1e-13)
+        yield row(f"aaa, {size}", partial(ratapprox.aaa, y, x), "baryrat", theirs)
+        theirs = partial(AAA, x, kink, rtol=1e-13)
+        yield row(f"aaa, a kink, {size}", partial(ratapprox.aaa, kink, x), "SciPy", theirs)
         plain = partial(textbook_correction, kink, x, 4) if size < 10**4 else None
         for fit in (ratapprox.differential_correction, ratapprox.bisection):
             yield row(
@@ -61,12 +69,16 @@ def fits() -> Iterator[Row]:
         )
         yield row(f"least_squares, deg=None, {size}", partial(ratapprox.least_squares, noisy, x))
     for deg in (2, 6, 20):
-        theirs = partial(baryrat.brasil, wave, (-1, 1), deg) if deg == 6 else None
+        brasil = partial(baryrat.brasil, wave, (-1, 1), deg) if deg == 6 else None
         yield row(
             f"minimax, degree {deg}",
             partial(ratapprox.minimax, wave if deg < 20 else kinked, (-1, 1), deg=deg),
             "brasil",
-            theirs,
+            brasil,
+        )
+        yield row(
+            f"minimax, two kinks, degree {deg}",
+            partial(ratapprox.minimax, rectified, (0, 1), deg=deg),
         )
     yield row("aaa, interval", partial(ratapprox.aaa, wave, (-1, 1)))
 
@@ -75,9 +87,8 @@ def _restarts(y: Array, x: Array, n: int) -> None:
     """What a SciPy user does for want of starting values."""
 
     def residual(c: Array) -> Any:
-        return (
-            polynomial.polyval(x, c[: n + 1]) / polynomial.polyval(x, np.append(1, c[n + 1 :])) - y
-        )
+        p, q = c[: n + 1], np.append(1, c[n + 1 :])
+        return polynomial.polyval(x, p) / polynomial.polyval(x, q) - y
 
     for start in np.random.default_rng(0).normal(0, 0.3, (10, 2 * n + 1)):
         optimize.least_squares(residual, start, method="lm", max_nfev=2000)
@@ -133,15 +144,21 @@ def use() -> Iterator[Row]:
         for own, other_name in (("poles", "poles"), ("zeros", "roots"), ("residues", "residues")):
             first_calls = partial(_first_call, r, own), partial(_first_call, peer, other_name)
             yield row(f"{own}, degree {deg}", first_calls[0], "SciPy", first_calls[1])
+        yield row(f"denominator, degree {deg}, 2000", partial(r.denominator, z))
         yield row(f"coefficients, degree {deg}", r.coefficients)
         yield row(f"partial_fractions, degree {deg}", partial(_first_call, r, "partial_fractions"))
         yield row(f"export, degree {deg}", partial(ratapprox.export, r))
+
+
+def matrices() -> Iterator[Row]:
     r = ratapprox.minimax(np.exp, (-np.inf, 0), deg=14)
     for size in (50, 300, 1000):
         root = np.random.default_rng(0).normal(size=(size, size))
-        matrix, v = -root @ root.T, root[0]
-        theirs = partial(lambda matrix, v: linalg.expm(matrix) @ v, matrix, v)
-        yield row(f"apply, dense {size}", partial(ratapprox.apply, r, matrix, v), "expm", theirs)
+        for kind, skew in (("symmetric", 0), ("general", 0.1 / size)):
+            matrix, v = -root @ root.T + skew * (root - root.T), root[0]
+            ours = partial(ratapprox.apply, r, matrix, v)
+            theirs = partial(lambda matrix, v: linalg.expm(matrix) @ v, matrix, v)
+            yield row(f"apply, dense, {kind}, {size}", ours, "expm", theirs)
 
 
 def files() -> Iterator[Row]:
@@ -159,11 +176,8 @@ def files() -> Iterator[Row]:
     )
     with tempfile.TemporaryDirectory() as folder:
         for size in SIZES:
-            x, saved, table = (
-                np.linspace(-1, 1, size),
-                Path(folder, "r.json"),
-                Path(folder, "t.csv"),
-            )
+            x = np.linspace(-1, 1, size)
+            saved, table = Path(folder, "r.json"), Path(folder, "t.csv")
             yield row(f"save, {size}", partial(ratapprox.save, ratapprox.aaa(wave, x), saved))
             yield row(f"load, {size}", partial(ratapprox.load, saved))
             np.savetxt(table, np.column_stack([x, wave(x)]), delimiter=",")
@@ -182,3 +196,7 @@ def training() -> Iterator[Row]:
         for optimizer in ("lm", "adam", "lbfgs"):
             yield row(f"train, {optimizer}, 30 epochs, {size}", partial(train, x, optimizer))
         yield row(f"XNet.from_aaa, {size}", partial(nn.XNet.from_aaa, kinked, x, width=8))
+        module = nn.to_module(ratapprox.aaa(wave, x))
+        yield row(f"to_module's forward, {size}", partial(module, torch.tensor(x)[:, None]))
+    for width in (4, 40, 400):
+        yield row(f"to_rational, width {width}", partial(nn.to_rational, nn.XNet(1, width)))

@@ -28,13 +28,9 @@ def polished(
     """Return the fit whose weighted error is signs * height, and the corrected height."""
     signs = np.zeros(len(samples)) if signs is None else signs
     # The careful evaluation is accurate beside the largest value, which a weight may not allow.
-    uniform = (
-        samples.weighted(np.full(len(samples), np.abs(form.values).max())).max()
-        < 100 * samples.scale
-    )
-    form = replace(
-        form, careful=form.careful or bool(uniform and 0 < abs(height) < CAREFUL * samples.scale)
-    )
+    uniform = samples.all_weights.max() * np.abs(form.values).max() < 100 * samples.scale
+    if uniform and 0 < abs(height) < CAREFUL * samples.scale:
+        form = replace(form, careful=True)
     miss, scale = samples.residual(form) - signs * height, samples.scale
     basis = samples.weighted(cardinal_basis(form, samples.points))
     by_weight = basis * (form.values - form(samples.points)[:, None]) / scale

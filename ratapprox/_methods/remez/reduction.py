@@ -59,14 +59,11 @@ class Reduction:
         x = np.concatenate([zeros, np.setdiff1d(x if double == 1 else np.append(-x, x), zeros)])
         t = self.variable(x)
         values = reduced(t) * self._factor(x)
-        weight = (
-            1 / np.abs(values).clip(np.abs(values[len(zeros) :]).min()) if self.relative else 1.0
-        )
+        size = np.abs(values)
+        weight = 1 / size.clip(size[len(zeros) :].min()) if self.relative else np.ones(len(x))
         log_q = reduced.log_denominator(t)[1]
         form = Barycentric.through(x, values, log_q, degree, weight, range(len(zeros)))
-        return polished(
-            replace(form, careful=reduced.careful), Samples(x, values, weight * np.ones(len(x)))
-        )[0]
+        return polished(replace(form, careful=reduced.careful), Samples(x, values, weight))[0]
 
     def _factor(self, x: Array) -> Array:
         factor: Array = (x[:, None] - self.zeros).prod(axis=1)
