@@ -24,7 +24,7 @@ def read_numbers(name: str, given: Any, *, copy: bool = True) -> Array:
         if array.dtype == object:
             array = _from_objects(array)
         array = array.astype(complex if array.dtype.kind == "c" else float, copy=copy)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"{name} must be an array of numbers ({error}). Convert it to numbers first."
         ) from error

@@ -69,3 +69,16 @@ def test_one_sparse_factorisation_for_each_conjugate_pair(monkeypatch):
 def test_shapes_must_match():
     with pytest.raises(InputError, match="square"):
         apply(ratapprox.minimax(np.exp, (0, 1), deg=1), np.eye(3), np.ones(4))
+
+
+def test_a_badly_scaled_matrix_keeps_its_accuracy():
+    line = np.eye(6, k=1) + np.eye(6, k=-1) - 2 * np.eye(6)
+    grid, v = np.kron(line, np.eye(6)) + np.kron(np.eye(6), line), np.ones(36)
+    r = ratapprox.minimax(np.exp, (-np.inf, 0), deg=12)
+    penalised, units = grid.copy(), np.logspace(0, 12, 36)
+    penalised[-1, -1] = -1e16
+    expected = linalg.expm(grid[:-1, :-1]) @ v[:-1]
+    np.testing.assert_allclose(apply(r, penalised, v)[:-1], expected, atol=1e-10)
+    grid = grid - 0.01
+    similar = units[:, None] * grid / units
+    np.testing.assert_allclose(apply(r, similar, units) / units, linalg.expm(grid) @ v, atol=1e-10)

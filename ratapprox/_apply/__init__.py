@@ -18,8 +18,8 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     """Return r(A) v, by one linear solve for each pole, or for each conjugate pair if all is real.
 
     It approximates f(A) v where A's eigenvalues lie in the fit's domain and A is nearly normal.
-    A dense A is first reduced to tridiagonal or Hessenberg form, so many poles cost little more
-    than one.
+    An evenly scaled dense A is first reduced to tridiagonal or Hessenberg form, so many poles cost
+    little more than one.
 
     Parameters
     ----------
@@ -68,7 +68,7 @@ def _fractions(form: PartialFractions, matrix: Any, vectors: Array) -> Array:
     """Sum the terms residue (A - pole I)^-1 v."""
     real = form.real and not (np.iscomplexobj(matrix) or np.iscomplexobj(vectors))
     poles, residues = form.upper_half if real else (form.places, form.columns[0])
-    systems = shifted_systems(matrix, vectors, len(poles))
+    systems = shifted_systems(matrix, vectors, poles)
     total = np.zeros((vectors.size, residues.shape[1]), complex)
     for start in range(0, len(poles), systems.batch):
         part = slice(start, start + systems.batch)

@@ -14,6 +14,8 @@ from .._types import Array
 REDUCTION, ROWS_PER_VECTOR = 3, 20
 # Up to this many rows, no reduction pays.
 SMALL = 16
+# Nor is one safe where some rows or columns are this many times larger than others.
+UNEVEN = 100
 # Entries of the systems that are solved in one call.
 BATCH_ENTRIES = 30_000
 # Columns of workspace, which LAPACK's blocked reductions need.
@@ -37,20 +39,27 @@ class Shifted(NamedTuple):
     restore: Callable[[Array], Array] = np.asarray
 
 
-def shifted_systems(matrix: Any, vectors: Array, count: int) -> Shifted:
-    """Prepare for `count` shifts and vectors of shape (n, k). A singular one is a LinAlgError."""
+def shifted_systems(matrix: Any, vectors: Array, shifts: Array) -> Shifted:
+    """Prepare for these shifts and vectors of shape (n, k). A singular one is a LinAlgError."""
     if sparse.issparse(matrix):
         return _sparse(matrix, vectors)
-    if len(matrix) > SMALL and count > 1:
+    if len(matrix) > SMALL and len(shifts) > 1 and _is_evenly_scaled(matrix, shifts):
         hermitian = not np.count_nonzero(matrix != matrix.conj().T)
         few_vectors = (vectors.shape[1] - 1) * ROWS_PER_VECTOR < len(matrix)
-        if hermitian or (count > REDUCTION and few_vectors):
+        if hermitian or (len(shifts) > REDUCTION and few_vectors):
             return _banded(matrix, vectors, hermitian)
 
     def solve(shifts: Array) -> Array:
         return np.linalg.solve(matrix - shifts[:, None, None] * np.eye(len(matrix)), vectors[None])
 
     return Shifted(solve, BATCH_ENTRIES // (matrix.size + vectors.size) + 1)
+
+
+def _is_evenly_scaled(matrix: Array, shifts: Array) -> bool:
+    """A reduction spreads the rounding of the largest entry over all, unlike elimination."""
+    size = np.abs(matrix)
+    rows, columns = size.max(axis=1), size.max(axis=0)
+    return bool(rows.max() <= UNEVEN * (min(rows.min(), columns.min()) + np.abs(shifts).min()))
 
 
 def _banded(matrix: Array, vectors: Array, hermitian: bool) -> Shifted:

@@ -80,6 +80,12 @@ class ChebyshevRatio(Frozen):
     def denominator(self, points: Array) -> Array:
         return evaluate_series(self.q, points, self.box)
 
+    def within(self, bound: float, points: Array) -> "ChebyshevRatio":
+        """Add to q the least constant that brings max q / min q on the points down to the bound."""
+        values, q = self.denominator(points), self.q.copy()
+        q.flat[0] += max(values.max() - bound * values.min(), 0) / (bound - 1)
+        return ChebyshevRatio(self.p, q, self.box)
+
     def poles(self) -> Array:
         return self._roots(self.q[: self.degree[1] + 1])
 

@@ -19,7 +19,7 @@ from .._types import NOISE, Array, Box, Degree, Function, Points
 from .levels.bracket import GAP, Bracket, Fit, is_settled, status_of
 from .levels.constraints import Constraint, Constraints, read_constraints
 from .levels.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, guard_grid
-from .levels.question import Levels
+from .levels.question import BLUR, Levels
 from .levels.spaces import ChebyshevSpace, LagrangeSpace, Space
 from .levels.taming import tamed
 from .remez.continuation import Continuation
@@ -110,7 +110,10 @@ class UniformProblem:
     def start(self) -> Bracket:
         """Return a fit that meets the constraints, from which the LP steps set out."""
         if not self.is_adaptive:
-            return Bracket(self.levels.first_fit())
+            # Where the LPs may prove nothing, the optimum with no bound on q still is a bound.
+            unproved = len(self.box) == 1 and self.levels.noise > BLUR
+            bound = self.by_alternation(self.degree).lower_bound if unproved else 0.0
+            return Bracket(self.levels.first_fit(), bound)
         m, n = self.degree
         if self.is_free:
             return Bracket(self.by_alternation((max(m - 1, 0), max(n - 1, 0))).fit)
@@ -121,7 +124,8 @@ class UniformProblem:
         if self.prove and not self.is_adaptive:
             with np.errstate(all="ignore"):
                 bracket = tamed(self.levels, bracket, self.box)
-        form, error = self._normalised(bracket.fit.form), bracket.fit.error
+        form = self._normalised(bracket.fit.form)
+        error = bracket.fit.error if form is bracket.fit.form else self.samples.error(form)
         status = status_of(error, bracket.lower_bound, self.samples.scale)
         return conclude(
             form,

@@ -14,7 +14,9 @@ from .table import HEAD, Row, Table, list_lines
 MAX_BYTES = 200_000_000
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "space": " ", "pipe": "|"}
 # A comment after a row of numbers. A spreadsheet's #N/A is a cell.
-REMARK = re.compile(r'(?m)^([ \t]*[-+\u2212.\d][^#"\n]*?[\d.])(?: +#(?![Nn]/[Aa])|\t+# ).*')
+REMARK = re.compile(
+    r'(?mi)^([ \t]*[-+\u2212.\d](?:[^#"\n]|#n/a)*?(?:[\d.]|#n/a))(?: *#(?!n/a)|\t+# ).*'
+)
 
 
 def _split(text: str, delimiter: str, skip: int) -> list[Row]:
@@ -82,7 +84,7 @@ def _arrange(path: Path, rows: list[Row], decimal: str | None, delimiter: str) -
     for row in rows[start:]:
         (comments if row.is_comment else data).append(row)
     width = max(len(row.cells) for row in data)
-    above = [_names(row) for row in rows[:start]]
+    above = [_names(row, width) for row in rows[:start]]
     headers = [names for names in above if len(names) >= max(width, min(usual, 2))][-2:]
     if unused := [row.line for row in rows[: start - bool(headers)] + comments]:
         warn(f"Read {list_lines(unused)} as title or comment, not as data.")
@@ -92,9 +94,11 @@ def _arrange(path: Path, rows: list[Row], decimal: str | None, delimiter: str) -
 
 
 def _names_by_numbers(first: Row, second: Row) -> bool:
-    """Say whether the first row is a header such as T,300,400: a word above a number leads it."""
-    word = first.cells[0].lower() not in MISSING and not NUMBER.fullmatch(first.cells[0])
-    return word and bool(NUMBER.fullmatch(second.cells[0]))
+    """Say whether the first row is a header such as T,300,400, or as pandas' ,0,1."""
+    name, *rest = first.cells
+    word = name.lower() not in MISSING and not NUMBER.fullmatch(name)
+    counted = not name and rest == [*map(str, range(len(rest)))]
+    return (word or counted) and bool(NUMBER.fullmatch(second.cells[0]))
 
 
 def _is_text(row: Row) -> bool:
@@ -103,9 +107,9 @@ def _is_text(row: Row) -> bool:
     return row.is_comment or words > row.numbers or (words > 0 and not row.numbers)
 
 
-def _names(row: Row) -> list[str]:
+def _names(row: Row, width: int) -> list[str]:
     first, *rest = row.cells
-    return rest if first == "#" else [first.lstrip("# "), *rest]
+    return rest if first == "#" and len(row.cells) != width else [first.lstrip("# "), *rest]
 
 
 def _check_widths(table: Table, named: int) -> None:

@@ -45,6 +45,16 @@ def read_data(model: nn.Module, x: Any, y: Any) -> tuple[Tensor, Tensor]:
     return x, y + 0j if output.is_complex() else y
 
 
+def check_range(y: Tensor, dtype: torch.dtype) -> None:
+    """Refuse values whose squared errors the dtype of the training steps cannot hold."""
+    size, limit = y.abs().max().item(), torch.finfo(dtype).max ** 0.45
+    if size and not 1 / limit < size < limit:
+        raise InputError(
+            f"y reaches {size:.3g}, and training in {dtype} takes sizes from {1 / limit:.0e} to "
+            f"{limit:.0e}. Rescale y."
+        )
+
+
 def _columns(name: str, given: Any) -> Any:
     if isinstance(given, Tensor):
         wide = torch.complex128 if given.is_complex() else torch.float64

@@ -11,7 +11,7 @@ from torch import nn
 
 from .._arguments import read_count
 from .._errors import InputError
-from ._data import read_data, rescale_output
+from ._data import check_range, read_data, rescale_output
 from ._gradient_descent import ADAMS
 from ._history import History, keep_best
 from ._mlp import needs_argument
@@ -83,11 +83,13 @@ def train(
     with _training(model, seed, plan):
         x, y = read_data(model, x, y)
         # A small model can be as accurate as float32 allows only if the steps are in float64.
-        worker = model
-        if plan.optimizer == "lm" and x.dtype != next(model.parameters()).dtype:
-            worker = copy.deepcopy(model).to(x.dtype)
-        own = DataFit(model, x.to(next(model.parameters()).dtype), y, size)
-        fit = own if worker is model else DataFit(worker, x, y)
+        # Other optimisers' squares and quotients need at least float32.
+        dtype = next(model.parameters()).dtype
+        wide = x.dtype if plan.optimizer == "lm" else torch.promote_types(dtype, torch.float32)
+        check_range(y, wide)
+        worker = model if wide == dtype else copy.deepcopy(model).to(wide)
+        own = DataFit(model, x.to(dtype), y, size)
+        fit = own if worker is model else DataFit(worker, x.to(wide), y, size)
 
         def losses() -> Iterator[float]:
             unit = rescale_output(fit, plan.epochs != 0)

@@ -47,6 +47,8 @@ SAME = {
     "units": CLEAN.replace("signal\n", "signal\ns,V\n"),
     "comments": "# made on 3 May\n# time signal\n" + BODY.replace(",", " ") + "# end\n",
     "comments after rows": CLEAN.replace(ROWS[3], ROWS[3] + "  # late, by 2 s"),
+    "comments with no space": CLEAN.replace("\n", "#note\n").replace("signal#note", "signal"),
+    "a comment after a missing cell": CLEAN + "9,#N/A # bad\n",
     "a number as a name": CLEAN.replace("signal", "1"),
     "blank rows": CLEAN.replace("\n", "\n\n,\n"),
     "empty columns": "," + CLEAN.replace("\n", ",\n,"),
@@ -100,10 +102,12 @@ def test_an_error_is_one_line_that_names_the_cause(run, table, arguments, messag
     assert message in err
 
 
-def test_a_header_of_numbers(run):
-    table = "T,300,400\n" + "".join(f"{row},1\n" for row in ROWS)
-    result = json.loads(run("fit", "data.csv", "-x", "T", "-y", "300", "--json", table=table)[1])
-    assert (result["samples"], result["y"]) == (12, ["300"])
+@pytest.mark.parametrize("header", ["T,300,400", ",0,1", "#,a,b"])
+def test_headers_that_look_like_data_or_comments(run, header):
+    table = header + "\n" + "".join(f"{k},{row}\n" for k, row in enumerate(ROWS))
+    _, x, y = header.split(",")
+    result = json.loads(run("fit", "data.csv", "-x", x, "-y", y, "--json", table=table)[1])
+    assert (result["samples"], result["domain"]) == (12, [[-2, 1500]])
 
 
 def test_options_settle_what_is_ambiguous(run):

@@ -195,3 +195,8 @@ def test_several_kinks_on_an_interval():
 
     r, x = aaa(hat, (-2, 2), rtol=1e-6), graded(-2, 2, (-1, 0, 1))
     assert np.abs(r(x) - hat(x)).max() <= 1e-6
+
+
+def test_a_coarse_table_of_gamma_shows_its_poles():
+    r = aaa(special.gamma, np.linspace(-1.9, 2.1, 25) + 1e-3)
+    np.testing.assert_allclose(real_poles(r, -1.9, 2.1), [-1, 0], atol=1e-8)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import special
 
-from cases import BOUNDED, FINE, GRID, alternations, cusp, real_poles
+import ratapprox
+from cases import BOUNDED, FINE, GRID, alternations, cusp, real_poles, unconverged_allowed
 from ratapprox import InputError, bisection, differential_correction
 
 OPTIMA = {
@@ -119,3 +120,16 @@ def test_both_methods_agree_where_f_spans_many_decades():
         fit(np.exp, x, deg=6, weight="relative") for fit in (bisection, differential_correction)
     )
     assert one.lower_bound == pytest.approx(other.error, rel=1e-3)
+
+
+@pytest.mark.parametrize("method", [differential_correction, ratapprox.bisection])
+def test_no_bound_is_claimed_from_rounding(method):
+    x, u = np.linspace(0, 1, 200), np.linspace(-1, 1, 201)
+    with unconverged_allowed():
+        wide = [
+            method(np.exp, x, deg=4, domain=(-1e3, 1e3), denominator_bound=k) for k in (1e2, 1e4)
+        ]
+        steep = [method(abs, u, deg=14, denominator_bound=k) for k in (1e11, 1e12, 1e16)]
+    for fits in (wide, steep):
+        assert all(r.lower_bound <= fits[0].error for r in fits)
+    assert max(r.error for r in wide) < 1e-3

@@ -5,7 +5,7 @@ from numpy.polynomial.polynomial import polyval
 from scipy import optimize, special
 from scipy.interpolate import AAA
 
-from cases import FINE, real_poles, runge
+from cases import FINE, real_poles, runge, unconverged_allowed
 from ratapprox import InputError, least_squares
 
 X = np.linspace(-1, 1, 200)
@@ -115,3 +115,11 @@ def test_graded_samples_are_fitted_as_well_as_scipys_aaa_fits_them():
         peer = AAA(x, special.k0(x), max_terms=29)
     theirs = np.sqrt(np.mean((peer(x) - special.k0(x)) ** 2))
     assert least_squares(special.k0, x, deg=28).rms < theirs
+
+
+@pytest.mark.parametrize("count", [40, 300])
+def test_a_true_pole_outlasts_the_spurious_ones_beside_it(rng, count):
+    x = np.linspace(0, 3, count)
+    with unconverged_allowed():
+        r = least_squares(np.tan(x) * (1 + 1e-3 * rng.normal(size=count)), x, deg=6)
+    assert np.abs(r.poles() - np.pi / 2).min() < 1e-3

@@ -164,3 +164,14 @@ def test_the_units_of_y_make_no_difference(network, optimizer):
         errors.append(history.best_loss**0.5 / unit)
     assert max(errors) < 5 * errors[0]
     assert nn.to_rational(model)(0.5) == pytest.approx(model(torch.tensor([[0.5]]).double()).item())
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "lbfgs"])
+def test_half_precision_trains(optimizer):
+    x, model = np.linspace(-1, 1, 64), nn.MLP([1, 8, 1], "tanh").half()
+    assert nn.train(model, x, np.sin(3 * x), optimizer=optimizer, epochs=20).best_loss < 0.01
+
+
+def test_values_whose_squares_underflow_are_refused():
+    with pytest.raises(InputError, match="Rescale y"):
+        nn.train(nn.XNet(1, 3).double(), [0, 1], [1e-200, 2e-200])

@@ -8,7 +8,7 @@ from ..._samples import Samples
 from ..._types import EPS, Array
 
 # The samples around a pole that are asked whether they show it.
-WINDOW = 13
+WINDOW, NARROW_WINDOW = 13, 8
 # A pole is shown where its term explains the samples this much better than a polynomial alone.
 # A jump or a cusp gains less than 10.
 SHOWN = 30
@@ -44,10 +44,22 @@ def spikes(form: Form, window: Samples, foot: complex, error: float) -> bool:
 def is_shown(window: Samples, pole: complex, others: Array) -> bool:
     """Say whether the samples around a pole need it.
 
-    The nearest sample has no say, as a pole can always explain a single outlier. The other
-    poles in doubt join the background, and those at the same place form a multiple pole.
+    The nearest sample has no say, as a pole can always explain a single outlier. The pole is tried
+    with the `others` that are in doubt. As those may be spurious it is also tried alone, and as
+    coarse samples may be far from a polynomial, on fewer of them.
     """
-    window = window[1:]
+    if _gains(window[1:], pole, others, short=len(window) < WINDOW):
+        return True
+    sizes = [WINDOW] * bool(len(others)) + [NARROW_WINDOW] * (len(window) > NARROW_WINDOW)
+    return any(_gains(window[1:size], pole, others[:0], short=False) for size in sizes)
+
+
+def _gains(window: Samples, pole: complex, others: Array, *, short: bool) -> bool:
+    """Say whether the pole's term fits the samples far better than the background does.
+
+    That is a polynomial and the other poles. Those at the same place form a multiple pole. In a
+    `short` table, the fit had few samples beyond these to place its poles by.
+    """
     z, distance = window.points, np.abs(others - pole)
     same = distance < np.abs(z[0] - pole) / 2
     reach = np.abs(z[-1] - pole)
@@ -56,7 +68,6 @@ def is_shown(window: Samples, pole: complex, others: Array) -> bool:
     # Two samples beyond the unknowns keep a close fit from being chance.
     spare = len(z) - terms.shape[1] - 2
     crowded = (~same & (distance < CROWDED * np.abs(z[:2] - pole).max())).any()
-    short = len(z) < WINDOW - 1
     if crowded or short:
         spare -= terms.shape[1] - 1  # the other poles' places were fitted to these samples too
     if spare < 1 or not np.isfinite(terms).all():

@@ -19,11 +19,12 @@ import numpy as np
 
 from ..._errors import InputError
 from ..._forms import Form
+from ..._forms.chebyshev import ChebyshevRatio
 from ..._lp.program import Outcome, Program, Solution
 from ..._lp.solve import solve
 from ..._samples import Samples
-from ..._types import TINY, Array
-from .bracket import Answer, Fit
+from ..._types import EPS, TINY, Array
+from .bracket import GAP, Answer, Fit
 from .constraints import Constraints
 from .spaces import Space
 from .working_set import FLOOR, HIGH, LOW, OVER, UNDER, WorkingSet
@@ -44,6 +45,8 @@ PRECISION = 0.1
 MAX_ROUNDS = 40
 # Rows are dropped when the error has fallen by this factor. More often, they would come back.
 PRUNE = 0.8
+# Relative to f, the rounding in a series that is part of the LP's tolerance.
+BLUR = 1e-9
 
 
 class Stated(NamedTuple):
@@ -131,9 +134,14 @@ class Levels:
                 del growths[0]
                 continue
             form = None if solution.x is None else stated.form(solution.x)
+            proved = proved and not self._is_blurred(level)
             if form is None or (proved and patient):
                 return Answer(found, level * proved)
             fit, estimate, grew = self._inspect(form, level)
+            if fit is None and not (grew or self.constraints) and self.bound is not None:
+                # No row is missing, so q has passed its bound by the solver's inaccuracy.
+                assert isinstance(form, ChebyshevRatio)
+                fit, _, grew = self._inspect(form.within(self.bound, self.rows.points), level)
             found = fit if fit is not None and fit.error < (found or best).error else found
             if not patient:
                 self._latest = form
@@ -145,6 +153,20 @@ class Levels:
                     break
                 growths = [np.sqrt(growths[0])]  # no row stops this pole, so step shorter
         return Answer(found)
+
+    def _is_blurred(self, level: float) -> bool:
+        """Say whether the fits at this level may be too close to rounding for an LP to see them."""
+        return self.noise > max(2 * GAP * level / self.samples.scale, BLUR)
+
+    @cached_property
+    def noise(self) -> float:
+        """The rounding in an admissible fit at worst, relative to f.
+
+        In several variables, fits do not come near a bound on q so large that it would count.
+        """
+        stated = self.bound is not None and not self.constraints.convex
+        span = self.bound if stated and self.samples.variables == 1 else None
+        return EPS * max(self.space.amplification(self.samples), span or 1.0)
 
     def _is_held_back(self, stated: Stated, solution: Solution, starting: bool) -> bool:
         """Say whether the limit on q's growth may be why the level was missed."""

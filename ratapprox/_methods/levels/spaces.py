@@ -52,6 +52,9 @@ class Space(Protocol):
 
     def constant(self, value: float) -> Form: ...
 
+    def amplification(self, samples: Samples) -> float:
+        """Return how far p's coefficients can exceed its values among the samples."""
+
     def frame(self, points: Array, weights: Array, log_q: Array) -> Frame:
         """Return a basis that suits the latest fit. `weights` is zero at a point without data."""
 
@@ -88,6 +91,9 @@ class LagrangeSpace:
     @property
     def sizes(self) -> tuple[int, int]:
         return self.degree[0] + 1, self.degree[1] + 1
+
+    def amplification(self, samples: Samples) -> float:
+        return 1.0
 
     def constant(self, value: float) -> Form:
         return Barycentric.constant(self.box[0][0], value)
@@ -183,6 +189,12 @@ class ChebyshevSpace:
     def sizes(self) -> tuple[int, int]:
         m, n = (len(exponents(len(self.box), degree)) for degree in self.degree)
         return m, n
+
+    def amplification(self, samples: Samples) -> float:
+        """That is the growth of a Chebyshev polynomial from the samples' box out to the domain."""
+        assert samples.box is not None
+        reach = np.abs(to_unit(np.transpose(self.box), samples.box)).max()
+        return float(np.cosh(self.degree[0] * np.arccosh(max(reach, 1))))
 
     def constant(self, value: float) -> Form:
         one = np.ones((1,) * len(self.box))

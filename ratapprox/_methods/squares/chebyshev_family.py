@@ -67,10 +67,8 @@ class ChebyshevFamily:
         """Add the least constant that keeps q within its bound."""
         q = q / math.copysign(np.abs(q).max(), q[0])
         if self.guards is not None:
-            values = self._space.form(q[:1].repeat(self._space.sizes[0]), q).denominator(
-                self.guards
-            )
-            q[0] += max(values.max() - DEFAULT_BOUND * values.min(), 0) / (DEFAULT_BOUND - 1)
+            form = self._space.form(np.zeros(self._space.sizes[0]), q)
+            q[0] = form.within(DEFAULT_BOUND, self.guards).q.flat[0]
         return q
 
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
