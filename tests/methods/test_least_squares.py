@@ -123,3 +123,11 @@ def test_a_true_pole_outlasts_the_spurious_ones_beside_it(rng, count):
     with unconverged_allowed():
         r = least_squares(np.tan(x) * (1 + 1e-3 * rng.normal(size=count)), x, deg=6)
     assert np.abs(r.poles() - np.pi / 2).min() < 1e-3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_line_of_a_spectrum_gets_its_poles(seed):
+    rng, x = np.random.default_rng(seed), np.linspace(0, 10, 5000)
+    heights, centres, widths = rng.uniform([0.3, 0.3, 0.01], [2, 9.7, 0.1], (8, 3)).T
+    y = (heights / (1 + ((x[:, None] - centres) / widths) ** 2)).sum(axis=1)
+    assert least_squares(y + rng.normal(0, 0.01, len(x)), x, deg=16).rms < 0.0105

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from .variable_projection import Bases, Projection
 
 # Places along the samples at which a new pair of poles is tried.
 PLACES = 5
+# The samples in a stretch over which the errors are summed.
+STRETCH = 7
 # The distance of a spare pole.
 FAR = 30.0
 # AAA's poles are a start where its error is below this, relative to f.
@@ -150,6 +153,19 @@ class PoleFamily:
                 for place, height in [(narrow, 0.03), *((p, 0.3) for p in spread)]:
                     pole = place - height * abs(place) if self.stable else place + 1j * height
                     yield self.admissible(np.append(poles, [pole, np.conj(pole)]))
+
+    def swaps(self, fit: Projection) -> Iterator[Array]:
+        """Yield the poles with two moved to the worst stretch, where a peak may be missed."""
+        poles, x = fit.denominator, self._unit
+        if not self.samples.is_real or len(x) < 10 * STRETCH:
+            return
+        squares = np.square(fit.data - fit.fitted).sum(axis=1)
+        first = np.convolve(squares, np.ones(STRETCH), "valid").argmax()
+        new = x[first + STRETCH // 2] + (x[first + STRETCH - 1] - x[first]) * np.array([1j, -1j])
+        upper, real = np.flatnonzero(poles.imag > 0), np.flatnonzero(poles.imag == 0)
+        pairs = [(k, np.abs(poles - poles[k].conj()).argmin()) for k in upper]
+        for pair in [*pairs, *pairwise(real[np.argsort(poles.real[real])])]:
+            yield self.admissible(np.append(np.delete(poles, pair), new))
 
     def _from_aaa(self) -> Iterator[Array]:
         """Yield the poles of AAA's best fit, which cluster well on data with little noise."""

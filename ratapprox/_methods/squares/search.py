@@ -22,6 +22,8 @@ LINEARISED_STEPS = 6
 ROUGH, SCREEN, FINE, LARGE = (1e-2, 6), (1e-3, 15), (1e-10, 200), (3e-3, 40)
 # A descent whose last step gained less than this has converged.
 CONVERGED = 1e-5
+# The relative gain for which poles move. Less can be had by fitting the noise.
+WORTH_MOVING = 0.03
 # Rounds of guarding against poles that a fit brings into the domain.
 MAX_GUARDS = 5
 # In several variables the data shows a pole where allowing one lowers the sum this many times.
@@ -74,6 +76,8 @@ class SquaresSearch:
             screen: AnyFamily = replace(family, samples=part.samples)
             starts = [*screen.starts([solved.fit for solved in below]), *guesses]
             fit = _screened([Projection(screen, start) for start in starts], thorough)
+            if thorough and isinstance(screen, PoleFamily):
+                fit = _relocated(screen, fit)
             if family.samples is not part.samples:
                 fit = Projection(family, fit.denominator)
             gain = 0.0
@@ -104,6 +108,19 @@ def _screened(fits: list[Projection], thorough: bool) -> Projection:
     if not thorough:
         return descend(min([linearised, *others], key=_squares), *ROUGH)[0]
     return min((descend(fit, *SCREEN)[0] for fit in [linearised, *others]), key=_squares)
+
+
+def _relocated(family: PoleFamily, fit: Projection) -> Projection:
+    """Move the least useful poles to where the fit is worst, for as long as that pays."""
+    for _ in range(family.degree[1] // 2):
+        swapped = [Projection(family, poles) for poles in family.swaps(fit) if not fit.is_exact]
+        if not swapped:
+            break
+        trial = descend(min(swapped, key=_squares), *SCREEN)[0]
+        if not _squares(trial) < (1 - WORTH_MOVING) * _squares(fit):
+            break
+        fit = trial
+    return fit
 
 
 def _squares(fit: Projection) -> float:
