@@ -15,6 +15,8 @@ SHOWN = 30
 # A row of poles, about one to a sample, can mimic any steep tail. So a pole needs far more if
 # another is within this many times the distance to its third nearest sample.
 CROWDED, SHOWN_IN_A_CROWD = 1.3, 1e6
+# Relative to the values, the least residual that counts.
+FLOOR = 1e3 * EPS
 # A spike stands this far above the samples' own roughness and the fit's error.
 SPIKE = 10
 
@@ -41,13 +43,17 @@ def spikes(form: Form, window: Samples, foot: complex, error: float) -> bool:
     return not deviation <= SPIKE * (roughness + error)
 
 
-def is_shown(window: Samples, pole: complex, others: Array) -> bool:
-    """Say whether the samples around a pole need it.
+def is_shown(window: Samples, pole: complex, strength: float, others: Array) -> bool:
+    """Say whether the samples around a pole, whose residue has this `strength`, need it.
 
     The nearest sample has no say, as a pole can always explain a single outlier. The pole is tried
     with the `others` that are in doubt. As those may be spurious it is also tried alone, and as
     coarse samples may be far from a polynomial, on fewer of them.
     """
+    distance = np.abs(window.points - pole)
+    if strength < SHOWN * FLOOR * np.abs(window.values[1:]).max() * distance[1] / len(window):
+        return False  # its term is lost in rounding
+    others = others[np.abs(others - pole) < 2 * distance[-1]]
     if _gains(window[1:], pole, others, short=len(window) < WINDOW):
         return True
     sizes = [WINDOW] * bool(len(others)) + [NARROW_WINDOW] * (len(window) > NARROW_WINDOW)
@@ -62,9 +68,8 @@ def _gains(window: Samples, pole: complex, others: Array, *, short: bool) -> boo
     """
     z, distance = window.points, np.abs(others - pole)
     same = distance < np.abs(z[0] - pole) / 2
-    reach = np.abs(z[-1] - pole)
     multiple = np.cumprod(1 / (z[:, None] - np.append(others[same], pole)), axis=1)
-    terms = np.hstack([1 / (z[:, None] - others[~same & (distance < 2 * reach)]), multiple])
+    terms = np.hstack([1 / (z[:, None] - others[~same]), multiple])
     # Two samples beyond the unknowns keep a close fit from being chance.
     spare = len(z) - terms.shape[1] - 2
     crowded = (~same & (distance < CROWDED * np.abs(z[:2] - pole).max())).any()
@@ -82,4 +87,4 @@ def _gains(window: Samples, pole: complex, others: Array, *, short: bool) -> boo
     at_an_end = z.dtype.kind == "f" and min(before, len(z) - before) < 2
     weak = (short and same.any()) or (at_an_end and not short)
     needed = SHOWN_IN_A_CROWD if crowded else SHOWN**2 if weak else SHOWN
-    return bool(without > needed * max(with_pole, 1e3 * EPS * np.abs(values).max()))
+    return bool(without > needed * max(with_pole, FLOOR * np.abs(values).max()))

@@ -61,18 +61,20 @@ def judge_poles(
         for k in np.flatnonzero(asked & between & ~doubtful & (np.abs(place.imag) < NEAR_AXIS)):
             foot = z[left[k]] + place[k].real * (z[right[k]] - z[left[k]])
             doubtful[k] = spikes(form, window_around(samples, left[k], foot), foot, error)
-    if samples.is_real and doubtful.any():
+    if not doubtful.any():
+        return Verdict(poles[:0], bool(inside.any()))
+    if samples.is_real:
         doubtful = _with_conjugates(poles, doubtful)
     spurious = inside.copy() if real_poles == "forbid" else np.zeros(len(poles), bool)
-    if doubtful.any() and _is_rational(len(poles), samples, error):
-        strength = np.abs(form.residues()).reshape(len(poles), -1).max(axis=1)
+    strength = np.abs(form.residues()).reshape(len(poles), -1).max(axis=1)
+    if _is_rational(len(poles), samples, error):
         felt = strength > SHOWN_IN_A_CROWD * NOISE * samples.scale * np.abs(z[right] - z[left])
         asked &= ~felt | (to_sample < BESIDE_SAMPLE)
     # Of a real fit's conjugate pair, one pole speaks for both.
     for k in np.flatnonzero(doubtful & ~spurious & asked):
         window = window_around(samples, left[k], poles[k])
         others = poles[doubtful & (np.arange(len(poles)) != k)]
-        spurious[k] = not is_shown(window, poles[k], others)
+        spurious[k] = not is_shown(window, poles[k], strength[k], others)
         if spurious[k] and not all_of_them:
             break
     if samples.is_real and spurious.any():
