@@ -6,7 +6,10 @@ from threadpoolctl import ThreadpoolController
 
 import ratapprox
 
-BLAS = ThreadpoolController().select(user_api="blas")
+LOADED = ThreadpoolController().select(user_api="blas")
+# Some solvers bring a BLAS that is built without threads.
+with LOADED.limit(limits=2):
+    BLAS = LOADED.select(filepath=[i["filepath"] for i in LOADED.info() if i["num_threads"] == 2])
 
 
 def counts():
