@@ -70,9 +70,14 @@ class IntervalProblem:
         return float(low), float(high)
 
     @property
+    def _far(self) -> Array:
+        """The ends of the grid that stand for infinity."""
+        return self.function.grid[[0, -1]][np.isinf(self.function.interval)]
+
+    @property
     def limit(self) -> float:
         """The weighted error at infinity of an r that vanishes there. Zero if it is negligible."""
-        far = self.function.grid[[0, -1]][np.isinf(self.function.interval)]
+        far = self._far
         if self.reduction.relative or not len(far):
             return 0.0
         limit = self.function.sample(far).scale
@@ -81,10 +86,9 @@ class IntervalProblem:
 
     def usable(self, degree: Degree) -> Degree:
         """Return the part of a type that can keep the error finite, with no real pole."""
-        (m, n), infinite = degree, np.isinf(self.function.interval)
-        if infinite.all() or self.reduction.parity:
+        (m, n), far = degree, self._far
+        if len(far) == 2 or self.reduction.parity:
             n -= n % 2  # q has no real root, or is even
-        far = self.function.grid[[0, -1]][infinite]
         if not len(far):
             return m, n
         outer, inner = (self.function.sample(x).all_weights for x in (far, far / 10))

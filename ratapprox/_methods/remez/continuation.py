@@ -214,7 +214,8 @@ class Continuation:
         iterates = self._references.aaa[: int(0.9 * degree) if near else degree + 1]
         for iterate in sorted(iterates, key=lambda iterate: iterate.error)[: 1 + 5 * near]:
             if iterate.error <= floor / self.samples.scale * np.abs(self.samples.values).max():
-                found = Best(iterate.form(), self.samples.residual(iterate.form()))
+                form = iterate.form()
+                found = Best(form, self.samples.residual(form))
                 if found.error <= floor and not self._has_pole(found.form):
                     self._record("aaa", found.error)
                     return found

@@ -107,7 +107,7 @@ class PoleFamily:
             return poles
         x, (a, b) = self._distinct, (np.array(self.domain) - self.disc[0]) / self.disc[1]
         right = x[1:-1].searchsorted(poles.real) + 1
-        gap = np.maximum(x[right] - x[right - 1], np.median(np.diff(x[[0, -1]])) / len(x) / 10)
+        gap = np.maximum(x[right] - x[right - 1], (x[-1] - x[0]) / len(x) / 10)
         near = (
             (np.abs(poles.imag) < gap) & (a - gap / 10 < poles.real) & (poles.real < b + gap / 10)
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
+from ..._samples import Samples
 from ..._types import Array, Degree
 from .chebyshev_family import ChebyshevFamily
 from .pole_family import PoleFamily
@@ -44,6 +45,7 @@ class SquaresSearch:
     base: AnyFamily
     rule: str
     _rough: dict[Degree, Solved] = field(default_factory=dict)
+    _thinned: dict[int, Samples] = field(default_factory=dict)
 
     def rough(self, degree: Degree) -> Solved:
         """Return a good fit to a part of the samples, quickly."""
@@ -70,7 +72,9 @@ class SquaresSearch:
         below = [self.rough((max(m - k, 0), n - k)) for k in steps if k <= n]
         whole: AnyFamily = replace(self.base, degree=degree)
         wanted = max(SCREENING_POINTS, 10 * len(next(whole.starts([]))))
-        part: AnyFamily = replace(whole, samples=thinned(samples, wanted))
+        if wanted not in self._thinned:
+            self._thinned[wanted] = thinned(samples, wanted)
+        part: AnyFamily = replace(whole, samples=self._thinned[wanted])
         family, free, guesses = whole if thorough else part, None, list[Array]()
         for _ in range(MAX_GUARDS):
             screen: AnyFamily = replace(family, samples=part.samples)
@@ -113,7 +117,7 @@ def _screened(fits: list[Projection], thorough: bool) -> Projection:
 def _relocated(family: PoleFamily, fit: Projection) -> Projection:
     """Move the least useful poles to where the fit is worst, for as long as that pays."""
     for _ in range(family.degree[1] // 2):
-        swapped = [Projection(family, poles) for poles in family.swaps(fit) if not fit.is_exact]
+        swapped = [] if fit.is_exact else [Projection(family, p) for p in family.swaps(fit)]
         if not swapped:
             break
         trial = descend(min(swapped, key=_squares), *SCREEN)[0]
