@@ -1,0 +1,1 @@
+"""The problems, the judges and the trials of scripts/sweep.py."""
