@@ -17,6 +17,7 @@ from .._threads import one_thread
 from .._types import Array
 from .code import Code
 from .languages import Heading, c_source, check_name, numpy_source
+from .rounding import bounded_evaluation
 from .schemes import SCHEMES
 
 # Points of the dense grid. Schemes are compared on every tenth.
@@ -33,8 +34,9 @@ class Exported:
     ----------
     source : str
     error : float
-        The fit's `error`, plus the code's largest difference from the fit on a dense grid of the
-        domain. It assumes IEEE arithmetic in the order written, so no ``-ffast-math``.
+        The fit's `error`, plus a bound on the code's difference from the fit. That counts the
+        worst case of every rounding, on a dense grid of the domain. It assumes IEEE arithmetic in
+        the order written, so no ``-ffast-math``.
     scheme : str
         How the code evaluates.
     """
@@ -75,13 +77,13 @@ def export(
     with np.errstate(all="ignore"):
         exporter = Exporter(read_fit(r), dtype)
         scheme = exporter.choose()
-        error = (r.error or 0.0) + exporter.difference(scheme, exporter.grid)
+        error = (r.error or 0.0) + exporter.bound(scheme)
         if not np.isfinite(error):
             raise InputError(
                 f"dtype={dtype!r} cannot hold this fit on its domain. Use float64, or rescale."
             )
         comment = (
-            f"Rational function of degree {r.degree}, by {scheme}. Measured error {error:.3g}."
+            f"Rational function of degree {r.degree}, by {scheme}. Error bound {error:.3g}."
         )
         return Exported(exporter.source(scheme, language, name, comment), error, scheme)
 
@@ -111,8 +113,7 @@ class Exporter:
             name for name, size in differences.items() if size <= 1.5 * min(differences.values())
         )
 
-    def source(self, scheme: str, language: str, name: str, comment: str = "") -> str:
-        """Return the source, or nothing where the scheme does not apply or overflows."""
+    def _code(self, scheme: str, language: str) -> tuple[Code, list[str]]:
         arguments = ["x"] if self.r.variables == 1 else [f"x{k}" for k in range(self.r.variables)]
         code = Code(language, self.dtype, arguments, np.iscomplexobj(self.grid.values))
         if self.r.domain and np.isinf(self.r.domain).any():
@@ -120,7 +121,11 @@ class Exporter:
             code.clamp = tuple(
                 np.where(np.isinf(self.r.domain[0]), self.grid.points[[0, -1]], largest)
             )
-        results = SCHEMES[scheme](code, self.r._form, self.samples)
+        return code, SCHEMES[scheme](code, self.r._form, self.samples)
+
+    def source(self, scheme: str, language: str, name: str, comment: str = "") -> str:
+        """Return the source, or nothing where the scheme does not apply or overflows."""
+        code, results = self._code(scheme, language)
         if not results or code.overflows:
             return ""
         heading = Heading(name, comment, self.r.domain is None, self.grid.values.shape[1:])
@@ -139,6 +144,19 @@ class Exporter:
         if self.samples.weights is None:
             return grid.error(run)
         return max(grid.error(run), self._weighted.error(run))
+
+    def bound(self, scheme: str) -> float:
+        """Return a bound on `difference` that holds however each operation happens to round."""
+        if not np.isfinite(self.difference(scheme, self.grid[::10])):
+            return np.inf
+        evaluate = bounded_evaluation(*self._code(scheme, "numpy"))
+
+        def worst(grid: Samples) -> float:
+            both = in_blocks(lambda x: np.stack(evaluate(x), axis=1), grid.points, 16)
+            miss = np.abs(both[:, 0] - grid.values.reshape(len(grid), -1)) + both[:, 1].real
+            return float(grid.weighted(miss).max())
+
+        return max(worst(self.grid), 0 if self.samples.weights is None else worst(self._weighted))
 
     @cached_property
     def _weighted(self) -> Samples:
