@@ -3,18 +3,18 @@
 from importlib import import_module
 from types import ModuleType
 
-from ._apply import apply
-from ._errors import ConvergenceWarning, InputError
-from ._export import Exported, export
+from ._base.errors import ConvergenceWarning, InputError
+from ._input.constraints import Bounds, Interpolate
 from ._methods.aaa import aaa
 from ._methods.bisection import bisection
 from ._methods.differential_correction import differential_correction
 from ._methods.least_squares import least_squares
-from ._methods.levels.constraints import Bounds, Interpolate
 from ._methods.minimax import minimax
 from ._result import Approximation
 from ._status import Status, Step
-from ._storage import load, save
+from ._use.apply import apply
+from ._use.export import Exported, export
+from ._use.storage import load, save
 
 __version__ = "0.1.0"
 

@@ -1,25 +1,29 @@
 """The result of every fit."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import read_choice, read_count, read_numbers
-from ._errors import ConvergenceWarning, InputError, warn
+from ._base.errors import ConvergenceWarning, InputError, warn
+from ._base.extrema import subdivide
+from ._base.progress import History
+from ._base.types import EPS, Array, Degree, Function, Points, Ranges
+from ._certify.candidate import Candidate
+from ._certify.claims import Certificate, proved_bound, status_of
+from ._domains import Domain, domain_of
 from ._forms import Form
 from ._forms.barycentric import Barycentric
 from ._forms.coefficients import evaluate_ratio
 from ._forms.kernels import Frozen
 from ._forms.partial_fractions import PartialFractions
-from ._forms.roots import on_interval
+from ._input.arguments import read_choice, read_count, read_numbers
 from ._samples import Samples
 from ._status import Status, Step
-from ._types import EPS, Array, Box, Degree
+from ._validate import largest_error
 
 # A conversion has lost the fit's accuracy when its error is this many times the fit's.
 LOSS = 10
@@ -34,14 +38,17 @@ class Approximation(Frozen):
     method : str
         The method that made the fit.
     domain : tuple of (a, b), or None
-        One interval per variable, on which `pole_free` speaks. None for complex points.
+        One interval per variable, or the ends of a complex segment, on which `pole_free` speaks.
+        None for other complex points.
     error, rms : float or None
         The maximum and the root mean square of ``abs(weight * (f - r))``, from evaluating this
         function on all that was fitted. None if nothing was.
     lower_bound : float or None
         No fit of the asked type, under the same constraints, has a smaller error.
+    denominator_bound : float or None
+        The K in 1 <= q <= K that was used, which is one of those constraints.
     pole_free : bool
-        True only where it is established that the whole domain has no pole.
+        True only where it is proved that the whole domain has no pole.
     status : Status
         Why the fit stopped, and what to try next.
     history : tuple of Step
@@ -52,7 +59,7 @@ class Approximation(Frozen):
 
     _form: Form
     method: str
-    domain: Box | None
+    domain: Ranges | None
     status: Status
     error: float | None = None
     rms: float | None = None
@@ -62,6 +69,21 @@ class Approximation(Frozen):
     alternation_points: Array | None = None
     _samples: Samples | None = None
     _scores: tuple[tuple[int, float], ...] = ()
+    denominator_bound: float | None = None
+    # What `error` and `lower_bound` cover, in the summary's words.
+    _error_scope: str = ""
+    _bound_scope: str = ""
+    _weight: Callable[..., Any] | None = field(default=None, kw_only=True)
+
+    RECORD: ClassVar[tuple[str, ...]] = (
+        *("approximation", "form", "method", "domain", "status", "error", "rms", "lower_bound"),
+        *("pole_free", "history", "alternation_points", "samples", "scores"),
+        *("denominator_bound", "error_scope", "bound_scope"),
+    )
+
+    @cached_property
+    def _domain(self) -> Domain:
+        return domain_of(self.domain)
 
     @property
     def scores(self) -> dict[int, float]:
@@ -86,7 +108,7 @@ class Approximation(Frozen):
     def __call__(self, *x: ArrayLike) -> Any:
         """Evaluate, with one argument per variable and NumPy's broadcasting."""
         form = self._form
-        if isinstance(form, Barycentric) and len(x) == 1 and isinstance(x[0], (float, complex)):
+        if len(x) == 1 and isinstance(x[0], (float, complex)):
             value = form.at(x[0])
             if value is not None:
                 return value
@@ -128,7 +150,7 @@ class Approximation(Frozen):
             Powers of x itself, or Chebyshev polynomials with `domain` mapped to [-1, 1].
         """
         read_choice("basis", basis, ("monomial", "chebyshev"))
-        box = self.domain if basis == "chebyshev" else None
+        box = self._domain.ranges if basis == "chebyshev" else None
         if basis == "chebyshev" and (box is None or not np.isfinite(box).all()):
             raise InputError("basis='chebyshev' needs a finite real domain. Use 'monomial'.")
         with np.errstate(all="ignore"):
@@ -144,23 +166,62 @@ class Approximation(Frozen):
         result has its own measured `error`, and a warning says when that is far above the fit's.
         Its parts are `poles`, `residues` and `polynomial_part`.
         """
-        if isinstance(self._univariate("partial_fractions"), PartialFractions):
-            return self
+        self._univariate("partial_fractions")
         self._check_conversion("partial fractions", self._in_partial_fractions.error)
         return self._in_partial_fractions
 
     @cached_property
+    def _fractions(self) -> PartialFractions:
+        samples = self._samples or Samples(np.empty(0), np.empty(0))
+        return PartialFractions.of(self._form, samples.points, samples.weights)
+
+    @cached_property
     def _in_partial_fractions(self) -> "Approximation":
-        assert self._samples is not None
-        form = PartialFractions.of(self._form, self._samples.points, self._samples.weights)
-        error, rms = measure(form, self._samples)
-        return replace(self, _form=form, error=error, rms=rms)
+        if self._samples is None or self._fractions is self._form:
+            return self
+        fit = Candidate(self._fractions, self._samples, self._domain)
+        return replace(self, _form=fit.form, error=fit.error, rms=fit.rms)
 
     def polynomial_part(self) -> Array:
         """Return the polynomial in `partial_fractions`, by powers of x, lowest degree first."""
-        form = self.partial_fractions()._form
-        assert isinstance(form, PartialFractions)
-        return form.polynomial_part()
+        return self.partial_fractions()._fractions.polynomial_part()
+
+    def barycentric(self) -> tuple[Array, Array, Array]:
+        """Return the support points z, the values f and the weights w, in one variable.
+
+        Then r(x) = sum(w f / (x - z)) / sum(w / (x - z)). A fit that is stored in another form is
+        converted, and a warning says when that loses its accuracy.
+        """
+        form, count = self._univariate("barycentric"), 4 * max(self.degree) + 2
+        x = self._domain.grid(count) if self._samples is None else self._samples.merged().points
+        converted = Barycentric.of(form, subdivide(x, count // len(x) + 1)[:: len(x) // 10**4 + 1])
+        if converted is not form and self._samples is not None:
+            self._check_conversion("barycentric sums", self._samples.error(converted))
+        return converted.support.copy(), converted.values.copy(), converted.weights.copy()
+
+    def validate(self, f: Function, points: Points | None = None) -> float:
+        """Return the largest weighted error against f, on the whole domain or at other points.
+
+        Parameters
+        ----------
+        f : callable or array_like
+            The function, or its values at `points`.
+        points : array_like or tuple of array_like, optional
+            As the methods take them. By default f is sampled on the whole domain.
+
+        Notes
+        -----
+        The weight is the fit's own. One that was given as values is interpolated between the
+        samples, and so is a callable one once the fit has been saved or pickled.
+
+        Examples
+        --------
+        >>> import ratapprox
+        >>> r = ratapprox.minimax(np.abs, np.linspace(-1, 1, 21), deg=4)
+        >>> print(f"{r.error:.1e} on the samples, {r.validate(np.abs):.1e} on the interval")
+        1.9e-03 on the samples, 1.5e-02 on the interval
+        """
+        return largest_error(self._form, self._domain, self._samples, self._weight, f, points)
 
     def _check_conversion(self, name: str, error: float | None) -> None:
         if self._samples is None or self.error is None or error is None:
@@ -204,56 +265,60 @@ class Approximation(Frozen):
         return f"<Approximation by {self.method}, degree {self.degree}{error}>"
 
     def __str__(self) -> str:
+        def claim(value: float | None, scope: str) -> str:
+            return "" if value is None else f"{value:.6e} {scope}".rstrip()
+
         lines = {
             "degree": str(self.degree),
-            "error": "not measured" if self.error is None else f"{self.error:.6e}",
-            "lower bound": "unknown" if self.lower_bound is None else f"{self.lower_bound:.6e}",
+            "error": claim(self.error, self._error_scope) or "not measured",
+            "rms": claim(self.rms, "") if self.method == "least squares" else "",
+            "lower bound": claim(self.lower_bound, self._bound_scope),
             "poles": self._describe_poles(),
             "status": str(self.status),
+            "held-out rms": ", ".join(f"{n}: {score:.3g}" for n, score in self._scores),
         }
-        if self.status is Status.LEAST_SQUARES:
-            del lines["lower bound"]
-            lines = {"degree": "", "error": "", "rms": f"{self.rms:.6e}"} | lines
-        if self._scores:
-            lines["held-out rms"] = ", ".join(f"{n}: {score:.3g}" for n, score in self._scores)
-        rows = (f"  {name:<12} {text}" for name, text in lines.items())
+        rows = (f"  {name:<12} {text}" for name, text in lines.items() if text)
         return "\n".join([f"Rational approximation by {self.method}", *rows])
 
     def _describe_poles(self) -> str:
-        box = " x ".join(f"[{a:g}, {b:g}]" for a, b in self.domain or ())
-        verdict = f"none in {box}" if self.pole_free else f"not ruled out in {box}"
+        verdict = f"{'none' if self.pole_free else 'not ruled out'} in {self._domain}"
         if self.variables > 1:
             return verdict
         poles = self.poles()
         if self.domain is None:
             return str(len(poles))
-        inside = on_interval(poles, self.domain[0])
-        if len(inside):
+        if len(inside := self._domain.nearest(poles[self._domain.holds(poles)])):
             places = ", ".join(f"{pole:.6g}" for pole in inside[:5])
-            verdict = f"{len(inside)} in {box}: {places}{', ...' * (len(inside) > 5)}"
+            verdict = f"{len(inside)} in {self._domain}: {places}{', ...' * (len(inside) > 5)}"
         return f"{len(poles)}; {verdict}"
 
 
-def measure(form: Form, samples: Samples) -> tuple[float, float]:
-    """Return the maximum and the root mean square of the weighted error on the samples."""
-    size = np.abs(samples.residual(form)).ravel()
-    error = float(size.max())
-    if not 0 < error < np.inf:
-        return error, error
-    size /= error
-    return error, error * math.sqrt(size @ size / len(size))
-
-
 def conclude(
-    form: Form, samples: Samples, method: str, domain: Box | None, status: Status, **evidence: Any
+    fit: Candidate,
+    method: str,
+    stop: Status,
+    history: History,
+    *,
+    certificate: Certificate | None = None,
+    tolerance: float | None = None,
+    test: bool = True,
+    weight: Any = None,
+    **facts: Any,
 ) -> Approximation:
-    """Measure a method's result on its samples, and warn if the method stopped short."""
-    error, rms = measure(form, samples)
-    if evidence.get("lower_bound") is not None:
-        evidence["lower_bound"] = min(float(evidence["lower_bound"]), error)
+    """Return a method's candidate with the claims that hold of it, and warn if it stopped short.
+
+    `stop`, `tolerance` and `test` are those of `status_of`.
+    """
+    bound = None if certificate is None else proved_bound(fit, certificate)
+    status, count = status_of(fit, stop, bound, tolerance, test), len(fit.samples)
     if not status.converged:
-        warn(f"{method} stopped at an error of {error:.3g}. {status}", ConvergenceWarning)
-    return Approximation(form, method, domain, status, error, rms, _samples=samples, **evidence)
+        warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
+    return Approximation(
+        fit.form, method, fit.domain.ends, status, fit.error, fit.rms, bound, fit.pole_free,
+        tuple(history.steps), _samples=fit.samples, _weight=weight if callable(weight) else None,
+        _error_scope=f"on {fit.domain}" if fit.whole else f"on {count:,} sample{'s' * (count > 1)}",
+        **facts,
+    )  # fmt: skip
 
 
 def read_fit(r: Any) -> Approximation:

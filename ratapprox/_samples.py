@@ -1,19 +1,16 @@
-"""Samples of f: checked and normalised once, here, for every method."""
+"""Samples of f, as every method takes them and every fit keeps them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ._arguments import read_box, read_numbers
-from ._callables import call
-from ._errors import InputError, warn
-from ._points import check_count, flatten, is_interval, read_array, read_points
-from ._types import EPS, Array, Box, Function, Points
+from ._base.types import Array, Ranges
 
-# A value this far below its neighbours is a zero of f that rounding moved, as sin(pi) is.
-ROUNDED_ZERO = 1e-11
+# Values this many times larger than all the rest lie next to a pole.
+OUTLIER = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +26,8 @@ class Samples:
     values: Array
     weights: Array | None = None
     pinned: Array | None = None
+
+    RECORD: ClassVar[tuple[str, ...]] = ("samples", "points", "values", "weights", "pinned")
 
     def __len__(self) -> int:
         return len(self.points)
@@ -47,7 +46,7 @@ class Samples:
         return self.points.dtype.kind == self.values.dtype.kind == "f"
 
     @property
-    def box(self) -> Box | None:
+    def box(self) -> Ranges | None:
         """The points' bounding box, or None for complex points."""
         if self.points.dtype.kind == "c":
             return None
@@ -55,10 +54,20 @@ class Samples:
             return ((float(self.points[0]), float(self.points[-1])),)
         return tuple((float(column.min()), float(column.max())) for column in self.points.T)
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """The largest weighted value, which is the error of r = 0."""
         return float(np.abs(self.weighted(self.values)).max())
+
+    @cached_property
+    def usual_scale(self) -> float:
+        """The `scale` without the few samples that lie next to a pole."""
+        size = np.abs(self.weighted(self.values)).ravel()
+        if np.count_nonzero(size > self.scale / OUTLIER) > len(size) / 4:
+            return self.scale
+        size = np.sort(size)[-max(len(size) // 4, 2) :]
+        drops = np.flatnonzero((size[1:] > OUTLIER * size[:-1]) & (size[:-1] > 0))
+        return float(10 * size[drops[0]] if 0 < len(drops) <= 2 and drops[0] else size[-1])
 
     @property
     def all_weights(self) -> Array:
@@ -80,118 +89,15 @@ class Samples:
         """Return the largest weighted error of r."""
         return float(np.abs(self.residual(r)).max())
 
+    @cached_property
+    def groups(self) -> Array:
+        """In one variable, the index of the first sample at each point."""
+        return np.flatnonzero(np.concatenate([[True], self.points[1:] != self.points[:-1]]))
 
-def read_samples(
-    f: Function, points: Points, weight: Function | None = None, *, name: str = "points"
-) -> Samples:
-    """Return the samples that a user's `f`, `points` and `weight` describe."""
-    if callable(f) and is_interval(points):
-        raise InputError(
-            f"{name}={points!r} is an interval, and this method fits samples. "
-            "Use minimax for an interval, or pass an array of points."
-        )
-    given = None if callable(f) else read_array("f", f)
-    x, layout = read_points(name, points, given)
-    values = call(f, x) if callable(f) else flatten("f", np.asarray(given), layout)
-    check_count(values.size)
-    if values.size == 0:
-        raise InputError(f"f has no values: its shape at each point is {values.shape[1:]}.")
-    relative = isinstance(weight, str) and weight == "relative"
-    weights = None if weight is None or relative else _read_weights(weight, x, layout)
-    if x.dtype.kind == "c" and not x.imag.any():
-        x = x.real.copy()
-    samples = _sort(drop_missing(Samples(x, values, weights)))
-    if samples.weights is not None:
-        _check_weights(samples.weights)
-    return _relative(samples) if relative else samples
-
-
-def read_domain(domain: Any, samples: Samples) -> Box:
-    """Return the box in which a fit to real points must have no pole."""
-    own = samples.box
-    assert own is not None
-    if domain is None:
-        return own
-    box = read_box(domain, samples.variables)
-    for (a, b), (low, high) in zip(box, own, strict=True):
-        if low < a - 4 * EPS * abs(a) or high > b + 4 * EPS * abs(b):
-            raise InputError(
-                f"domain ({a:g}, {b:g}) leaves out points, which run from {low:g} to {high:g}. "
-                "Widen the domain, or leave those points out."
-            )
-    return tuple((min(a, lo), max(b, hi)) for (a, b), (lo, hi) in zip(box, own, strict=True))
-
-
-def merge_repeats(samples: Samples) -> Samples:
-    """Return sorted samples in one variable with each point once, as AAA needs them."""
-    repeat = np.flatnonzero(samples.points[1:] == samples.points[:-1]) + 1
-    if not len(repeat):
-        return samples
-    first, second = samples.values[repeat - 1], samples.values[repeat]
-    differs = (np.abs(first - second) > 4 * EPS * np.abs(first)).reshape(len(repeat), -1)
-    if differs.any():
-        where = samples.points[repeat[differs.any(axis=1)][0]]
-        raise InputError(
-            f"z repeats the point {where} with different values of f, and AAA interpolates. "
-            "Use least_squares for repeated measurements."
-        )
-    return samples[np.delete(np.arange(len(samples)), repeat)]
-
-
-def _read_weights(weight: Any, x: Array, layout: tuple[int, ...]) -> Array:
-    if isinstance(weight, str):
-        raise InputError(f"weight must be a callable, values or 'relative', not {weight!r}.")
-    if callable(weight):
-        weights = call(weight, x, "weight")
-    else:
-        weights = read_numbers("weight", weight)
-        weights = flatten("weight", weights if weights.ndim else np.full(layout, weights), layout)
-    if weights.ndim != 1 or weights.dtype.kind == "c":
-        raise InputError("weight must be one real number for each point.")
-    return weights
-
-
-def _check_weights(weights: Array) -> None:
-    bad = ~(np.isfinite(weights) & (weights >= 0))
-    if bad.any():
-        raise InputError(
-            f"weight is negative, NaN or infinite at {bad.sum()} point(s). "
-            "Make it finite and at least 0; for 1/|f| use weight='relative'."
-        )
-    if not weights.any():
-        raise InputError("weight is zero at every point. Make it positive somewhere.")
-
-
-def drop_missing(samples: Samples, name: str = "f") -> Samples:
-    """Leave out the samples whose value is not finite, with one warning."""
-    finite = np.isfinite(samples.values)
-    if finite.all():
-        return samples
-    keep = finite.reshape(len(samples), -1).all(axis=1)
-    if not keep.any():
-        raise InputError(
-            f"{name} is NaN, masked or infinite at every point: there is nothing to fit."
-        )
-    warn(
-        f"Left out {np.count_nonzero(~keep)} of {len(samples)} samples, "
-        f"where {name} is NaN, masked or infinite."
-    )
-    return samples[keep]
-
-
-def _sort(samples: Samples) -> Samples:
-    x = samples.points
-    if x.ndim > 1 or (x.dtype.kind == "f" and (x[1:] >= x[:-1]).all()):
-        return samples
-    return samples[np.argsort(x, kind="stable")]
-
-
-def _relative(samples: Samples) -> Samples:
-    """Weight the samples by 1/|f|, and pin those where f vanishes."""
-    size = np.abs(samples.values).reshape(len(samples), -1).max(axis=1)
-    pinned = size <= 1 / np.finfo(float).max
-    if samples.variables == 1 and len(samples) > 2:
-        padded = np.pad(size, 1, mode="reflect")
-        pinned |= size <= ROUNDED_ZERO * np.minimum(padded[:-2], padded[2:])
-    weights = np.divide(1.0, size, out=np.zeros(len(size)), where=~pinned)
-    return replace(samples, weights=weights, pinned=pinned if pinned.any() else None)
+    def merged(self) -> "Samples":
+        """Return samples in one variable with each point once, and its mean value."""
+        if len(self.groups) == len(self):
+            return self
+        counts = np.diff(self.groups, append=len(self))
+        means = (np.add.reduceat(self.values, self.groups).T / counts).T
+        return replace(self[self.groups], values=means)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import ClassVar
 
 
 class Status(Enum):
@@ -25,6 +26,14 @@ class Status(Enum):
     POLES_IN_THE_WAY = (
         "Every closer fit had a pole that the samples do not show. Add samples where f varies "
         "fast, loosen rtol, or pass real_poles='allow'."
+    )
+    PASSED_OVER = (
+        "A closer fit was passed over, as it has a pole or a spike that the samples do not "
+        "confirm. Add samples or lower deg. If f has poles, use aaa or least_squares."
+    )
+    TOO_FEW_SAMPLES = (
+        "The samples are too few for the degree: between them the fit swings in a way that they "
+        "do not confirm. Add samples, or lower deg."
     )
     STILL_DESCENDING = "The sum of squares was still falling slowly at the last step. Lower deg."
     JUMP = (
@@ -62,3 +71,5 @@ class Step:
 
     kind: str
     error: float
+
+    RECORD: ClassVar[tuple[str, ...]] = ("step", "kind", "error")

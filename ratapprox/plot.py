@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._callables import call
-from ._errors import InputError, require
-from ._methods.extrema import subdivide
+from ._base.errors import InputError, require
+from ._base.extrema import subdivide
+from ._base.types import Array
+from ._input.callables import call
 from ._result import Approximation, read_fit
 from ._samples import Samples
-from ._types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ POINTS = 4000
 def fit(r: Approximation, ax: "Axes | None" = None) -> "Axes":
     """Draw a fit in one variable over its samples. Complex values are drawn by their modulus."""
     samples, ax = _samples(r, 1), _axes(ax)
-    x = samples.points if r.domain is None else _curve(samples)
+    x = samples.points if r._domain.ranges is None else _curve(samples)
     ax.plot(_abscissa(samples.points), _columns(samples.values), ".", color="0.7", markersize=3)
     ax.plot(_abscissa(x), _columns(r(x)), linewidth=1.2)
     return _labelled(ax, r, "r", f"{r.method}, degree {r.degree}")
@@ -43,7 +43,7 @@ def error(
     samples, ax = _samples(r, 1), _axes(ax)
     residual = _columns(samples.residual(r._form))
     ax.plot(_abscissa(samples.points), residual, ".-", linewidth=0.6, markersize=2)
-    if f is not None and r.domain is not None:
+    if f is not None and r._domain.ranges is not None:
         x = _curve(samples)
         ax.plot(x, _columns(call(f, x) - r(x)), color="0.5", linewidth=0.5, label="f - r")
     if r.alternation_points is not None:
@@ -151,11 +151,11 @@ def _abscissa(points: Array) -> Array:
 
 
 def _is_infinite(r: Approximation) -> bool:
-    return r.domain is not None and bool(np.isinf(r.domain).any())
+    return r._domain.ranges is not None and bool(np.isinf(r._domain.ranges).any())
 
 
 def _labelled(ax: "Axes", r: Approximation, ylabel: str, title: str) -> "Axes":
-    ax.set(xlabel="x" if r.domain else "frequency or sample", ylabel=ylabel, title=title)
+    ax.set(xlabel="x" if r._domain.ranges else "frequency or sample", ylabel=ylabel, title=title)
     if _is_infinite(r):
         ax.set_xscale("symlog")
     return ax

@@ -50,7 +50,9 @@ def main() -> None:
         seconds = [seconds for _, seconds in results]
         slowest = seeds[seconds.index(max(seconds))]
         print(f"\n{name}: {sum(seconds):.0f} s, of which {max(seconds):.1f} s for seed {slowest}\n")
-        print(tabulate(rows, ("fault", "count", "of", "share", "seeds"), floatfmt=".2%"), flush=True)
+        print(
+            tabulate(rows, ("fault", "count", "of", "share", "seeds"), floatfmt=".2%"), flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
 """The forms in which a rational function is stored: each evaluates and converts itself."""
 
-from typing import Protocol
+from typing import Any, ClassVar, Protocol, Self
 
-from .._types import Array, Box, Degree
+from .._base.types import Array, Degree, Ranges
 
 
 class Form(Protocol):
-    """What `Approximation` needs of a form. Points have shape (N,), or (N, d) in d variables."""
+    """What a fit needs of a form. Points have shape (N,), or (N, d) in d variables."""
+
+    # In a saved file: the record's type, and then the key of each field.
+    RECORD: ClassVar[tuple[str, ...]]
 
     @property
     def degree(self) -> Degree: ...
@@ -17,9 +20,15 @@ class Form(Protocol):
 
     def __call__(self, points: Array) -> Array: ...
 
+    def at(self, x: complex) -> Any:
+        """Return r at a number where the form has a quick way, and otherwise None."""
+
     def derivative(self, x: Array, order: int) -> Array: ...
 
     def denominator(self, points: Array) -> Array: ...
+
+    def denominator_sign(self, points: Array) -> Array:
+        """Return the sign or phase of q, up to one for all, and 0 where rounding could change it."""
 
     def poles(self) -> Array: ...
 
@@ -27,5 +36,8 @@ class Form(Protocol):
 
     def residues(self) -> Array: ...
 
-    def coefficients(self, box: Box | None) -> tuple[Array, Array]:
+    def coefficients(self, box: Ranges | None) -> tuple[Array, Array]:
         """Return p and q in Chebyshev polynomials on `box`, or in monomials if it is None."""
+
+    def scaled(self, factor: float) -> Self:
+        """Return the function times a number."""

@@ -2,14 +2,16 @@
 
 import cmath
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
-from .._types import TINY, Array, Box, Degree
+from .._base.types import EPS, TINY, Array, Degree, Ranges
+from . import Form
 from .kernels import (
     Frozen,
     in_blocks,
@@ -19,7 +21,7 @@ from .kernels import (
     weighted_sums,
 )
 from .lagrange import barycentric_weights, leja_nodes, log_product, outliers
-from .roots import barycentric_roots, centre_and_radius, degrees
+from .roots import barycentric_roots, centre_and_radius, moments, sum_degree
 
 # Beyond this many radii of the support, the sums cancel where a degree is lowered.
 FAR = 4
@@ -31,15 +33,20 @@ SHORT_ROW = 512
 class Barycentric(Frozen):
     """r(x) = sum(w f / (x - z)) / sum(w / (x - z)), over support points z with values f.
 
-    No weight w is zero. `limit` bounds the degrees where the weights were made to lower them.
-    A `careful` form evaluates to about one unit in the last place, not five, and takes longer.
+    No weight w is zero. `degree_bound` holds where the weights were made to lower a degree.
+    A `shifted` form takes the nearest support value out of its sums. It evaluates to about one
+    unit in the last place, not five, and takes longer.
     """
 
     support: Array
     values: Array
     weights: Array
-    limit: Degree | None = None
-    careful: bool = False
+    degree_bound: Degree | None = None
+    shifted: bool = False
+
+    RECORD: ClassVar[tuple[str, ...]] = (
+        *("barycentric", "support", "values", "weights", "limit", "careful"),
+    )
 
     @classmethod
     def constant(cls, point: complex, value: Array | float) -> "Barycentric":
@@ -54,8 +61,9 @@ class Barycentric(Frozen):
         degree: Degree,
         weight: Array | float = 1.0,
         first: Sequence[int] = (),
+        sign: Array | None = None,
     ) -> "Barycentric":
-        """Return the function of this degree with the given values and log q > 0 at real x.
+        """Return the function of this degree with the given values, log |q| and sign of q at x.
 
         x has at least max(degree) + 1 distinct points. Those in `first` become support points.
         The rest suit both q and p, whose size is that of q over the error's `weight`.
@@ -65,8 +73,28 @@ class Barycentric(Frozen):
             # Within the support, the lower degree would come from cancellation.
             preference = np.where(outliers(x, count), -np.inf, preference)
         nodes = np.sort(leja_nodes(x, preference, count, first))
-        weights = barycentric_weights(x[nodes], np.ones(len(nodes)), log_q[nodes])
-        return cls(x[nodes], values[nodes], weights, degree)
+        signs = np.ones(count) if sign is None else sign[nodes]
+        return cls(
+            x[nodes], values[nodes], barycentric_weights(x[nodes], signs, log_q[nodes]), degree
+        )
+
+    @classmethod
+    def of(cls, form: Form, x: Array) -> "Barycentric":
+        """Convert a form in one variable, with its support among these distinct points."""
+        if isinstance(form, Barycentric):
+            return form
+        values, (sign, log) = form(x), log_product(x, form.poles())
+        sign = sign if np.iscomplexobj(values) else sign.real
+        return cls.through(x, values, log, form.degree, sign=sign)
+
+    def scaled(self, factor: float) -> "Barycentric":
+        return replace(self, values=factor * self.values)
+
+    def cardinal_basis(self, x: Array) -> Array:
+        """Return the functions (w_j / (x - z_j)) / sum(w / (x - z)), which interpolate."""
+        basis = Barycentric(self.support, np.eye(len(self.support)), self.weights)(x)
+        basis[~np.isfinite(basis)] = 0
+        return basis
 
     @cached_property
     def _terms(self) -> Array:
@@ -82,6 +110,10 @@ class Barycentric(Frozen):
     def _disc(self) -> tuple[complex, float]:
         return centre_and_radius(self.support)
 
+    @cached_property
+    def _unit_support(self) -> Array:
+        return (self.support - self._disc[0]) / self._disc[1]
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self.values.shape[1:]
@@ -89,13 +121,13 @@ class Barycentric(Frozen):
     @property
     def stated_degree(self) -> Degree:
         """The degrees by construction. `degree` also counts what cancels to rounding."""
-        return self.limit or (len(self.support) - 1, len(self.support) - 1)
+        return self.degree_bound or (len(self.support) - 1, len(self.support) - 1)
 
     @cached_property
     def degree(self) -> Degree:
-        centre, radius = self._disc
-        m, n = degrees((self.support - centre) / radius, self._terms)
-        return min(m, self.stated_degree[0]), min(n, self.stated_degree[1])
+        z = self._unit_support.tolist()
+        *p, n = (sum_degree(z, row) for row in self._terms.tolist())
+        return min(max(p), self.stated_degree[0]), min(n, self.stated_degree[1])
 
     @np.errstate(all="ignore")
     def __call__(self, points: Array) -> Array:
@@ -108,14 +140,14 @@ class Barycentric(Frozen):
     def at(self, x: complex) -> Any:
         """Return r at a number, as quadratures and solvers ask. None where it takes more care."""
         centre, radius = self._disc
-        if self.careful or self.shape or not abs(x - centre) <= FAR * radius:
+        if self.shifted or self.shape or not abs(x - centre) <= FAR * radius:
             return None
         sums = weighted_sums(self._terms, np.reciprocal(x - self.support))
         value = sums[0] / sums[1]
         return value if cmath.isfinite(value) else None
 
     def _evaluate(self, x: Array) -> Array:
-        result = self._derivative(x, 0) if self.careful else self._evaluate_fast(x)
+        result = self._derivative(x, 0) if self.shifted else self._evaluate_fast(x)
         centre, radius = self._disc
         far = np.abs(x - centre) > FAR * radius
         if np.count_nonzero(far):
@@ -149,18 +181,36 @@ class Barycentric(Frozen):
         return result
 
     @np.errstate(all="ignore")
-    def term_sizes(self, x: Array) -> Array:
-        """Return the sum of the moduli of the terms in one function's r(x): its rounding's unit."""
-        cauchy = 1 / (x - self.support[:, None])
-        sizes: Array = np.abs(self._terms[0]) @ np.abs(cauchy) / np.abs(self._terms[-1] @ cauchy)
-        (centre, radius), exact = self._disc, ~np.isfinite(sizes)
+    def rounding(self, x: Array) -> Array:
+        """Return how far one function's r(x) may be from an exact function of the stated degree.
+
+        That is the rounding in each sum, and the change in its terms that would make the moments
+        vanish exactly.
+        """
+        z, top = self._unit_support.tolist(), len(self.support) - 1
+        changes = [
+            EPS + sum(islice(moments(z, row), top - degree))
+            for row, degree in zip(self._terms.tolist(), self.stated_degree, strict=True)
+        ]
+        sums, sizes = self._sums(x)
+        cancellation = np.nan_to_num(sizes / np.abs(sums), nan=1.0, posinf=1 / EPS)
+        rounding: Array = np.abs(self(x)) * (changes @ cancellation)
+        return rounding
+
+    def _sums(self, x: Array, rows: slice = slice(None)) -> tuple[Array, Array]:
+        """Return these rows' sums as evaluation forms them, and the sums of their terms' moduli."""
+        (centre, radius), terms = self._disc, self._terms[rows]
+        difference = (x - self.support[:, None]) / radius
+        difference[difference == 0] = TINY**0.5
+        cauchy = np.divide(1.0, difference, out=difference)
+        sums, sizes = terms.dot(cauchy), np.abs(terms).dot(np.abs(cauchy))
         far = np.abs(x - centre) > FAR * radius
-        if np.count_nonzero(special := far | exact):
-            sizes[special] = np.abs(self(x[special]))
         if np.count_nonzero(far):
-            p = self._far_terms[1]
-            sizes[far] *= np.abs(p).sum() / np.abs(p.sum())
-        return sizes
+            (z, p, q), t = self._far_terms, (x[far] - centre) / radius
+            terms, cauchy = np.vstack([p, q])[rows], 1 / (1 - z[:, None] / t)
+            sums[:, far] = terms.dot(cauchy) * np.sign(t) ** (len(z) - self.degree[1])
+            sizes[:, far] = np.abs(terms).dot(np.abs(cauchy))
+        return sums, sizes
 
     def derivative(self, x: Array, order: int) -> Array:
         with np.errstate(all="ignore"):
@@ -181,8 +231,7 @@ class Barycentric(Frozen):
 
     @cached_property
     def _far_terms(self) -> tuple[Array, Array, Array]:
-        (m, n), (centre, radius) = self.degree, self._disc
-        z, top = (self.support - centre) / radius, len(self.support) - 1
+        (m, n), z, top = self.degree, self._unit_support, len(self.support) - 1
         return z, self._terms[:-1] * z ** (top - m), self._terms[-1] * z ** (top - n)
 
     def _derivative(self, x: Array, order: int) -> Array:
@@ -221,19 +270,16 @@ class Barycentric(Frozen):
         sign = total / size * (difference / distance).prod(axis=1)
         return sign / self._q_phase, np.log(size) + np.log(distance).sum(axis=1) - self._q_log
 
-    def denominator_sign(self, x: Array) -> Array:
-        """Return the sign of q at real x, up to one sign for all: faster than `log_denominator`."""
-
-        def evaluate(block: Array) -> Array:
-            difference = block - self.support[:, None]
-            difference[difference == 0] = TINY
-            total = self._terms[-1] @ np.divide(1.0, difference, out=difference)
-            sign: Array = np.sign(total) * (1 - 2 * (ordered.searchsorted(block, "right") % 2))
+    @np.errstate(all="ignore")
+    def denominator_sign(self, points: Array) -> Array:
+        def evaluate(x: Array) -> Array:
+            (total,), (size,) = self._sums(x, slice(-1, None))
+            sure = np.abs(total) > len(ordered) * EPS * size
+            sign: Array = np.sign(total) * sure * (1 - 2 * (ordered.searchsorted(x, "right") % 2))
             return sign
 
         ordered = np.sort(self.support)
-        with np.errstate(all="ignore"):
-            return in_blocks(evaluate, x, len(ordered))
+        return in_blocks(evaluate, points, len(ordered))
 
     @cached_property
     def _q_phase(self) -> Array:
@@ -290,7 +336,7 @@ class Barycentric(Frozen):
         residues: Array = (pull * nearest[:-1] - sums[:-1]) * (radius / slope)
         return residues.T.reshape(len(k), *self.shape)
 
-    def coefficients(self, box: Box | None) -> tuple[Array, Array]:
+    def coefficients(self, box: Ranges | None) -> tuple[Array, Array]:
         """Expand sum(c_j prod(x - z_i, i != j)) for c = w f and c = w."""
         expand, z, unit = polynomial.polyfromroots, self.support, 1.0
         if box is not None:

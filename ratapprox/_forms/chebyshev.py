@@ -1,12 +1,13 @@
 """A ratio of Chebyshev series, in any number of variables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from typing import ClassVar
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 
-from .._types import EPS, Array, Box, Degree
+from .._base.types import EPS, Array, Degree, Ranges
 from .coefficients import evaluate_series, to_unit
 from .kernels import Frozen, limit_at_infinity, quotient_derivative
 
@@ -26,7 +27,9 @@ class ChebyshevRatio(Frozen):
 
     p: Array
     q: Array
-    box: Box
+    box: Ranges
+
+    RECORD: ClassVar[tuple[str, ...]] = ("chebyshev ratio", "p", "q", "box")
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -80,6 +83,21 @@ class ChebyshevRatio(Frozen):
     def denominator(self, points: Array) -> Array:
         return evaluate_series(self.q, points, self.box)
 
+    def denominator_sign(self, points: Array) -> Array:
+        q = self.denominator(points)
+        sign: Array = np.sign(q) * (np.abs(q) > max(self.q.shape) * EPS * np.abs(self.q).sum())
+        return sign
+
+    def at(self, x: complex) -> None:
+        return None
+
+    def scaled(self, factor: float) -> "ChebyshevRatio":
+        return replace(self, p=factor * self.p)
+
+    def over(self, divisor: float) -> "ChebyshevRatio":
+        """Return the same function, with p and q both divided by a number."""
+        return replace(self, p=self.p / divisor, q=self.q / divisor)
+
     def within(self, bound: float, points: Array) -> "ChebyshevRatio":
         """Add to q the least constant that brings max q / min q on the points down to the bound."""
         values, q = self.denominator(points), self.q.copy()
@@ -102,12 +120,12 @@ class ChebyshevRatio(Frozen):
         residues: Array = (evaluate_series(self.p, poles, self.box).T / slope).T
         return residues
 
-    def coefficients(self, box: Box | None) -> tuple[Array, Array]:
+    def coefficients(self, box: Ranges | None) -> tuple[Array, Array]:
         m, n = self.degree
         p, q = (c[(slice(k + 1),) * len(self.box)].copy() for c, k in ((self.p, m), (self.q, n)))
         return (p, q) if box == self.box else (self._convert(p, box), self._convert(q, box))
 
-    def _convert(self, series: Array, box: Box | None) -> Array:
+    def _convert(self, series: Array, box: Ranges | None) -> Array:
         for axis, (a, b) in enumerate(self.box):
             size = series.shape[axis]
             matrix = np.zeros((size, size))

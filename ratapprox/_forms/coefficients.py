@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
-from .._types import Array, Box
+from .._base.types import Array, Ranges
 from .kernels import in_blocks
 
 
-def to_unit(points: Array, box: Box) -> Array:
+def to_unit(points: Array, box: Ranges) -> Array:
     """Map points in the box to [-1, 1] in each variable, as shape (N, d)."""
     low, high = np.array(box).T
     half = np.where(high > low, high / 2 - low / 2, 1.0)
@@ -17,7 +17,7 @@ def to_unit(points: Array, box: Box) -> Array:
     return unit
 
 
-def from_unit(unit: Array, box: Box) -> Array:
+def from_unit(unit: Array, box: Ranges) -> Array:
     """Invert `to_unit`, with shape (N,) in one variable."""
     low, high = np.array(box).T
     points: Array = np.clip(low / 2 + high / 2 + unit * (high / 2 - low / 2), low, high)
@@ -25,7 +25,10 @@ def from_unit(unit: Array, box: Box) -> Array:
 
 
 def evaluate_series(
-    coefficients: Array, points: Array, box: Box | None, then: Callable[[Array], Array] = np.asarray
+    coefficients: Array,
+    points: Array,
+    box: Ranges | None,
+    then: Callable[[Array], Array] = np.asarray,
 ) -> Array:
     """Evaluate a Chebyshev series on `box`, or a power series if that is None.
 
@@ -47,7 +50,7 @@ def evaluate_series(
     return in_blocks(evaluate, points, max(coefficients.size // sizes[0] // 4, 4))
 
 
-def evaluate_ratio(p: Array, q: Array, points: Array, box: Box | None) -> Array:
+def evaluate_ratio(p: Array, q: Array, points: Array, box: Ranges | None) -> Array:
     """Evaluate p/q, as `evaluate_series` does each."""
     ratio: Array = (evaluate_series(p, points, box).T / evaluate_series(q, points, box)).T
     return ratio

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from .._types import Array, Box, Degree
+from .._base.types import Array, Degree, Ranges
 from .barycentric import Barycentric
 from .kernels import Frozen, limit_at_infinity
 
@@ -20,6 +21,8 @@ class Factored(Frozen):
 
     roots: Array
     rest: Barycentric
+
+    RECORD: ClassVar[tuple[str, ...]] = ("factored", "roots", "rest")
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -51,6 +54,15 @@ class Factored(Frozen):
     def denominator(self, points: Array) -> Array:
         return self.rest.denominator(points)
 
+    def denominator_sign(self, points: Array) -> Array:
+        return self.rest.denominator_sign(points)
+
+    def at(self, x: complex) -> None:
+        return None
+
+    def scaled(self, factor: float) -> "Factored":
+        return Factored(self.roots, self.rest.scaled(factor))
+
     def poles(self) -> Array:
         return self.rest.poles()
 
@@ -61,7 +73,7 @@ class Factored(Frozen):
         residues: Array = self.rest.residues() * (self.poles()[:, None] - self.roots).prod(axis=1)
         return residues
 
-    def coefficients(self, box: Box | None) -> tuple[Array, Array]:
+    def coefficients(self, box: Ranges | None) -> tuple[Array, Array]:
         x = Polynomial([0, 1]) if box is None else Chebyshev.identity(box[0])
         p, q = self.rest.coefficients(box)
         return math.prod((x - root for root in self.roots), start=type(x)(p, x.domain)).coef, q

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array
+from .._base.types import Array
 
 # Entries of the largest temporary in a block: near the L2 cache, yet with long rows for NumPy.
 BLOCK_ENTRIES = 100_000
 
 
 class Frozen:
-    """Makes the arrays of a frozen dataclass read-only, also after unpickling."""
+    """Makes the arrays of a frozen dataclass read-only, also after unpickling.
+
+    A keyword-only field is neither pickled nor saved.
+    """
 
     def __post_init__(self) -> None:
         for name, value in self.__dict__.items():
@@ -23,7 +26,7 @@ class Frozen:
                 value.flags.writeable = False
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return type(self), tuple(getattr(self, f.name) for f in fields(self) if not f.kw_only)
 
 
 def in_blocks(evaluate: Callable[[Array], Array], points: Array, width: int) -> Array:

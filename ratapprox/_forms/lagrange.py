@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._types import TINY, Array
+from .._base.types import TINY, Array
 
 # Points that lie this many times further out than all the rest stand for infinity.
 OUTLYING = 1e4

@@ -1,9 +1,11 @@
 """The zeros of a barycentric sum, to the accuracy of the support points beside them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.linalg import lapack
 
-from .._types import EPS, Array, Degree, Interval
+from .._base.types import EPS, Array
 from .kernels import power_of_two
 
 # A moment that cancels to this fraction of its terms is zero: the weights carry that much rounding.
@@ -26,20 +28,27 @@ def centre_and_radius(support: Array) -> tuple[complex, float]:
     return centre, float(np.abs(support - centre).max()) or 1.0
 
 
-def degrees(support: Array, terms: Array) -> Degree:
-    """Return the degrees of prod(x - support) * sum(c / (x - support)) for rows c of `terms`.
+def moments(support: list[complex], coefficients: list[complex]) -> Iterator[float]:
+    """Yield how far each moment of the coefficients c is from vanishing, relative to its terms.
 
-    The last row is the denominator. A degree falls by one for each leading moment
-    sum(c * support**k) that vanishes. The support points lie in the unit disc.
+    The degree of prod(x - support) * sum(c / (x - support)) falls by one for each leading moment
+    that vanishes. They are taken in Newton's basis on Leja points, where the k-th is about the
+    relative change in c that would lower the degree by k + 1. Powers would understate that.
     """
-    m = n = 0
-    for degree in range(len(support) - 1, 0, -1):
-        *p, q = (abs(sum(row)) > VANISHING * sum(map(abs, row)) for row in terms.tolist())
-        m, n = m or degree * any(p), n or degree * q
-        if m and n:
-            break
-        terms = terms * support
-    return m, n
+    for _ in support[1:]:
+        sizes = [*map(abs, coefficients)]
+        total = sum(sizes)
+        yield abs(sum(coefficients)) / total if total else 0.0
+        pivot, total = support[sizes.index(max(sizes))], total or 1.0
+        coefficients = [c / total * (z - pivot) for c, z in zip(coefficients, support, strict=True)]
+
+
+def sum_degree(support: list[complex], coefficients: list[complex]) -> int:
+    """Return the degree of prod(x - support) * sum(coefficients / (x - support))."""
+    for k, moment in enumerate(moments(support, coefficients)):
+        if moment > VANISHING:
+            return len(support) - 1 - k
+    return 0
 
 
 @np.errstate(all="ignore")
@@ -66,13 +75,6 @@ def barycentric_roots(support: Array, coefficients: Array, degree: int) -> Array
         roots = _pair_conjugates(roots)
     roots.sort()
     return roots
-
-
-def on_interval(roots: Array, interval: Interval) -> Array:
-    """Return the real roots that lie in the interval."""
-    a, b = interval
-    found: Array = roots.real[(roots.imag == 0) & (a <= roots.real) & (roots.real <= b)]
-    return found
 
 
 def _origin(support: Array, coefficients: Array) -> int:

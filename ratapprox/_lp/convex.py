@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import null_space
 
-from .._errors import InputError, require
+from .._base.errors import InputError, require
 from .program import Outcome, Program, Solution
 
 # The accuracy of Clarabel, cvxpy's default solver, on rows that are scaled to one.
@@ -34,7 +34,8 @@ def solve_cvxpy(program: Program) -> Solution:
     except cvxpy.SolverError:
         return Solution(Outcome.FAILED)
     if problem.status == cvxpy.OPTIMAL:
-        return Solution(Outcome.SOLVED, x.value, problem.value - TOLERANCE)
+        y = constraints[0].dual_value
+        return Solution(Outcome.SOLVED, x.value, problem.value - TOLERANCE, y)
     if problem.status == cvxpy.INFEASIBLE:
         return Solution(Outcome.INFEASIBLE)
     return Solution(Outcome.FAILED)

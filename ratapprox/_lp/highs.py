@@ -46,8 +46,9 @@ def solve_highs(program: Program) -> Solution:
         highs.run()
         status = highs.getModelStatus()
         if status == highspy.HighsModelStatus.kOptimal:
-            z = np.array(highs.getSolution().row_dual)
-            return Solution(Outcome.SOLVED, problem.back @ z, z[-1] - 10 * TOLERANCE)
+            found = highs.getSolution()
+            z, y = np.array(found.row_dual), np.array(found.col_value)
+            return Solution(Outcome.SOLVED, problem.back @ z, z[-1] - 10 * TOLERANCE, y)
         if status == highspy.HighsModelStatus.kUnbounded:
             return Solution(Outcome.INFEASIBLE)
     return Solution(Outcome.FAILED)

@@ -6,12 +6,12 @@ programming" (1996). With slacks s and multipliers y, each step solves with the 
 A' diag(y/s) A, which the program forms from its structure.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Array
+from .._base.types import Array
 from .normal import NormalMatrix, Rows
 from .program import Outcome, Program, Solution
 
@@ -41,7 +41,7 @@ def solve_orthonormal(program: Program) -> Solution:
     solution = _solve(problem, program.precision)
     if solution.x is None:
         return solution
-    return Solution(solution.outcome, problem.back @ solution.x, solution.floor)
+    return replace(solution, x=problem.back @ solution.x)
 
 
 class Direction(NamedTuple):
@@ -81,9 +81,9 @@ def _solve(rows: Rows, precision: float) -> Solution:
         wanted = max(precision * max(abs(delta), SMALL), TOLERANCE)
         if (now.primal - now.s).max() <= TOLERANCE:
             feasible = now.x
-            floor = -rows.h @ now.y - _doubt(now.dual, now.x)
-            if delta - floor <= wanted:
-                return Solution(Outcome.SOLVED, now.x, floor)
+            dual_bound = -rows.h @ now.y - _residual_effect(now.dual, now.x)
+            if delta - dual_bound <= wanted:
+                return Solution(Outcome.SOLVED, now.x, dual_bound, now.y)
         if setbacks >= PATIENCE or not gap > 1e-4 * wanted:
             break
         try:
@@ -92,7 +92,7 @@ def _solve(rows: Rows, precision: float) -> Solution:
             break
         allowed = max(gap / 30, wanted / 10)
         direction, missed = _refine(normal, now, _direction(normal, now), allowed)
-        inaccurate = not _doubt(missed, now.x) <= allowed
+        inaccurate = not _residual_effect(missed, now.x) <= allowed
         if inaccurate and not split:
             split = True
             continue
@@ -101,7 +101,7 @@ def _solve(rows: Rows, precision: float) -> Solution:
         x, s = now.x + forward * direction.x, now.s + forward * direction.s
         dual = now.dual + backward * (missed - now.dual)
         now = Iterate(x, s, now.y + backward * direction.y, (1 - forward) * now.primal, dual)
-    return Solution(Outcome.FAILED, feasible)
+    return Solution(Outcome.FAILED, feasible, y=now.y)
 
 
 def _direction(normal: NormalMatrix, now: Iterate) -> Direction:
@@ -139,14 +139,14 @@ def _refine(
     rows = normal.rows
     missed = _dual_residual(rows, now.y + direction.y)
     for _ in range(MAX_REFINEMENTS):
-        doubt = _doubt(missed, now.x)
-        if doubt <= allowed:
+        effect = _residual_effect(missed, now.x)
+        if effect <= allowed:
             break
         x = normal.solve(-missed)
         change = rows.times(x)
         refined = Direction(direction.x + x, direction.s - change, direction.y + normal.d * change)
         left = _dual_residual(rows, now.y + refined.y)
-        if not _doubt(left, now.x) < doubt:
+        if not _residual_effect(left, now.x) < effect:
             break
         direction, missed = refined, left
     return direction, missed
@@ -161,6 +161,6 @@ def _dual_residual(rows: Rows, y: Array) -> Array:
     return residual
 
 
-def _doubt(dual: Array, x: Array) -> float:
+def _residual_effect(dual: Array, x: Array) -> float:
     """Return what a dual residual can hide of delta, at a solution three times the size of x."""
     return float(3 * np.sqrt((dual[:-1] @ dual[:-1]) * (x @ x)) + 3 * abs(dual[-1] * x[-1]))

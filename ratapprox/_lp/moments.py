@@ -8,7 +8,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.sparse import csr_array
 
-from .._types import Array, Degree
+from .._base.types import Array, Degree, Ranges
+from .._forms.chebyshev import ChebyshevRatio
 from .program import Basis, DenseBasis
 
 # Below this many coefficients, or above this many variables, dense products are faster.
@@ -32,6 +33,15 @@ def products(unit: Array, degree: int) -> Array:
     for x, powers in zip(unit.T, exponents(unit.shape[1], degree).T, strict=True):
         result = result * chebyshev.chebvander(x, degree).T[powers]
     return result
+
+
+def ratio_of(p: Array, q: Array, degree: Degree, box: Ranges) -> ChebyshevRatio:
+    """Return the function whose p and q have these coefficients in the `products`."""
+    tensors = []
+    for coefficients, k in zip((p, q), degree, strict=True):
+        tensors.append(np.zeros((k + 1,) * len(box) + coefficients.shape[1:], coefficients.dtype))
+        tensors[-1][tuple(exponents(len(box), k).T)] = coefficients
+    return ChebyshevRatio(tensors[0], tensors[1], box)
 
 
 def chebyshev_basis(unit: Array, degree: Degree) -> Basis:

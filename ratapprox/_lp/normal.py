@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg import cho_solve, lapack
 
-from .._types import Array
+from .._base.types import Array
 
 # Added to the unit diagonal of the normal matrix, in turn, until it factors.
 SHIFTS = (1e-15, 1e-13, 1e-11, 1e-9)

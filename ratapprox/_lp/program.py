@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
-from .._types import EPS, Array
+from .._base.types import EPS, Array
 
 
 class Basis(Protocol):
@@ -199,8 +199,12 @@ class Outcome(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A solver's answer: a feasible x, and a `floor` that no feasible delta is below."""
+    """A solver's answer: a feasible x, a bound that no feasible delta is below, and its proof y.
+
+    y holds a multiplier for each row.
+    """
 
     outcome: Outcome
     x: Array | None = None
-    floor: float = -np.inf
+    dual_bound: float = -np.inf
+    y: Array | None = None

@@ -16,8 +16,8 @@ SOLVERS = ("auto", "interior", "highs", "cvxpy")
 SMALL = 4000
 # Up to this many variables, dense products cost less than the structure's bookkeeping.
 DENSE = 64
-# Above this many matrix entries HiGHS takes minutes, so it is no longer a fallback.
-LARGE = 2_000_000
+# Above this many matrix entries HiGHS takes seconds or stalls, so it is no longer a fallback.
+LARGE = 100_000
 
 
 def solve(program: Program, solver: str) -> Solution:

@@ -1,29 +1,30 @@
-"""The AAA algorithm, on samples and on an interval."""
+"""The AAA algorithm, on samples and on a whole interval or segment."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from .._arguments import read_box, read_choice, read_count, read_real
-from .._errors import InputError
-from .._forms.roots import on_interval
-from .._points import is_interval
+from .._base.errors import InputError
+from .._base.extrema import subdivide
+from .._base.progress import searching
+from .._base.threads import one_thread
+from .._base.types import Array, Function, Points
+from .._certify.candidate import Candidate
+from .._certify.continuum import measured
+from .._domains import read_domain, read_path
+from .._domains.continuum import MAX_POINTS, Continuum
+from .._forms.barycentric import Barycentric
+from .._input.arguments import read_choice, read_count, read_real
+from .._input.limits import MAX_AAA_DEGREE, aaa_degree_limit
+from .._input.points import is_domain
+from .._input.samples import merge_repeats, read_samples
 from .._result import Approximation, conclude
-from .._samples import Samples, merge_repeats, read_samples
+from .._samples import Samples
 from .._status import Status
-from .._threads import one_thread
-from .._types import NOISE, Function, Points
-from .extrema import subdivide
-from .greedy.search import MAX_DEGREE, Search
-from .interval.function import MAX_POINTS, IntervalFunction, error_peaks
-
-# Runs on an interval, each with samples added where the last one missed f between them.
-MAX_ROUNDS = 5
-# A fit whose error between the samples is at most this many times that on them is sampled well.
-WELL_SAMPLED = 2
-# A fit this many times worse than an iterate was held back by spurious poles.
-BLOCKED = 30
+from .aaa_steps.search import Run
+from .active_set import on_active_set
 
 
 @one_thread
@@ -35,6 +36,7 @@ def aaa(
     rtol: float = 1e-13,
     real_poles: str = "auto",
     lawson: int = 0,
+    domain: Any = None,
 ) -> Approximation:
     """Find a near-best rational fit to real or complex samples, fast.
 
@@ -44,22 +46,43 @@ def aaa(
         The function, or its values at `z`. Values of shape (N, ...) are several functions that
         share their poles. NaN, masked and infinite values are left out, with a warning.
     z : array_like of shape (N,), or (a, b)
-        The sample points, in any order. Or, for a bounded callable, an interval: it is sampled
-        adaptively, and `error` is then the maximum over all of it.
+        The sample points, in any order. Or, for a bounded callable, the ends of an interval or of
+        a complex segment. That is sampled adaptively, and `error` is the maximum over all of it.
     deg : int, optional
         The largest degree of numerator and denominator. ``deg=20`` is type (20, 20), with 21
         support points. By default the degree grows until `rtol` is met, up to 150.
     rtol : float
         Stop at this error, relative to max|f|.
     real_poles : {"auto", "forbid", "allow"}
-        Which poles may lie among the samples: those that the samples show, as for tan; none; or
-        any, which is textbook AAA.
+        Which poles may lie among the samples: those that the samples confirm, as for tan; none;
+        or any, which is textbook AAA.
     lawson : int
         The number of Lawson steps that then move the fit towards the best one.
+    domain : (a, b), optional
+        For samples, the interval or segment on which `pole_free` speaks. By default it is the
+        range of real points.
 
     Returns
     -------
     Approximation
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the fit ends short of `rtol` and of `deg`, as it does on noisy values.
+
+    See Also
+    --------
+    minimax : The best fit of a given degree, with a proof.
+    least_squares : A fit to noisy values.
+
+    Notes
+    -----
+    The fit is ``r(z) = sum(w f / (z - s)) / sum(w / (z - s))`` over support points s. Each step
+    makes the sample with the largest error a support point. The weights w then minimise
+    ``|L w| / |w|``, for the Loewner matrix ``L[i, j] = (f[i] - f[j]) / (z[i] - s[j])``. A pole or
+    peak between two samples stays only if it comes back when either is left out. Otherwise the
+    pole is removed and the numerator refitted, or another iterate is taken.
 
     References
     ----------
@@ -75,63 +98,55 @@ def aaa(
     True
     """
     if isinstance(deg, tuple | list):
-        raise InputError(
-            f"deg must be one number for aaa, not {deg!r}. "
-            "Use differential_correction for a type (m, n)."
-        )
-    deg = None if deg is None else read_count("deg", deg, most=MAX_DEGREE)
+        raise InputError(f"deg must be one number for aaa, not {deg!r}. Use minimax for (m, n).")
+    deg = None if deg is None else read_count("deg", deg, most=MAX_AAA_DEGREE)
     rtol, lawson = read_real("rtol", rtol), read_count("lawson", lawson)
     read_choice("real_poles", real_poles, ("auto", "forbid", "allow"))
-    start = partial(Search, deg=deg, rtol=rtol, real_poles=real_poles, lawson=lawson)
-    with np.errstate(all="ignore"):
-        if callable(f) and is_interval(z):
-            (interval,) = read_box(z, 1, infinite=True, name="z")
-            rule = "allow" if real_poles == "allow" else "forbid"
-            return _fit_interval(
-                IntervalFunction(f, interval, real=False), partial(start, real_poles=rule)
-            )
-        samples = read_samples(f, z, name="z")
-        if samples.variables > 1:
-            raise InputError(
-                f"z has {samples.variables} variables, and aaa fits one. "
-                "Use differential_correction."
-            )
-        search = start(merge_repeats(samples))
-        fit, status = search.run()
-    pole_free = not fit.poles_inside and (samples.box is not None or not fit.form.degree[1])
-    history = tuple(search.history)
-    return conclude(
-        fit.form, samples, "AAA", samples.box, status, pole_free=pole_free, history=history
-    )
+    textbook = real_poles == "allow"
+    with searching("AAA") as history:
+
+        def start(samples: Samples, where: Any, rule: str) -> Run:
+            top = aaa_degree_limit(samples, deg, textbook, lawson > 0)
+            return Run(samples, where, history, top, deg, rtol, rule, lawson)
+
+        if callable(f) and is_domain(z) and np.size(z) == 2:
+            if domain is not None:
+                raise InputError(f"z={z!r} is the domain already. Leave domain out.")
+            function = Continuum(f, read_path(z, "z"), real=False)
+            rule = "allow" if textbook else "forbid"
+            fit, stop, run = _on_path(function, partial(start, where=function.domain, rule=rule))
+        else:
+            samples = read_samples(f, z, name="z")
+            if samples.variables > 1:
+                raise InputError(
+                    f"z has {samples.variables} variables, and aaa fits one. Use minimax."
+                )
+            run = start(merge_repeats(samples), read_domain(domain, samples), real_poles)
+            fit, stop = run.propose()
+            fit = fit if run.samples is samples else Candidate(fit.form, samples, fit.domain)
+        # A fit with poles in a wide gap says so by `pole_free`.
+        test = not textbook and fit.pole_free
+        return conclude(fit, "AAA", stop, history, tolerance=run.tolerance, test=test)
 
 
-def _fit_interval(function: IntervalFunction, start: Callable[[Samples], Search]) -> Approximation:
+def _on_path(function: Continuum, start: Callable[[Samples], Run]) -> tuple[Candidate, Status, Run]:
     """Fit on a grid that resolves f, and refine the grid until the fit holds between its points."""
-    x, runs, history = function.grid, [], []
-    for _ in range(MAX_ROUNDS):
-        search = start(function.sample(x))
-        fit, status = search.run()
-        peaks, heights = error_peaks(function.sample, fit.form, x)
-        history += search.history
-        missed = status is Status.TOLERANCE_REACHED and heights.max() > search.tolerance
-        status = Status.BELOW_ROUNDING if missed else status
-        runs.append((heights.max(), fit, np.union1d(x, peaks.points), status))
-        coarse = missed or heights.max() > WELL_SAMPLED * fit.error + search.tolerance
+
+    def solve(x: Array, _: Any) -> tuple[Candidate, Status, Run]:
+        run = start(function.sample(x))
+        return *run.propose(), run
+
+    def check(x: Array, result: tuple[Candidate, Status, Run]) -> tuple[Candidate, Array]:
+        (fit, stop, run), (whole, peaks) = result, measured(result[0].form, function, x)
+        allowed = run.tolerance + (0 if stop is Status.TOLERANCE_REACHED else 2 * fit.error)
         # With too few samples for the degree, poles slip in between them.
-        lowest = min(step.error for step in search.history)
-        blocked = fit.error > BLOCKED * max(lowest, search.tolerance, NOISE * search.scale)
-        if len(function.jumps) or not (coarse or blocked):
-            break
-        x = subdivide(x, 3) if blocked and len(x) < MAX_POINTS else x
-        support = np.union1d(fit.form.support, x[[0, -1]])
-        x = np.unique(np.concatenate([x, peaks.points, subdivide(support, 4)]))
-    error, fit, x, status = min(runs, key=lambda run: run[0])
-    if len(function.jumps) or function.gap_at_infinity:
-        status = Status.JUMP
-    elif function.unresolved > error:
-        status = Status.UNRESOLVED
-    inside = on_interval(fit.form.poles(), function.interval)
-    return conclude(
-        fit.form, function.sample(x), "AAA", (function.interval,), status,
-        pole_free=not (fit.poles_inside or len(inside)), history=tuple(history),
-    )  # fmt: skip
+        blocked = stop is Status.POLES_IN_THE_WAY or 30 * run.history.steps[-1].error < fit.error
+        if len(function.jumps) or len(x) > MAX_POINTS or not (whole.error > allowed or blocked):
+            return whole, x[:0]
+        support = function.domain.parameter(Barycentric.of(fit.form, x).support).real
+        finer = subdivide(np.union1d(support, x[[0, -1]]), 4), subdivide(x, 1 + 2 * blocked)
+        return whole, np.concatenate([peaks, *finer])
+
+    fit, (_, stop, run), _ = on_active_set(function.grid, solve, check, rounds=5)
+    stop = Status.BELOW_ROUNDING if stop is Status.TOLERANCE_REACHED else stop
+    return fit, function.obstacle(fit.error) or stop, run

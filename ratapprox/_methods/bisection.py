@@ -1,24 +1,14 @@
 """Bisection on the level of the error."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from .._progress import progress
+from .._base.threads import one_thread
+from .._base.types import Degree, Function, Points
+from .._input.constraints import Constraint
 from .._result import Approximation
-from .._threads import one_thread
-from .._types import Degree, Function, Points
-from .differential_correction import correct
-from .levels.bracket import GAP, Answer
-from .levels.constraints import Constraint
-from .uniform import read_problem
-
-# Each step halves the bracket, so this many span double precision with steps to spare.
-MAX_STEPS = 200
-# Where exchange steps follow, they need the bracket only this narrow.
-ROUGH = 0.2
+from .feasibility.descent import bisect
+from .uniform import fit_samples
 
 
 @one_thread
@@ -35,14 +25,28 @@ def bisection(
 ) -> Approximation:
     """Find the best uniform fit on the points by bisection on the error level.
 
-    It takes the same arguments as `differential_correction`, and reaches the same optimum. Each
-    step asks a linear program whether the middle of the bracket can be reached. In one variable
-    with no bound or constraint, exchange steps then confirm the result.
+    The arguments are those of `minimax` on samples, which reaches the same optimum sooner.
 
     Returns
     -------
     Approximation
-        Its `lower_bound` is within 0.1% of its `error`, above the LP's tolerance.
+        Its `lower_bound` is within 0.1% of its `error`, above rounding level.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the fit is not proved best, or the samples do not confirm the best one.
+
+    See Also
+    --------
+    minimax : The arguments, and the fastest route to this fit.
+    differential_correction : The same LP, at levels just under the latest error.
+
+    Notes
+    -----
+    The error is quasiconvex in the coefficients: for a level t, the fits with
+    ``abs(weight * (f * q - p)) <= t * q`` at the samples form a polyhedron. Each step asks a linear
+    program whether that is empty for the middle of the bracket, until the bracket is closed.
 
     References
     ----------
@@ -56,21 +60,5 @@ def bisection(
     >>> r.error < 0.01, r.error <= 1.001 * r.lower_bound, r.pole_free
     (True, True, True)
     """
-    problem = read_problem(f, points, deg, weight, denominator_bound, domain, constraints, solver)
-    with np.errstate(all="ignore"):
-        bracket = problem.start()
-        for _ in progress(iter(range(MAX_STEPS)), "bisection"):
-            if problem.is_settled(bracket, ROUGH if problem.is_free else GAP):
-                break
-            level = (bracket.lower_bound + bracket.upper) / 2
-            answer = problem.levels.ask(level, bracket.fit)
-            bracket = bracket.after("bisection", answer)
-            if answer == Answer():
-                # The solver left the level undecided. Correction steps need no such decision.
-                bracket = correct(problem, bracket)
-                break
-        if problem.is_free:
-            # An LP can miss a fit whose q is very different. Alternation cannot.
-            final = problem.by_alternation(problem.degree, bracket.fit.form)
-            bracket = replace(final, history=bracket.history + final.history)
-    return problem.conclude(bracket, "bisection")
+    options = weight, denominator_bound, domain, constraints, solver
+    return fit_samples("bisection", bisect, f, points, deg, *options)

@@ -1,164 +1,216 @@
-"""The best uniform fit to samples, as differential correction and bisection pose it."""
+"""From a user's samples to the best uniform fit, whichever algorithm finds the optimum."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from .._arguments import read_choice, read_degree, read_real
-from .._errors import InputError
-from .._forms import Form
-from .._forms.barycentric import Barycentric
+from .._base.errors import InputError
+from .._base.progress import History, searching
+from .._base.types import NOISE, Array, Degree, Function, Points
+from .._certify.alternation import Alternation
+from .._certify.claims import GAP
+from .._certify.duality import Repeats
+from .._domains import Interval, read_domain
 from .._forms.chebyshev import ChebyshevRatio
+from .._input.arguments import read_choice, read_degree, read_real
+from .._input.constraints import Constraint, read_constraints
+from .._input.limits import DEFAULT_BOUND, MAX_DEGREE, check_size
+from .._input.samples import read_samples
 from .._lp.solve import SOLVERS
 from .._result import Approximation, conclude
-from .._samples import Samples, read_domain, read_samples
-from .._types import NOISE, Array, Box, Degree, Function, Points
-from .levels.bracket import GAP, Bracket, Fit, is_settled, status_of
-from .levels.constraints import Constraint, Constraints, read_constraints
-from .levels.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, guard_grid
-from .levels.question import BLUR, Levels
-from .levels.spaces import ChebyshevSpace, LagrangeSpace, Space
-from .levels.taming import tamed
-from .remez.continuation import Continuation
+from .._status import Status
+from .bracket import Bracket, alternation
+from .feasibility.descent import reach
+from .feasibility.program import FeasibilityLP
+from .feasibility.tie_breaking import break_tie
+from .problem import Problem, lower
+from .remez.on_samples import Remez
 from .remez.reduction import Reduction
-from .remez.thinning import best_on_subsets
 
-# Constraints on coefficients need q >= 1 as stated. No Chebyshev series spans more than this.
-NO_BOUND = 1e15
-# Steps in which an error at rounding level must halve.
-PATIENCE = 2
+Algorithm = Callable[[FeasibilityLP, Bracket], Bracket]
+
+# "auto" lifts its bound on q where a fit without it has an error this many times smaller.
+COSTLY = 10
 
 
 @dataclass(frozen=True, eq=False)
-class UniformProblem:
-    """Minimise max |weight (f - p/q)| on the samples, with no pole in `box` if `prove`."""
+class UniformFit:
+    """A user's problem, to be solved by an algorithm on the feasibility LP.
 
-    samples: Samples
-    degree: Degree
-    box: Box
-    prove: bool
-    bound: float | None
-    constraints: Constraints
-    solver: str
+    With `exchange`, a problem without bound or constraint is left to the exchange instead.
+    """
 
-    @property
-    def is_adaptive(self) -> bool:
-        """Whether the basis may follow q, as no bound or constraint refers to coefficients."""
-        return len(self.box) == 1 and self.bound is None and not self.constraints.convex
+    problem: Problem
+    algorithm: Algorithm
+    history: History
+    exchange: bool = False
+    parity: str | None = None
 
-    @property
-    def is_free(self) -> bool:
-        """Whether alternation characterises the optimum. Zeros that r must have factor out."""
-        pinned = 0 if self.samples.pinned is None else self.samples.pinned.sum()
-        return (
-            self.is_adaptive
-            and not self.constraints.bounds
-            and len(self.constraints.points) == pinned
+    def best(self, degree: Degree) -> tuple[Bracket, Status]:
+        """Return the optimum, or if the samples do not confirm it, the best below that they do."""
+        optimum = bracket = self._optimum(degree, self.exchange)
+        passable = self.problem.is_adaptive and self.problem.barred
+        while passable and not (bracket.fit.is_proved and bracket.fit.is_confirmed):
+            if not any(degree):
+                return optimum, Status.NOT_CERTIFIED
+            degree = lower(degree, 1 + max(max(degree) - max(bracket.fit.form.degree), 0))
+            try:
+                bracket = self._optimum(degree, exchange=True)
+            except InputError:  # the constraints need the higher degree
+                return optimum, Status.NOT_CERTIFIED
+        closer = optimum.fit.error < bracket.fit.error
+        return replace(
+            optimum, fit=bracket.fit
+        ), Status.PASSED_OVER if closer else Status.NOT_CERTIFIED
+
+    def _optimum(self, degree: Degree, exchange: bool) -> Bracket:
+        problem = replace(
+            self.problem, degree=degree if self.problem.bound != 1 else (degree[0], 0)
         )
+        if problem.bound == 1:
+            problem = replace(problem, bound=2.0)  # q is constant: leave the LP an interior
+        if not self._is_free:
+            return self._by_lp(problem)
+        reduced = replace(self._remez.problem, degree=self._reduction.degree(degree))
+        if exchange or reduced.degree[0] < 0 or not len(reduced.samples):
+            bracket = self._remez.best(reduced.degree)
+        else:
+            start = replace(self._remez, history=self.history.unrecorded()).best(
+                lower(reduced.degree)
+            )
+            self.history.record("warm start", start.fit.error)
+            start = Bracket(start.fit, Repeats(reduced.samples))
+            start = start.with_certificate(alternation(start.fit, reduced.degree))
+            bracket = self.algorithm(FeasibilityLP(reduced, self.history), start)
+        form = self._reduction.restore(bracket.fit, np.empty(0))
+        same = form is bracket.fit.form and bracket.fit.samples is problem.samples
+        return bracket if same else replace(bracket, fit=problem.candidate(form))
+
+    def _by_lp(self, problem: Problem) -> Bracket:
+        """Run the algorithm under a bound or constraints, and lift a bound that costs too much."""
+        lp = FeasibilityLP(problem, self.history)
+        bracket = self.algorithm(lp, Bracket(lp.first_fit()))
+        if problem.samples.variables == 1 and not bracket.is_closed(GAP):
+            # The optimum without bound or constraint is a lower bound too.
+            free = replace(self._remez, history=self.history.unrecorded())
+            bracket = bracket.with_certificate(
+                free.best(self._reduction.degree(problem.degree)).certificate
+            )
+        if not problem.is_adaptive and problem.barred:
+            bracket = break_tie(lp, bracket)
+        fit = bracket.fit
+        if not problem.is_adaptive and not problem.constraints.convex:
+            q = fit.form.denominator(lp.rows.points)
+            fit = problem.candidate(cast(ChebyshevRatio, fit.form).over(q.min()))
+            pressing = problem.liftable and problem.bound and q.max() > problem.bound / 2 * q.min()
+            if pressing and fit.error > NOISE * fit.samples.scale:
+                lifted = replace(problem, bound=problem.bound * DEFAULT_BOUND)
+                if reach(FeasibilityLP(lifted, self.history), fit.error / COSTLY, fit):
+                    better = self._by_lp(lifted)
+                    if better.fit.is_confirmed:
+                        return better
+        return Bracket(fit, bracket.certificate, problem.bound)
 
     @cached_property
-    def space(self) -> Space:
-        if not self.is_adaptive:
-            return ChebyshevSpace(self.degree, self.box)
-        data = np.append(self.samples.points[self._weighted], self.constraints.points)
-        count, (m, n) = len(np.unique(data)), self.degree
-        return LagrangeSpace(
-            (min(m, count - 1), n if self.prove else min(n, count - 1)), self.box, self.samples
-        )
+    def _is_free(self) -> bool:
+        """Whether no constraint is left once the zeros of a relative error are factored out."""
+        return self.problem.is_adaptive and not self.problem.constraints.stated
 
     @cached_property
-    def levels(self) -> Levels:
-        guards = guard_grid(self.box, max(self.degree)) if self.prove else self.samples.points[:0]
-        return Levels(
-            self.samples, self.space, guards, self.bound, self.constraints, self.solver, self.prove
+    def _reduction(self) -> Reduction:
+        samples = self.problem.samples
+        zeros = np.unique(samples.points[slice(0) if samples.pinned is None else samples.pinned])
+        return Reduction.of(self.parity, len(zeros) > 0, zeros, self.problem.domain.ends[0])
+
+    @cached_property
+    def _remez(self) -> Remez:
+        """Between samples, poles are left to the test that confirms them. Beyond, they are barred."""
+        problem, reduction = self.problem, self._reduction
+        samples, whole = (
+            reduction.reduce(problem.samples),
+            reduction.interval(problem.domain.ends[0]),
+        )
+        t = samples.points if len(samples) else [whole.a]
+        parts = Interval(whole.a, t[0]), Interval(t[-1], whole.b)
+        barred = tuple(part for part in parts if part.a < part.b and problem.barred)
+        none, degree = (
+            read_constraints((), replace(samples, pinned=None)),
+            reduction.degree(problem.degree),
+        )
+        return Remez(
+            Problem(samples, whole, degree, barred, none, None, problem.solver), self.history
         )
 
-    @property
-    def _weighted(self) -> Array:
-        return np.flatnonzero(self.samples.all_weights)
+    def conclude(
+        self, bracket: Bracket, stop: Status, degree: Degree, method: str, **more: Any
+    ) -> Approximation:
+        """Return the result, and say which fits its lower bound covers."""
+        problem = self.problem
+        bound = 1.0 if problem.bound == 1 else bracket.denominator_bound
+        return conclude_best(
+            bracket, stop, degree, method, self.history, self.parity, self.parity, bound,
+            ["the constraints"] * problem.constraints.stated, test=bool(problem.barred), **more,
+        )  # fmt: skip
 
-    def is_settled(self, bracket: Bracket, gap: float = GAP) -> bool:
-        error, scale, history = bracket.fit.error, self.samples.scale, bracket.history
-        stuck = len(history) > PATIENCE and history[-1 - PATIENCE].error < 2 * error
-        rounding = stuck and error <= NOISE * scale
-        return rounding or is_settled(error, bracket.lower_bound, scale, gap)
 
-    def by_alternation(self, degree: Degree, guess: Form | None = None) -> Bracket:
-        """Return the best fit of a type in one variable, with no constraints but r's zeros.
-
-        A `guess` is a fit that is nearly best already.
-        """
-        pinned, x = self.samples.pinned, self.samples.points
-        reduction = Reduction(
-            None, pinned is not None, x[:0] if pinned is None else np.unique(x[pinned])
-        )
-        (m, n), (samples, places) = reduction.degree(degree), reduction.reduce(self.samples)
-        top = (m + n + 1) // 2
-        best, history = best_on_subsets(
-            samples,
-            (m, n),
-            lambda part: Continuation(part, self.box, top, self.solver, self.prove),
-            guess if isinstance(guess, Barycentric) and pinned is None else None,
-        )
-        form = reduction.restore(best.form, np.append(places, best.form.support))
-        points = None if best.alternation is None else places[best.alternation]
-        return Bracket(Fit(form, best.error), best.lower_bound, tuple(history), points)
-
-    def start(self) -> Bracket:
-        """Return a fit that meets the constraints, from which the LP steps set out."""
-        if not self.is_adaptive:
-            # Where the LPs may prove nothing, the optimum with no bound on q still is a bound.
-            unproved = len(self.box) == 1 and self.levels.noise > BLUR
-            bound = self.by_alternation(self.degree).lower_bound if unproved else 0.0
-            return Bracket(self.levels.first_fit(), bound)
-        m, n = self.degree
-        if self.is_free:
-            return Bracket(self.by_alternation((max(m - 1, 0), max(n - 1, 0))).fit)
-        free = self.by_alternation(self.degree)
-        return Bracket(self.levels.first_fit(free.fit.form), free.lower_bound)
-
-    def conclude(self, bracket: Bracket, method: str) -> Approximation:
-        if self.prove and not self.is_adaptive:
-            with np.errstate(all="ignore"):
-                bracket = tamed(self.levels, bracket, self.box)
-        form = self._normalised(bracket.fit.form)
-        error = bracket.fit.error if form is bracket.fit.form else self.samples.error(form)
-        status = status_of(error, bracket.lower_bound, self.samples.scale)
-        return conclude(
-            form,
-            self.samples,
-            method,
-            self.box,
-            status,
-            lower_bound=bracket.lower_bound,
-            pole_free=self.prove or self.space.dips(form, 1e-6) is None,
-            history=bracket.history,
-            alternation_points=bracket.alternation_points,
+def fit_samples(
+    method: str, algorithm: Algorithm, f: Function, points: Points, deg: Any, *options: Any
+) -> Approximation:
+    """Run an algorithm on the problem that the arguments of `read_problem` pose."""
+    problem = read_problem(f, points, read_degree(deg, MAX_DEGREE), *options)
+    with searching(method) as history:
+        search = UniformFit(problem, algorithm, history)
+        return search.conclude(
+            *search.best(problem.degree), problem.degree, method, weight=options[0]
         )
 
-    def _normalised(self, form: Form) -> Form:
-        """Scale q to a least value of one, unless a user's constraint has fixed its scale."""
-        if not isinstance(form, ChebyshevRatio) or self.constraints.convex:
-            return form
-        least = form.denominator(self.levels.rows.points).min()
-        return replace(form, p=form.p / least, q=form.q / least)
+
+def conclude_best(
+    bracket: Bracket,
+    stop: Status,
+    degree: Degree,
+    method: str,
+    history: History,
+    parity: str | None,
+    stated_parity: str | None,
+    bound: float | None = None,
+    conditions: Iterable[str] = (),
+    **more: Any,
+) -> Approximation:
+    if bound is not None:
+        conditions = [f"1 <= q <= {bound:.4g}".replace("e+0", "e").replace("e+", "e"), *conditions]
+    scope = f"among {stated_parity + ' ' if stated_parity else ''}fits"
+    scope += "".join(f" {'and' if k else 'with'} {text}" for k, text in enumerate(conditions))
+    return conclude(
+        bracket.fit, method, stop, history, certificate=bracket.certificate,
+        alternation_points=_alternation_points(bracket, parity), denominator_bound=bound,
+        _bound_scope=f"at type {degree}" + f", {scope}" * (scope != "among fits"), **more,
+    )  # fmt: skip
+
+
+def _alternation_points(bracket: Bracket, parity: str | None) -> Array | None:
+    proof = bracket.certificate
+    if not (isinstance(proof, Alternation) and proof.bound and bracket.is_optimal(GAP)):
+        return None
+    return Reduction(parity, False, np.empty(0)).inverse(
+        proof.reference.points, bracket.fit.domain.ends[0]
+    )
 
 
 def read_problem(
     f: Function,
     points: Points,
-    deg: Any,
+    degree: Degree,
     weight: Function | None,
-    denominator_bound: Any,
+    bound: Any,
     domain: Any,
     constraints: Iterable[Constraint],
     solver: str,
-) -> UniformProblem:
-    """Check the arguments that differential correction and bisection share."""
-    degree = read_degree(deg, MAX_DEGREE)
+) -> Problem:
+    """Check the arguments that the best fits to samples share."""
     read_choice("solver", solver, SOLVERS)
     samples = read_samples(f, points, weight)
     if not samples.is_real:
@@ -172,20 +224,26 @@ def read_problem(
             "fits one function. Use aaa or least_squares for several."
         )
     check_size(degree, samples.variables)
-    if isinstance(denominator_bound, str):
-        read_choice("denominator_bound", denominator_bound, ("auto",))
-        denominator_bound = DEFAULT_BOUND if samples.variables > 1 else None
-    if denominator_bound is not None:
-        denominator_bound = read_real("denominator_bound", denominator_bound, least=1)
-    if denominator_bound == 1:
-        degree, denominator_bound = (degree[0], 0), 2.0  # q is constant: leave the LP an interior
+    liftable = isinstance(bound, str) and samples.variables > 1
+    if isinstance(bound, str):
+        read_choice("denominator_bound", bound, ("auto",))
+        bound = DEFAULT_BOUND if samples.variables > 1 else None
+    bound = None if bound is None else read_real("denominator_bound", bound, least=1)
     if isinstance(domain, str):
         read_choice("domain", domain, ("samples",))
-    prove = not isinstance(domain, str)
-    box = read_domain(domain if prove else None, samples)
+    where = read_domain(None if isinstance(domain, str) else domain, samples)
     checked = read_constraints(constraints, samples)
     if checked.convex and solver not in ("auto", "cvxpy"):
         raise InputError(f"solver={solver!r} cannot take cvxpy constraints. Use 'auto' or 'cvxpy'.")
-    if checked.convex and denominator_bound is None:
-        denominator_bound = NO_BOUND
-    return UniformProblem(samples, degree, box, prove, denominator_bound, checked, solver)
+    if checked.convex and bound is None:
+        bound = 1e15  # which states q >= 1. No Chebyshev series spans more.
+    return Problem(
+        samples,
+        where,
+        degree,
+        () if isinstance(domain, str) else (where,),
+        checked,
+        bound,
+        solver,
+        liftable,
+    )

@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .arguments import parse
 from .commands import evaluate, fit
 

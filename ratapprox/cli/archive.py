@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .._errors import InputError
-from .._types import Array
+from .._base.errors import InputError
+from .._base.types import Array
 
 
 @dataclass(frozen=True)

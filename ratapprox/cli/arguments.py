@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
-from .._errors import InputError
+from .._base.errors import InputError
 from .layout import DELIMITERS
 
-METHODS = ("least-squares", "aaa", "differential-correction", "bisection")
+METHODS = ("least-squares", "aaa", "minimax", "differential-correction", "bisection")
 DECIMALS = {"point": ".", "comma": ","}
 
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from .._errors import InputError
+from .._base.errors import InputError
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "?", "."}
 # What may be a number under either decimal mark.

@@ -10,24 +10,30 @@ from warnings import WarningMessage
 
 import numpy as np
 
-from .._errors import InputError, require, warn
-from .._export import export
-from .._export.languages import check_name
+from .._base.errors import InputError, require, warn
 from .._methods.aaa import aaa
 from .._methods.bisection import bisection
 from .._methods.differential_correction import differential_correction
 from .._methods.least_squares import least_squares
+from .._methods.minimax import minimax
 from .._result import Approximation
-from .._storage import load, to_json, write_files
+from .._use.export import export
+from .._use.export.languages import check_name
+from .._use.storage import load, to_json, write_files
 from .archive import Archive
 from .layout import read_text
 from .table import Table
 
 LANGUAGES = {".c": "c", ".h": "c", ".py": "numpy"}
+BEST_FITS: dict[str, Callable[..., Approximation]] = {
+    "minimax": minimax,
+    "differential-correction": differential_correction,
+    "bisection": bisection,
+}
 PICTURES = (".png", ".svg", ".pdf")
 # The members of a fit that --json prints as they are.
 REPORTED = (
-    *("method", "degree", "error", "rms", "lower_bound"),
+    *("method", "degree", "error", "rms", "lower_bound", "denominator_bound"),
     *("pole_free", "converged", "domain", "scores"),
 )
 
@@ -95,7 +101,8 @@ def evaluate(args: Namespace, notes: list[WarningMessage]) -> str:
         x = list(np.transpose([_point(text, r.variables) for text in args.points]))
     values = r(*x)
     outside = sum(
-        (axis.real < a) | (axis.real > b) for axis, (a, b) in zip(x, r.domain or (), strict=False)
+        (axis.real < a) | (axis.real > b)
+        for axis, (a, b) in zip(x, r._domain.ranges or (), strict=False)
     )
     if np.any(outside):
         warn(f"{np.count_nonzero(outside)} point(s) lie outside the fit's domain.")
@@ -132,7 +139,7 @@ def _method(args: Namespace) -> tuple[Callable[..., Approximation], dict[str, An
         return least_squares, {"deg": args.deg}
     if args.deg is None:
         raise InputError(f"--method {name} needs --deg.")
-    return bisection if name == "bisection" else differential_correction, {"deg": args.deg}
+    return BEST_FITS[name], {"deg": args.deg}
 
 
 def _check_outputs(args: Namespace) -> None:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._errors import InputError, warn
+from .._base.errors import InputError, warn
 from .cells import MISSING, NUMBER
 from .table import HEAD, Row, Table, list_lines
 

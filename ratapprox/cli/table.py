@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._errors import InputError, warn
-from .._types import Array
+from .._base.errors import InputError, warn
+from .._base.types import Array
 from .cells import NUMBER, decimal_mark, to_numbers
 
 # The lines that decide the delimiter, and where the data starts.

@@ -1,6 +1,6 @@
 """Rational neural networks as plain PyTorch modules, and their training."""
 
-from .._errors import require
+from .._base.errors import require
 
 require("torch", "nn")
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .._arguments import read_count, read_real
-from .._errors import InputError
-from .._methods.differential_correction import differential_correction
-from .._types import Array, Degree
+from .._base.errors import InputError
+from .._base.types import Array, Degree
+from .._input.arguments import read_count, read_real
+from .._methods.minimax import minimax
 
 # The least leading coefficient of a rational activation's denominator, which keeps it positive.
 LEAST_CURVATURE = 1e-3
@@ -39,7 +39,7 @@ def inverse_softplus(value: Tensor) -> Tensor:
 def best_relu(degree: Degree) -> tuple[Array, Array]:
     """Return the coefficients of the best fit to ReLU on [-1, 1], with q(0) = 1."""
     x = np.sinh(np.linspace(-3, 3, 2001)) / math.sinh(3)
-    p, q = differential_correction(np.maximum(x, 0), x, deg=degree).coefficients()
+    p, q = minimax(np.maximum(x, 0), x, deg=degree).coefficients()
     p, q = (np.pad(c, (0, k + 1 - len(c))) / q[0] for c, k in zip((p, q), degree, strict=True))
     return p, q
 

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .._arguments import read_count, read_numbers, read_real
-from .._errors import InputError
+from .._base.errors import InputError
+from .._input.arguments import read_count, read_numbers, read_real
 from ._activations import inverse_softplus, like, widened
 from ._domain import ToUnitBox, spread
 

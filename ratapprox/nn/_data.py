@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .._arguments import read_numbers
-from .._errors import InputError
-from .._samples import Samples, drop_missing
+from .._base.errors import InputError
+from .._input.arguments import read_numbers
+from .._input.samples import drop_missing
+from .._samples import Samples
 from ._cauchy_net import CauchyNet
 from ._mlp import MLP
 from ._objectives import DataFit

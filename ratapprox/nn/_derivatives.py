@@ -6,8 +6,8 @@ from typing import Any, TypeGuard
 import torch
 from torch import Tensor, func, nn
 
-from .._arguments import read_count
-from .._errors import InputError
+from .._base.errors import InputError
+from .._input.arguments import read_count
 from ._cauchy_net import CauchyNet, Orders
 from ._taylor import TaylorPass, is_plain
 

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .._arguments import read_box
-from .._errors import InputError
+from .._base.errors import InputError
+from .._input.arguments import read_box
 
 
 class ToUnitBox(nn.Module):

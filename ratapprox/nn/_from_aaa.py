@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._errors import ConvergenceWarning, InputError
+from .._base.errors import ConvergenceWarning, InputError
+from .._base.types import Array, Function, Points
+from .._input.samples import merge_repeats, read_samples
 from .._methods.aaa import aaa
-from .._methods.greedy.lawson import linear_minimax
-from .._samples import Samples, merge_repeats, read_samples
-from .._types import Array, Function, Points
+from .._methods.lawson import linear_minimax
+from .._samples import Samples
 
 # Lawson steps: on AAA's fit, which move its poles, and on the linear solve.
 POLE_STEPS, LINEAR_STEPS = 20, 10

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from .._errors import ConvergenceWarning, InputError, warn
-from .._progress import progress
+from .._base.errors import ConvergenceWarning, InputError, warn
+from .._base.progress import progress
 
 # A run that ends this far above its first loss has diverged, though the loss be finite.
 BLOWN_UP = 100

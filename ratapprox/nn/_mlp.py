@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .._arguments import read_choice, read_count
-from .._errors import InputError
+from .._base.errors import InputError
+from .._input.arguments import read_choice, read_count
 from ._activations import PAU, CauchyActivation, PolynomialActivation, RationalActivation, Sine
 from ._domain import ToUnitBox, spread
 

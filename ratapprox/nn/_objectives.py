@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from .._errors import InputError
+from .._base.errors import InputError
 from ._derivatives import as_real, pointwise_jacobian
 from ._mlp import count_parameters
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from .._arguments import read_choice, read_count, read_real
-from .._errors import InputError
+from .._base.errors import InputError
+from .._input.arguments import read_choice, read_count, read_real
 from ._data import output_parameters
 from ._gradient_descent import ADAMS, adam_epochs, lbfgs_epochs, scaled_adam
 from ._levenberg_marquardt import LevenbergMarquardt

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from .._errors import InputError
+from .._base.errors import InputError
 from ._cauchy_net import Orders
 from ._derivatives import as_real, derivatives, pointwise_jacobian
 from ._mlp import count_parameters

@@ -1,17 +1,18 @@
 """A classical fit as a module."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .._base.types import Array
 from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.factored import Factored
 from .._forms.partial_fractions import PartialFractions
 from .._result import Approximation, read_fit
-from .._types import Array
 
 
 def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
@@ -21,14 +22,14 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
     With `trainable` its coefficients are parameters. Training them can create poles.
     """
     form = read_fit(r)._form
-    if isinstance(form, Barycentric):
-        return BarycentricModule(form, trainable)
-    if isinstance(form, Factored):
-        return FactoredModule(form, trainable)
-    if isinstance(form, ChebyshevRatio):
-        return ChebyshevModule(form, trainable)
-    assert isinstance(form, PartialFractions)
-    return PartialFractionsModule(form, trainable)
+    modules: dict[type, Any] = {
+        Barycentric: BarycentricModule,
+        Factored: FactoredModule,
+        ChebyshevRatio: ChebyshevModule,
+        PartialFractions: PartialFractionsModule,
+    }
+    module: nn.Module = modules[type(form)](form, trainable)
+    return module
 
 
 class _FormModule(nn.Module):
@@ -109,7 +110,7 @@ class ChebyshevModule(_FormModule):
 class PartialFractionsModule(_FormModule):
     def __init__(self, form: PartialFractions, trainable: bool) -> None:
         residues, series = form.columns
-        learnt = {"poles": form.places, "residues": residues, "series": series}
+        learnt = {"poles": form.poles(), "residues": residues, "series": series}
         super().__init__(learnt, {"disc": np.array([form.centre, form.radius])}, trainable)
         self.real = form.real
 

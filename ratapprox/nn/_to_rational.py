@@ -4,7 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .._errors import InputError
+from .._base.errors import InputError
+from .._certify.positivity import has_no_pole
+from .._domains import domain_of
 from .._forms.partial_fractions import PartialFractions
 from .._result import Approximation
 from .._status import Status
@@ -45,7 +47,9 @@ def to_rational(model: nn.Module) -> Approximation:
         centre + radius * poles[order], radius * residues, series, centre, radius, real
     )
     name = f"conversion of {type(model).__name__}"
-    return Approximation(form, name, model.to_unit.box(), Status.CONVERTED, pole_free=True)
+    box = model.to_unit.box()
+    pole_free = has_no_pole(form, domain_of(box), 1)
+    return Approximation(form, name, box, Status.CONVERTED, pole_free=pole_free)
 
 
 def _cauchy_net_parts(model: CauchyNet) -> tuple[Tensor, Tensor, Tensor]:

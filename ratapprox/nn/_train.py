@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from .._arguments import read_count
-from .._errors import InputError
+from .._base.errors import InputError
+from .._input.arguments import read_count
 from ._data import check_range, read_data, rescale_output
 from ._gradient_descent import ADAMS
 from ._history import History, keep_best

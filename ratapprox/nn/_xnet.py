@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from .._arguments import read_count
-from .._methods.greedy.search import MAX_DEGREE
-from .._threads import one_thread
-from .._types import Function, Points
+from .._base.threads import one_thread
+from .._base.types import Function, Points
+from .._input.arguments import read_count
+from .._input.limits import MAX_AAA_DEGREE
 from ._from_aaa import CANDIDATES, fit_units, pole_sets, read_real_samples
 from ._mlp import MLP
 
@@ -48,7 +48,7 @@ class XNet(MLP):
         >>> round(model(torch.ones(1, 1).double()).item(), 10)
         2.7182818285
         """
-        samples, width = read_real_samples(f, z), read_count("width", width, 1, MAX_DEGREE // 2)
+        samples, width = read_real_samples(f, z), read_count("width", width, 1, MAX_AAA_DEGREE // 2)
         with torch.random.fork_rng(devices=[]), torch.no_grad():
             model = cls(1, width, domain=samples.box).double()
             fit = partial(fit_units, model, samples)

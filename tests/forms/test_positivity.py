@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.polynomial import chebyshev
 
-from ratapprox._forms.positivity import prove_positive
+from ratapprox._certify.positivity import prove_positive
 
 
 def squared_distance(centre, floor):

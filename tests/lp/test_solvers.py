@@ -50,7 +50,7 @@ def test_the_solvers_agree(seed, solver):
     ).fun
     solution = solver(program)
     assert solution.outcome is Outcome.SOLVED
-    assert (solution.x[-1], solution.floor) == pytest.approx((best, best), rel=1e-5, abs=1e-6)
+    assert (solution.x[-1], solution.dual_bound) == pytest.approx((best, best), rel=1e-5, abs=1e-6)
     assert (matrix @ solution.x - program.h).max() < 1e-5
     np.testing.assert_allclose(equalities @ solution.x, 0, atol=1e-6)
 

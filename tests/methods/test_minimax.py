@@ -149,7 +149,7 @@ def test_endless_oscillation_is_named():
         (np.exp, UNIT, {"parity": "even"}, "not even"),
         (np.sqrt, (0, 1), {"weight": "relative"}, "vanishes at x = 0"),
         (np.exp, UNIT, {"deg": None}, "deg or atol"),
-        ([1, 2], UNIT, {}, "callable"),
+        ([1, 2], None, {}, "callable"),
     ],
 )
 def test_unusable_input_says_where(f, domain, options, message):

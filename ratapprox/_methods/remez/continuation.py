@@ -5,290 +5,171 @@ any start, but slowly while q is far from its final shape. So the exchange is tr
 fit, then from the best fits of the degrees below, and after each correction step from there.
 """
 
-import logging
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
+from ..._base.progress import History
+from ..._base.types import NOISE, ROUNDING, Array, Degree
+from ..._certify.alternation import alternating
+from ..._certify.candidate import Candidate
+from ..._certify.duality import Repeats
 from ..._forms.barycentric import Barycentric
-from ..._forms.roots import on_interval
-from ..._samples import Samples
-from ..._status import Step
-from ..._types import EPS, NOISE, Array, Box, Degree, Interval
-from ..levels.bracket import GAP, ROUNDING, Fit, credible, is_settled
-from ..levels.constraints import read_constraints
-from ..levels.question import Levels
-from ..levels.spaces import LagrangeSpace
-from .alternation import alternating, alternations_needed
+from ..bracket import Bracket, alternation
+from ..feasibility.descent import MAX_STEPS
+from ..feasibility.program import FeasibilityLP
+from ..problem import Problem, lower
 from .exchange import exchange_iterates
 from .references import References
 
-logger = logging.getLogger(__name__)
-
-# Above this degree, only every so many lower degrees try a direct start, and none takes LP steps.
-HIGH_DEGREE, FOOTHOLDS = 30, 4
-# The neighbouring degrees whose alternation is stretched. A new pair of poles takes two degrees,
-# so with several singularities the degrees between are hard, and can be passed over.
+# Above this, intermediate degrees only supply a starting reference, so they try just one start of
+# their own, and skip the LP fallback.
+HIGH_DEGREE = 30
+# The lower degrees whose alternation is stretched. A new pair of poles takes two degrees, so with
+# several singularities the degrees between are hard, and can be passed over.
 STRIDE = 4
-# Correction steps at one degree. From the degree below, ten is usual.
-MAX_CORRECTIONS = 60
-# The terms of the barycentric sum are usually within this many times f.
-CANCELLING = 100
-# An LP's bound counts where alternation already proves this share of it.
-CONFIRMED = 0.5
+# The work after which a search tries nothing new: about ten seconds.
+BUDGET = 3e7
 
 
 @dataclass(frozen=True, eq=False)
-class Best:
-    """A fit without poles, its residual, and what is proved about its type's optimum."""
-
-    form: Barycentric
-    residual: Array
-    lower_bound: float = 0.0
-    alternation: Array | None = None
-
-    @cached_property
-    def error(self) -> float:
-        return float(np.abs(self.residual).max(initial=0))
-
-
-@dataclass
 class Continuation:
-    """Finds best fits to samples with positive weights, degree by degree where it must.
+    """Finds best fits of the problem's type and below, to within `gap`. Weights are positive."""
 
-    `top` is the highest (m + n + 1) // 2 that will be asked for. If the samples stand for a
-    `continuum`, which may be infinite, r has no pole on all of it, and alternation
-    alone proves a bound.
-    """
+    problem: Problem
+    history: History
+    gap: float
+    _solved: dict[Degree, Bracket] = field(default_factory=dict)
 
-    samples: Samples
-    box: Box
-    top: int
-    solver: str = "auto"
-    prove: bool = True
-    gap: float = GAP
-    continuum: Interval | None = None
-    history: list[Step] = field(default_factory=list)
-    _solved: dict[Degree, Array] = field(default_factory=dict)
-
-    def best(self, degree: Degree, guess: Barycentric | None = None) -> Best:
+    def best(self, degree: Degree, guess: Barycentric | None = None) -> Bracket:
         """Return the best fit of this type, or the nearest to it that was found.
 
         A `guess` is nearly best already. A negative m allows r = 0 alone.
         """
-        if degree[0] < 0 or not len(self.samples):
-            zero = self._constant(0.0)
-            return replace(zero, lower_bound=zero.error)
-        degree = min(degree[0], len(self._references.distinct) - 1), degree[1]
-        fit = self._certify(self._simplest, degree)
+        samples = self.problem.samples
+        zero = self._constant(0.0)
+        if degree[0] < 0 or not samples.values.any():
+            return Bracket(zero, alternation(zero, degree))
+        degree = min(degree[0], len(samples.groups) - 1), degree[1]
+        bracket = self._start(degree)
         if guess is not None and guess.values.any():
-            fit = self._resume(fit, guess, degree)
-        fit = self._solve(fit, degree, asked=True)
+            fit, own = self.problem.candidate(guess), guess.stated_degree
+            bracket = self._exchange(
+                bracket, [alternating(fit.residual, sum(own) + 2)], own, degree
+            )
+            bracket = self._offer(bracket, [fit], degree)
+        bracket = self._solve(bracket, degree, asked=True)
         # Where f changes sign more often than p can, r = 0 proves a bound whatever the fit.
-        zero = self._certify(self._constant(0.0), degree) if self._is_open(fit) else fit
-        return _better(fit, zero)
+        return bracket if self._is_done(bracket) else self._offer(bracket, [zero], degree)
 
-    def _solve(self, fit: Best, degree: Degree, *, asked: bool) -> Best:
-        """Try the direct starts, and then work up from the degree below.
-
-        At high degrees on the way to the one that was `asked` for, the costly means are spared.
-        """
-        (m, n), spare = degree, not asked and degree[1] > HIGH_DEGREE
-        if not self.is_done(fit) and min(m, n) > 0:
-            fit = self._exact(fit, min(m, n))
-        if not spare or n % FOOTHOLDS == 0:
-            starts = islice(self._references.direct(degree), 1 if spare else None)
-            fit = self._try(fit, starts, degree)
-        exact = fit.error <= 8 * self.rounding and fit.form.limit == degree
-        if n > 0 and (exact or not self.is_done(fit)):
-            lower = max(m - 1, 0), n - 1
-            below = self._solve(self._certify(self._simplest, lower), lower, asked=False)
-            floor = self._blur if n > HIGH_DEGREE else 8 * self.rounding
-            if below.error <= min(1.5 * fit.error + self.rounding, floor):
-                return Best(below.form, below.residual)
-            fit = _better(fit, self._certify(below, degree))
-            fit = self._try(fit, self._references.alternation_of(below.residual, degree), degree)
+    def _solve(self, bracket: Bracket, degree: Degree, *, asked: bool) -> Bracket:
+        """Try the direct starts, and then work up from the degree below."""
+        (m, n), brief = degree, not asked and degree[1] > HIGH_DEGREE
+        if not self._is_done(bracket) and min(m, n) > 0:
+            bracket = self._offer(bracket, self._exact(min(m, n)), degree)
+        starts = islice(self._references.direct(degree), int(n % STRIDE == 0) if brief else None)
+        bracket = self._exchange(bracket, starts, degree, degree)
+        # An exact fit of the full type may have pole-zero pairs to spare.
+        spare = bracket.fit.error <= self._floor(n) and max(bracket.fit.form.degree) >= max(degree)
+        if n > 0 and (spare or not self._is_done(bracket)):
+            below = self._below(lower(degree)).fit
+            if below.error <= min(1.5 * bracket.fit.error + self._floor(0), self._floor(n)):
+                return Bracket(below)
+            bracket = self._offer(bracket, [below], degree)
+            bracket = self._exchange(
+                bracket, [alternating(below.residual, m + n + 2)], degree, degree
+            )
             for known in self._footing(degree, STRIDE):
-                fit = self._try(fit, self._references.stretched(known, degree), degree)
-        if self._is_open(fit) and (asked or not (spare or self._footing(degree, STRIDE - 1))):
-            fit = self._correct(fit, degree)
-        if fit.alternation is not None and fit.lower_bound > CONFIRMED * fit.error:
-            self._solved[degree] = fit.alternation
-        return fit
+                bracket = self._exchange(
+                    bracket, self._references.stretched(known, degree), degree, degree
+                )
+        if asked or not (brief or self._footing(degree, STRIDE - 1)):
+            bracket = self._correct(bracket, degree)
+        self._solved[degree] = bracket
+        return bracket
+
+    def _below(self, degree: Degree) -> Bracket:
+        return self._solved.get(degree) or self._solve(self._start(degree), degree, asked=False)
 
     def _footing(self, degree: Degree, reach: int) -> list[Array]:
         """Return the alternation points of the solved types that are up to `reach` lower."""
-        lower = ((max(degree[0] - k, 0), degree[1] - k) for k in range(1, reach + 1))
-        return [self._solved[each] for each in lower if each in self._solved]
+        types = (lower(degree, k) for k in range(1, min(reach, degree[1]) + 1))
+        solved = ((self._solved[each], each) for each in types if each in self._solved)
+        found = (alternation(known.fit, each) for known, each in solved if known.is_closed(0.5))
+        return [proof.reference.points for proof in found if len(proof.reference)]
 
-    def _is_open(self, fit: Best) -> bool:
-        return not self.is_done(fit) and fit.error - fit.lower_bound > self._blur
+    def _floor(self, n: int) -> float:
+        """Return the error that the rounding of this degree can account for."""
+        return min(ROUNDING * (1 + n / 2), NOISE / 4) * self.problem.samples.scale
 
-    @cached_property
-    def _blur(self) -> float:
-        """A gap between error and bound that the rounding of a high degree can account for."""
-        return NOISE / 4 * self.samples.scale
-
-    def is_done(self, fit: Best) -> bool:
-        blurred = fit.error - fit.lower_bound <= min(self._blur, fit.error / 4)
-        negligible = fit.error <= self._blur and len(fit.form.support) > HIGH_DEGREE
-        return (
-            blurred
-            or negligible
-            or is_settled(fit.error, fit.lower_bound, self.samples.scale, self.gap)
+    def _is_done(self, bracket: Bracket) -> bool:
+        n = bracket.fit.form.degree[1]
+        return bracket.is_optimal(self.gap) or (
+            n > HIGH_DEGREE and bracket.fit.error <= self._floor(n)
         )
-
-    @cached_property
-    def rounding(self) -> float:
-        return ROUNDING * self.samples.scale
 
     @cached_property
     def _references(self) -> References:
-        return References(self.samples, self.top, self._record)
+        return References(self.problem.samples, (sum(self.problem.degree) + 1) // 2, self.history)
 
     @cached_property
-    def _spread(self) -> float:
-        """The error that repeated measurements force on every fit."""
-        f, w = self.samples.values, self.samples.all_weights
-        if len(self._references.distinct) == len(f):
-            return 0.0
-        level, group = 0.0, np.cumsum(np.diff(self.samples.points, prepend=-np.inf) > 0) - 1
-        last = np.append(self._references.distinct[1:], len(f)) - 1
-        # Newton's method on the level at which the intervals f +- level / w first all overlap.
-        while True:
-            i, j = (np.lexsort((key - level / w, group))[last] for key in (f, -f))
-            higher = float(((f[i] - f[j]) / (1 / w[i] + 1 / w[j])).max())
-            if higher <= level:
-                return level
-            level = higher
+    def _simplest(self) -> Bracket:
+        f = self.problem.samples.values
+        middle = self._constant(f.min() / 2 + f.max() / 2)
+        return Bracket(middle, Repeats(self.problem.samples)).with_fit(self._constant(0.0))
 
-    @cached_property
-    def _simplest(self) -> Best:
-        """The better of zero and the middle of the values."""
-        f = self.samples.values
-        return _better(self._constant(0.0), self._constant(f.min() / 2 + f.max() / 2))
+    def _start(self, degree: Degree) -> Bracket:
+        return self._simplest.with_certificate(alternation(self._simplest.fit, degree))
 
-    def _constant(self, value: float) -> Best:
-        residual = self.samples.weighted(self.samples.values - value)
-        return Best(Barycentric.constant(self.box[0][0], value), residual)
+    def _constant(self, value: float) -> Candidate:
+        return self.problem.candidate(Barycentric.constant(0.0, value))
 
-    def _record(self, kind: str, error: float) -> None:
-        logger.debug("%s step: error %.6e", kind, error)
-        self.history.append(Step(kind, float(error)))
+    def _exact(self, degree: int) -> list[Candidate]:
+        """Return AAA's fits within this degree that are at rounding level: none can be better."""
+        samples, floor = self.problem.samples, self._floor(degree)
+        level = floor / samples.scale * np.abs(samples.values).max()
+        exact = (step for step in self._references.aaa[: degree + 1] if step.error <= level)
+        fits = (self.problem.candidate(step.form()) for step in islice(exact, STRIDE))
+        return [fit for fit in fits if fit.error <= floor and fit.pole_free]
 
-    def _certify(self, fit: Best, degree: Degree, known: float = 0.0) -> Best:
-        """Attach the lower bound that the fit's alternation proves for this type."""
-        form = fit.form
-        used = form.stated_degree if form.values.any() else None
-        found = alternating(fit.residual, alternations_needed(degree, used))
-        bound = 0.0
-        if found is not None:
-            # Rounding in evaluating the fit can alternate too, and proves nothing.
-            terms = self.samples[found].weighted(form.term_sizes(self.samples.points[found]))
-            noise = 2 * EPS * terms
-            if used is not None and used[0] != used[1]:
-                # One degree is lowered by cancellation, which such terms spoil too.
-                noise += 10 * NOISE * np.maximum(terms - CANCELLING * self.samples.scale, 0)
-            bound = float((np.abs(fit.residual[found]) - noise).min())
-        return Best(
-            form, fit.residual, max(bound, credible(known, fit.error), self._spread, 0.0), found
-        )
+    def _offer(self, bracket: Bracket, fits: list[Candidate], degree: Degree) -> Bracket:
+        """Take the best of these fits that has no barred pole, and the bound that it proves."""
+        for fit in sorted(fits, key=lambda fit: fit.error):
+            if fit.error > bracket.fit.error or self.problem.is_clear(fit.form):
+                return bracket.with_fit(fit).with_certificate(alternation(fit, degree))
+        return bracket
 
-    def _has_pole(self, form: Barycentric) -> bool:
-        return self.prove and (self._space.dips(form) is not None or self._has_far_pole(form))
-
-    def _has_far_pole(self, form: Barycentric) -> bool:
-        return self.continuum is not None and len(on_interval(form.poles(), self.continuum)) > 0
-
-    @cached_property
-    def _space(self) -> LagrangeSpace:
-        return LagrangeSpace((0, 0), self.box, self.samples)
-
-    def _exact(self, fit: Best, degree: int) -> Best:
-        """Return AAA's fit if it is at rounding level within this degree: none can be better."""
-        near = degree > HIGH_DEGREE
-        floor = self._blur if near else self.rounding
-        iterates = self._references.aaa[: int(0.9 * degree) if near else degree + 1]
-        for iterate in sorted(iterates, key=lambda iterate: iterate.error)[: 1 + 5 * near]:
-            if iterate.error <= floor / self.samples.scale * np.abs(self.samples.values).max():
-                form = iterate.form()
-                found = Best(form, self.samples.residual(form))
-                if found.error <= floor and not self._has_pole(found.form):
-                    self._record("aaa", found.error)
-                    return found
-        return fit
-
-    def _resume(self, fit: Best, form: Barycentric, degree: Degree) -> Best:
-        """Run the exchange at the type of a fit that is nearly best, which may be a lower one."""
-        guess, own = Best(form, self.samples.residual(form)), form.stated_degree
-        reference = alternating(guess.residual, sum(own) + 2)
-        if reference is not None and guess.error > self.rounding:
-            guess = self._exchange(guess, reference, own)
-        return fit if self._has_pole(guess.form) else _better(fit, self._certify(guess, degree))
-
-    def _try(self, fit: Best, references: Iterator[Array], degree: Degree) -> Best:
-        """Run the exchange from each reference in turn, until the fit is settled."""
-        while not self.is_done(fit) and (reference := next(references, None)) is not None:
-            fit = self._exchange(fit, reference, degree)
-        return fit
-
-    def _exchange(self, fit: Best, reference: Array, degree: Degree) -> Best:
-        """Run the exchange, and return the best fit without poles that is then known."""
-        found = [Best(*step) for step in exchange_iterates(self.samples, reference, degree)]
-        for step in found:
-            self._record("exchange", step.error)
-        if found:
-            bound = max(self._certify(found[-1], degree).lower_bound, fit.lower_bound)
-            fit = replace(fit, lower_bound=credible(bound, fit.error) or fit.lower_bound)
-        for step in sorted(found, key=lambda step: step.error):
-            if step.error < fit.error and not self._has_pole(step.form):
-                return self._certify(step, degree, fit.lower_bound)
-        return fit
-
-    def _correct(self, fit: Best, degree: Degree) -> Best:
-        """Take correction steps, and try to finish by exchange after each."""
-        (a, b), count = self.box[0], sum(degree) + 2
-        guards = np.linspace(a, b, degree[1] + 2) if self.prove else np.empty(0)
-        space = LagrangeSpace(degree, self.box, self.samples)
-        none = read_constraints((), self.samples)
-        levels = Levels(self.samples, space, guards, None, none, self.solver, self.prove)
-        for _ in range(MAX_CORRECTIONS):
-            level = fit.error * (1 - self.gap / 2)
-            answer = levels.ask(level, Fit(fit.form, fit.error))
-            obstructed = len(levels.rows.points) > len(self.samples) + len(guards)
-            trusted = answer.lower_bound and self._trusts_lp(fit, degree, obstructed)
-            bound = max(fit.lower_bound, answer.lower_bound if trusted else 0)
-            form = answer.fit and answer.fit.form
-            if not isinstance(form, Barycentric) or self._has_far_pole(form):
-                return replace(fit, lower_bound=bound)
-            fit = self._certify(Best(form, self.samples.residual(form)), degree, bound)
-            self._record("correction", fit.error)
-            reference = alternating(fit.residual, count)
-            if reference is not None:
-                fit = self._exchange(fit, reference, degree)
-            if self.is_done(fit):
+    def _exchange(
+        self, bracket: Bracket, references: Iterable[Array | None], own: Degree, degree: Degree
+    ) -> Bracket:
+        """Run the exchange at the type `own` from each reference in turn, until one is enough."""
+        for reference in () if self._is_done(bracket) else references:
+            if reference is None or self.history.work > 2 * BUDGET:
+                continue
+            if fits := list(exchange_iterates(self.problem, reference, own, self.history)):
+                bracket = self._offer(bracket, fits, degree)
+                if bracket.fit is not fits[-1]:  # whose level is the highest, even if it has a pole
+                    bracket = bracket.with_certificate(alternation(fits[-1], degree))
+            if self._is_done(bracket):
                 break
-        return fit
+        return bracket
 
-    def _trusts_lp(self, fit: Best, degree: Degree, obstructed: bool) -> bool:
-        """Say whether an LP that finds nothing better than this fit proves it best.
-
-        Unless poles or repeats are in the way, alternation marks the optimum, and without it the
-        LP has only failed to resolve the change in q.
-        """
-        if self._spread or self.continuum:
-            return bool(self._spread)
-        swings = alternating(fit.residual, 2 + degree[0] // 2) if obstructed else None
-        least = 0.0 if swings is None else np.abs(fit.residual[swings]).min()
-        return bool(max(fit.lower_bound, least) > CONFIRMED * fit.error)
-
-
-def _better(fit: Best, other: Best) -> Best:
-    """Return the better of two fits, with the better of their lower bounds."""
-    winner = other if other.error < fit.error else fit
-    return replace(
-        winner, lower_bound=credible(max(fit.lower_bound, other.lower_bound), winner.error)
-    )
+    def _correct(self, bracket: Bracket, degree: Degree) -> Bracket:
+        """Take correction steps, and try to finish by exchange after each."""
+        lp = FeasibilityLP(replace(self.problem, degree=degree), self.history)
+        for _ in range(MAX_STEPS):
+            fit, blur = bracket.fit, NOISE / 4 * self.problem.samples.scale
+            blurred = fit.error - bracket.certificate.bound <= blur
+            if blurred or self._is_done(bracket) or self.history.work > BUDGET:
+                break
+            step = lp.at(fit.error * (1 - self.gap / 2), fit, beat=fit.error)
+            if step.fit is None:
+                return bracket.with_certificate(step.certificate) if step.certificate else bracket
+            self.history.record("correction", step.fit.error)
+            bracket = self._offer(bracket, [step.fit], degree)
+            reference = alternating(step.fit.residual, sum(degree) + 2)
+            bracket = self._exchange(bracket, [reference], degree, degree)
+        return bracket

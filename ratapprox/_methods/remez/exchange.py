@@ -9,42 +9,43 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import lapack
 
+from ..._base.linalg import orthonormal_columns
+from ..._base.progress import History
+from ..._base.types import EPS, Array, Degree
+from ..._certify.alternation import alternating
+from ..._certify.candidate import Candidate
 from ..._forms.barycentric import Barycentric
 from ..._forms.lagrange import lagrange_basis, leja_nodes, log_product
-from ..._linalg import orthonormal_columns
 from ..._samples import Samples
-from ..._types import EPS, Array, Degree
-from .alternation import alternating
+from ..problem import Problem
 from .polish import DELICATE, polished
 
-# From a reference that works at all, the exchange needs about ten steps.
+# From a reference that works at all, the exchange needs about ten steps. A tenth of these may be
+# steps whose rise is lost in rounding, which can still lower the error.
 MAX_EXCHANGES = 40
-# Steps whose rise is lost in rounding. They can still lower the error.
-MAX_LEVEL_STEPS = 4
-# The exchange ends when the error is this close to the levelled one.
-SETTLED = 1e-10
 
 
 def exchange_iterates(
-    samples: Samples, reference: Array, degree: Degree
-) -> Iterator[tuple[Barycentric, Array]]:
-    """Yield fits, with their residuals, whose error on the reference is levelled and rises.
+    problem: Problem, reference: Array, degree: Degree, history: History
+) -> Iterator[Candidate]:
+    """Yield fits whose error on the reference is levelled and rises.
 
     Each step moves the reference to the error's peaks. Only fits whose denominator has one sign
     on the samples are yielded. The iteration ends early at a reference that has no such fit.
     """
+    samples, level_steps = problem.samples, 0
     step, noise = level(samples[reference], degree), EPS * samples.scale
-    level_steps = 0
     for _ in range(MAX_EXCHANGES):
-        if step is None or level_steps > MAX_LEVEL_STEPS:
+        history.spend((len(samples) + 10 * len(reference)) * len(reference) / 50)
+        if step is None or level_steps > MAX_EXCHANGES // 10:
             return
-        form, height = step
-        residual = samples.residual(form)
-        sign = form.denominator_sign(samples.points)
+        fit, height = problem.candidate(step[0]), step[1]
+        residual, sign = fit.residual, fit.form.denominator_sign(samples.points)
         wrong = sign != sign[reference[0]]
         if not wrong.any():
-            yield form, residual
-            if np.abs(residual).max() <= height * (1 + SETTLED) + noise:
+            history.record("exchange", fit.error)
+            yield fit
+            if fit.error <= height * (1 + 1e-10) + noise:
                 return
         else:
             # Where q < 0, it is f q - p whose sign counts, and the constraint is always violated.

@@ -8,18 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._base.types import NOISE, Array
 from ..._forms.barycentric import Barycentric
 from ..._samples import Samples
-from ..._types import Array
-from ..greedy.lawson import cardinal_basis
 
 # Errors below this, relative to f, are small enough for that rounding to matter.
 DELICATE = 1e-7
-# And below this, even the rounding of the usual evaluation does.
-CAREFUL = 1e-11
-# The weakest direction to step in: where m = n, and otherwise, as a long step would undo the
-# cancellation that lowers one degree.
-WEAKEST, WEAKEST_UNEQUAL = 1e-14, 1e-3
 
 
 def polished(
@@ -27,21 +21,22 @@ def polished(
 ) -> tuple[Barycentric, float]:
     """Return the fit whose weighted error is signs * height, and the corrected height."""
     signs = np.zeros(len(samples)) if signs is None else signs
-    # The careful evaluation is accurate beside the largest value, which a weight may not allow.
+    # Near rounding level, evaluate shifted. That is accurate beside the largest value, which a weight may not allow.
     uniform = samples.all_weights.max() * np.abs(form.values).max() < 100 * samples.scale
-    if uniform and 0 < abs(height) < CAREFUL * samples.scale:
-        form = replace(form, careful=True)
+    if uniform and 0 < abs(height) < 10 * NOISE * samples.scale:
+        form = replace(form, shifted=True)
     miss, scale = samples.residual(form) - signs * height, samples.scale
-    basis = samples.weighted(cardinal_basis(form, samples.points))
+    basis = samples.weighted(form.cardinal_basis(samples.points))
     by_weight = basis * (form.values - form(samples.points)[:, None]) / scale
     # A value that is exactly zero is a zero that r must keep.
     units = np.where(form.values == 0, 0, 1 / np.abs(basis).max(axis=0).clip(1e-300))
     jacobian = np.column_stack([basis * units, by_weight, signs])
     if not (np.isfinite(jacobian).all() and np.isfinite(miss).all()):
         return form, height
+    # Where m and n differ, a long step would undo the cancellation that lowers one degree.
     m, n = form.stated_degree
     values, weights, (shift,) = np.split(
-        np.linalg.lstsq(jacobian, miss, rcond=WEAKEST if m == n else WEAKEST_UNEQUAL)[0],
+        np.linalg.lstsq(jacobian, miss, rcond=1e-14 if m == n else 1e-3)[0],
         [len(units), 2 * len(units)],
     )
     if not np.abs(weights).max() < scale / 2:

@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..._base.errors import InputError
+from ..._base.types import Array, Degree, Range
+from ..._certify.candidate import Candidate
+from ..._domains import Interval
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.factored import Factored
 from ..._samples import Samples
-from ..._types import Array, Degree
 from .polish import polished
 
 
@@ -24,31 +27,63 @@ class Reduction:
     relative: bool
     zeros: Array
 
-    def variable(self, x: Array) -> Array:
-        return x if self.parity is None else x * x
+    @classmethod
+    def of(cls, parity: str | None, relative: bool, zeros: Array, span: Range) -> "Reduction":
+        """Add to f's zeros on the span those that the parity brings."""
+        if parity is None:
+            return cls(parity, relative, zeros)
+        at_origin, side = np.count_nonzero(zeros == 0), zeros[zeros * (sum(span) or 1) > 0]
+        side = zeros[zeros > 0] if np.isinf(span).all() else side
+        if at_origin and at_origin % 2 != (parity == "odd"):
+            raise InputError(f"parity={parity!r} does not suit f's zero at x = 0. Leave it out.")
+        origin = np.zeros(max(at_origin, int(parity == "odd")))
+        return cls(parity, relative, np.concatenate([side, -side, origin]))
 
     def degree(self, degree: Degree) -> Degree:
         """Return R's type. Its numerator's is negative if only r = 0 has the zeros."""
         m, n = degree[0] - len(self.zeros), degree[1]
         return (m, n) if self.parity is None else (m // 2, n // 2)
 
-    def reduce(self, samples: Samples) -> tuple[Samples, Array]:
-        """Return the samples for R, sorted, and the x of each."""
+    def interval(self, span: Range) -> Interval:
+        """Return the values that t takes on a span of x."""
+        t = self._variable(np.array([*span, np.clip(0, *span)]))
+        return Interval(float(t.min()), float(t.max()))
+
+    def mirrored(self, x: Array, span: Array | Range) -> Array:
+        """Return the points, and under a parity their mirror images, as far as the span has them."""
+        x = x if self.parity is None else np.union1d(x, -x)
+        return x[(span[0] <= x) & (x <= span[1])]
+
+    def inverse(self, t: Array, span: Range) -> Array:
+        """Return the points of the span at which the variable has these values."""
+        return t if self.parity is None else self.mirrored(np.sqrt(t), span)
+
+    def reduce(self, samples: Samples) -> Samples:
+        """Return the samples for R, sorted and with positive weights."""
+        if self.parity is None and not len(self.zeros) and samples.all_weights.all():
+            return samples
         factor = self._factor(samples.points)
         weights = samples.weighted(np.abs(factor))
-        t, keep = self.variable(samples.points), np.flatnonzero(weights > 0)
+        t, keep = self._variable(samples.points), np.flatnonzero(weights > 0)
         keep = keep[np.argsort(t[keep], kind="stable")]
-        reduced = Samples(t[keep], samples.values[keep] / factor[keep], weights[keep])
-        return reduced, samples.points[keep]
+        return Samples(t[keep], samples.values[keep] / factor[keep], weights[keep])
 
-    def restore(self, reduced: Barycentric, x: Array) -> Form:
-        """Return r from R, with its support among the zeros and these points."""
-        if not reduced.values.any():
-            return Barycentric.constant(x[0], 0.0)
+    def restore(self, fit: Candidate, reference: Array, *, infinite: bool = False) -> Form:
+        """Return r from R, with its support among the zeros, the reference and R's samples."""
+        reduced, t = Barycentric.of(fit.form, fit.samples.points), fit.samples.points
+        if not reduced.values.any() or (self.parity is None and not len(self.zeros)):
+            return reduced
+        # On an infinite interval the samples run too far out to offer support points.
+        if not infinite or len(reference) <= 2 * max(reduced.stated_degree) + len(self.zeros):
+            t = np.append(
+                t[:: len(t) // (4 * sum(reduced.stated_degree) + 20) + 1], reduced.support
+            )
+            reference = np.append(reference, self.inverse(t, (-np.inf, np.inf)))
         if len(np.unique(self.zeros)) < len(self.zeros):
-            rest = replace(self, zeros=self.zeros[:0])._merged(reduced, x)
-            return Factored(self.zeros, rest)
-        return self._merged(reduced, x)
+            return Factored(
+                self.zeros, replace(self, zeros=self.zeros[:0])._merged(reduced, reference)
+            )
+        return self._merged(reduced, reference)
 
     def _merged(self, reduced: Barycentric, x: Array) -> Barycentric:
         """Return r in one barycentric form, where a simple zero is a support point."""
@@ -56,14 +91,18 @@ class Reduction:
             return reduced
         (m, n), double = reduced.stated_degree, 1 if self.parity is None else 2
         degree, zeros = (double * m + len(self.zeros), double * n), np.unique(self.zeros)
-        x = np.concatenate([zeros, np.setdiff1d(x if double == 1 else np.append(-x, x), zeros)])
-        t = self.variable(x)
+        x = np.concatenate([zeros, np.setdiff1d(self.mirrored(x, (-np.inf, np.inf)), zeros)])
+        t = self._variable(x)
         values = reduced(t) * self._factor(x)
         size = np.abs(values)
         weight = 1 / size.clip(size[len(zeros) :].min()) if self.relative else np.ones(len(x))
         log_q = reduced.log_denominator(t)[1]
-        form = Barycentric.through(x, values, log_q, degree, weight, range(len(zeros)))
-        return polished(replace(form, careful=reduced.careful), Samples(x, values, weight))[0]
+        sign = reduced.log_denominator(t)[0]
+        form = Barycentric.through(x, values, log_q, degree, weight, range(len(zeros)), sign)
+        return polished(replace(form, shifted=reduced.shifted), Samples(x, values, weight))[0]
+
+    def _variable(self, x: Array) -> Array:
+        return x if self.parity is None else x * x
 
     def _factor(self, x: Array) -> Array:
         factor: Array = (x[:, None] - self.zeros).prod(axis=1)

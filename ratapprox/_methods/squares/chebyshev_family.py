@@ -8,18 +8,15 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
-from ..._forms import Form
-from ..._forms.coefficients import to_unit
-from ..._lp.moments import products
+from ..._base.types import NOISE, Array, Degree, Ranges
+from ..._certify.candidate import Candidate
+from ..._certify.positivity import positivity_grid, prove_positive
+from ..._forms.chebyshev import ChebyshevRatio
+from ..._forms.coefficients import from_unit, to_unit
+from ..._input.limits import DEFAULT_BOUND
+from ..._lp.moments import exponents, products, ratio_of
 from ..._samples import Samples
-from ..._types import Array, Box, Degree
-from ..greedy.spurious import Verdict
-from ..levels.limits import DEFAULT_BOUND, guard_grid
-from ..levels.spaces import ChebyshevSpace
 from .variable_projection import Bases, Projection
-
-# A column whose part outside the span of the others is below this is not determined by the points.
-RANK = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +25,16 @@ class ChebyshevFamily:
 
     samples: Samples
     degree: Degree
-    box: Box
+    box: Ranges
     guards: Array | None = None
     real: bool = False
 
-    @cached_property
-    def _space(self) -> ChebyshevSpace:
-        return ChebyshevSpace(self.degree, self.box)
+    def of_type(self, degree: Degree, samples: Samples) -> "ChebyshevFamily":
+        return replace(self, degree=degree, samples=samples)
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [len(exponents(len(self.box), k)) for k in self.degree]
 
     @cached_property
     def _basis(self) -> Array:
@@ -48,7 +48,7 @@ class ChebyshevFamily:
         columns, triangle, order = qr(
             np.nan_to_num(matrix), mode="economic", pivoting=True, check_finite=False
         )
-        rank = max(int(np.sum(np.abs(triangle.diagonal()) > RANK * abs(triangle[0, 0]))), 1)
+        rank = max(int(np.sum(np.abs(triangle.diagonal()) > 10 * NOISE * abs(triangle[0, 0]))), 1)
         back = np.zeros((size, rank))
         back[order[:rank]] = solve_triangular(
             triangle[:rank, :rank], np.eye(rank), check_finite=False
@@ -56,7 +56,7 @@ class ChebyshevFamily:
         return columns[:, :rank], back
 
     def bases(self, denominator: Array) -> Bases:
-        m, n = self._space.sizes
+        m, n = self._sizes
         q, back = self._orthonormal(denominator, n)
         return Bases(q if m == n else self._orthonormal(denominator, m)[0], q, back)
 
@@ -67,31 +67,29 @@ class ChebyshevFamily:
         """Add the least constant that keeps q within its bound."""
         q = q / math.copysign(np.abs(q).max(), q[0])
         if self.guards is not None:
-            form = self._space.form(np.zeros(self._space.sizes[0]), q)
-            q[0] = form.within(DEFAULT_BOUND, self.guards).q.flat[0]
+            q[0] = self._reciprocal(q).within(DEFAULT_BOUND, self.guards).q.flat[0]
         return q
 
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
-        size = self._space.sizes[1]
+        size = self._sizes[1]
         yield np.eye(size)[0]
         for fit in lower[-1:]:
             yield self.admissible(np.pad(fit.denominator, (0, size - len(fit.denominator))))
 
-    def form(self, fit: Projection) -> Form:
-        columns, back = self._orthonormal(fit.denominator, self._space.sizes[0])
-        p = back @ (columns.T @ fit.data)
-        return self._space.form(p.reshape(len(p), *self.samples.values.shape[1:]), fit.denominator)
+    def form(self, fit: Projection) -> ChebyshevRatio:
+        columns, back = self._orthonormal(fit.denominator, self._sizes[0])
+        p = (back @ (columns.T @ fit.data)).reshape(-1, *self.samples.values.shape[1:])
+        return ratio_of(p, fit.denominator, self.degree, self.box)
 
-    def judge(self, fit: Projection, rule: str) -> Verdict:
-        """Return, as the spurious poles, points that q must be kept positive at."""
-        form = self._space.form(np.zeros(self._space.sizes[0]), fit.denominator)
-        dips = self._space.dips(form, np.abs(fit.denominator).max() / DEFAULT_BOUND)
-        if dips is None or rule == "allow":
-            return Verdict(np.empty(0), dips is not None)
-        return Verdict(np.concatenate([dips[:100], self.samples.points[:1]]), True)
+    def _reciprocal(self, q: Array) -> ChebyshevRatio:
+        return ratio_of(np.ones(1), q, (0, self.degree[1]), self.box)
 
-    def guarding(self, fit: Projection, spurious: Array) -> "ChebyshevFamily":
-        known = self.guards
-        if known is None:
-            known = np.concatenate([self.samples.points, guard_grid(self.box, self.degree[1])])
-        return replace(self, guards=np.concatenate([known, spurious]))
+    def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
+        """Guard the samples and a grid first, and then also the points where q was too low."""
+        if self.guards is None:
+            guards = [self.samples.points, positivity_grid(candidate.domain, self.degree[1])]
+        else:
+            proof = prove_positive(self._reciprocal(fit.denominator).q, 1 / DEFAULT_BOUND**2)
+            guards = [self.guards, from_unit(proof.low_points[:100], self.box)]
+        family = replace(self, guards=np.concatenate(guards))
+        return Projection(family, family.admissible(fit.denominator))

@@ -1,26 +1,23 @@
 """The degree of a least-squares fit, chosen by its error on samples that it has not seen."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
-from ..._progress import progress
-from ..._types import NOISE, Array
-from .search import SCREENING_POINTS, SquaresSearch
-from .thinning import thinned
+from ..._base.types import NOISE, Array
+from .search import Ladder
 
 FOLDS = 5
 # The search ends after this many degrees without a gain.
 PATIENCE = 3
 
 
-def cross_validate(search: SquaresSearch, degrees: Iterable[int]) -> tuple[int, dict[int, float]]:
+def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[int, float]]:
     """Return the lowest degree within one standard error of the best, and each one's RMS error.
 
     Each fold is fitted from nothing: a start from the fit to all samples would favour high degrees.
     """
-    samples = thinned(search.base.samples, SCREENING_POINTS)
+    samples = ladder.base.samples
     fold = np.arange(len(samples)) % FOLDS
     if samples.variables > 1:
         fold = np.random.default_rng(0).permutation(fold)
@@ -28,14 +25,19 @@ def cross_validate(search: SquaresSearch, degrees: Iterable[int]) -> tuple[int, 
         fold[[0, -1]] = -1  # leaving out an end would test extrapolation
     folds = []
     for k in np.unique(fold[fold >= 0]):
-        family = replace(search.base, samples=samples[fold != k])
-        folds.append((SquaresSearch(family, search.rule), samples[fold == k]))
+        family, history = (
+            ladder.base.of_type((0, 0), samples[fold != k]),
+            ladder.history.unrecorded(),
+        )
+        folds.append(
+            (Ladder(family, ladder.domain, ladder.rule, history, rough=True), samples[fold == k])
+        )
     scores: dict[int, float] = {}
     margins: dict[int, float] = {}
     patience = PATIENCE
-    for n in progress(degrees, "cross-validation"):
-        fits = [(part.rough((n, n)), held_out) for part, held_out in folds]
-        errors = np.concatenate([held_out.residual(s.family.form(s.fit)) for s, held_out in fits])
+    for n in degrees:
+        fits = [(part.rung((n, n)), held_out) for part, held_out in folds]
+        errors = np.concatenate([held_out.residual(s.fit.form) for s, held_out in fits])
         squares = np.mean(np.abs(errors.reshape(len(errors), -1)) ** 2, axis=1)
         scores[n] = float(np.sqrt(squares.mean()))
         margins[n] = float(squares.std() / np.sqrt(len(squares)) / (2 * scores[n] or 1))
@@ -46,7 +48,7 @@ def cross_validate(search: SquaresSearch, degrees: Iterable[int]) -> tuple[int, 
                 samples.variables == 1 and _is_smooth(errors)
             )
             patience = PATIENCE * (4 if unfinished else 1)
-        exact = scores[n] <= NOISE * scores[0] or all(s.fit.is_exact for s, _ in fits)
+        exact = scores[n] <= NOISE * scores[0] or all(s.projection.is_exact for s, _ in fits)
         if exact or sum(k > best for k in scores) >= patience:
             break
     margin = min(margins[best], scores[best] / 4)

@@ -3,58 +3,55 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
+from ..._base.extrema import local_maxima
+from ..._base.types import EPS, Array, Degree, Range
+from ..._certify.candidate import Candidate
+from ..._base.extrema import around
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.kernels import in_blocks
-from ..._forms.lagrange import barycentric_weights, leja_nodes, log_product
+from ..._forms.lagrange import log_product
 from ..._forms.partial_fractions import PartialFractions
 from ..._forms.roots import centre_and_radius
 from ..._samples import Samples
-from ..._types import EPS, Array, Degree, Interval
-from ..greedy.iteration import greedy_iterates
-from ..greedy.spurious import Verdict, judge_poles
-from .variable_projection import Bases, Projection
+from ..aaa_steps.iteration import aaa_iterates
+from .thinning import thinned
+from .variable_projection import Bases, Projection, sanathanan_koerner
 
-# Places along the samples at which a new pair of poles is tried.
-PLACES = 5
-# The samples in a stretch over which the errors are summed.
-STRETCH = 7
-# The distance of a spare pole.
+# A new pole is tried at this many peaks of the error, even places, and distances from each.
+TRIED = 5
+# The distance of a spare pole, where the points have size one.
 FAR = 30.0
-# AAA's poles are a start where its error is below this, relative to f.
-LITTLE_NOISE = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
 class PoleFamily:
     """Denominators of degree n, as poles in a variable in which the points have size one.
 
-    With `guarded`, poles keep a gap between samples away from the domain, but for the `shown` ones.
+    Poles keep a `clearance` of so many gaps between samples from the `span`, but for the `kept`.
     """
 
     samples: Samples
     degree: Degree
     disc: tuple[complex, float]
-    domain: Interval | None
+    span: Range | None
     stable: bool
-    guarded: bool = False
-    shown: Array = field(default_factory=lambda: np.empty(0))
+    clearance: float = 0.0
+    kept: Array = field(default_factory=lambda: np.empty(0))
 
     @classmethod
-    def of(
-        cls, samples: Samples, degree: Degree, domain: Interval | None, stable: bool
-    ) -> "PoleFamily":
-        x = samples.points
-        if stable:
-            return cls(samples, degree, (0.0, float(np.abs(x).max())), domain, stable)
-        centre, radius = centre_and_radius(x[[0, -1]] if domain else x)
+    def of(cls, samples: Samples, span: Range | None = None, stable: bool = False) -> "PoleFamily":
+        centre, radius = centre_and_radius(samples.points)
         # A shift would round the points that cluster at zero.
-        centre = 0.0 if abs(centre) < 1.1 * radius else centre
-        return cls(samples, degree, (centre, radius), domain, stable)
+        centre = 0.0 if stable or abs(centre) < 1.1 * radius else centre
+        radius = float(np.abs(samples.points).max()) if stable else radius
+        return cls(samples, (0, 0), (centre, radius), span, stable)
+
+    def of_type(self, degree: Degree, samples: Samples) -> "PoleFamily":
+        return replace(self, degree=degree, samples=samples)
 
     @property
     def real(self) -> bool:
@@ -62,7 +59,10 @@ class PoleFamily:
 
     @cached_property
     def _unit(self) -> Array:
-        return (self.samples.points - self.disc[0]) / self.disc[1]
+        return self._to_unit(self.samples.points)
+
+    def _to_unit(self, points: Array) -> Array:
+        return (points - self.disc[0]) / self.disc[1]
 
     def _log_q(self, poles: Array) -> tuple[Array, Array]:
         both = in_blocks(
@@ -103,15 +103,15 @@ class PoleFamily:
         if self.stable:
             damping = np.maximum(np.abs(poles.real), 1e-12 * np.abs(poles) + 1e-300)
             return np.asarray(1j * poles.imag - damping)
-        if not self.guarded or self.domain is None:
+        if not self.clearance or self.span is None:
             return poles
-        x, (a, b) = self._distinct, (np.array(self.domain) - self.disc[0]) / self.disc[1]
+        x, (a, b) = self._unit[self.samples.groups], self._to_unit(np.array(self.span))
         right = x[1:-1].searchsorted(poles.real) + 1
-        gap = np.maximum(x[right] - x[right - 1], (x[-1] - x[0]) / len(x) / 10)
+        gap = self.clearance * np.maximum(x[right] - x[right - 1], (x[-1] - x[0]) / len(x) / 10)
         near = (
             (np.abs(poles.imag) < gap) & (a - gap / 10 < poles.real) & (poles.real < b + gap / 10)
         )
-        for pole in self.shown:
+        for pole in self.kept:
             near[np.abs(poles - pole).argmin()] = False
         real = np.flatnonzero(near & (poles.imag == 0) & self.samples.is_real)
         real = real[np.argsort(poles.real[real])]
@@ -125,55 +125,57 @@ class PoleFamily:
         poles[real[1::2]] = poles[real[::2]].conj()
         return poles
 
-    @cached_property
-    def _distinct(self) -> Array:
-        return np.unique(self._unit)
-
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
-        """Yield denominators: with far poles, with AAA's, and those of lower degrees with more."""
+        """Yield far poles, those of the lower fits with more, and those of AAA."""
         n, x = self.degree[1], self._unit
         if self.stable:  # lightly damped pairs across the band, as vector fitting starts
             band = np.quantile(np.abs(x[x != 0]), (np.arange(n // 2) + 0.5) / max(n // 2, 1))
             yield np.concatenate([band * (-0.02 + 1j), band * (-0.02 - 1j), [-1] * (n % 2)])
         else:
-            yield np.full(n, 1e3 + 0j)
-        if lower and not self.stable:
-            yield from self._from_aaa()
+            yield np.full(n, FAR**2 + 0j)
         for fit in lower:
-            poles = fit.denominator
-            if len(poles) < n - 2:
-                yield self._padded(poles)
-            elif len(poles) == n - 1:
-                ends = (-1.2, 1.2) if self.domain is None else (x[0] - 0.2, x[-1] + 0.2)
-                yield from (self.admissible(np.append(poles, p)) for p in (*ends, -FAR, FAR))
-            elif len(poles) == n - 2:
-                worst = np.abs(fit.data - fit.fitted).sum(axis=1).argmax()
-                narrow = (fit.family.samples.points[worst] - self.disc[0]) / self.disc[1]
-                spread = x[np.linspace(0, len(x) - 1, PLACES).astype(int)]
-                for place, height in [(narrow, 0.03), *((p, 0.3) for p in spread)]:
-                    pole = place - height * abs(place) if self.stable else place + 1j * height
-                    yield self.admissible(np.append(poles, [pole, np.conj(pole)]))
+            yield from (
+                self._extended(fit)
+                if 0 < n - len(fit.denominator) <= 2
+                else [self._padded(fit.denominator)]
+            )
+        if n > 1 and not self.stable:  # AAA's poles cluster well on data with little noise
+            merged = self.samples.merged()
+            distinct = Samples(self._to_unit(merged.points), merged.values)
+            best = min(aaa_iterates(distinct, n), key=lambda iterate: iterate.error)
+            if best.error < distinct.scale / FAR:
+                yield self._padded(best.form().poles())
 
-    def swaps(self, fit: Projection) -> Iterator[Array]:
-        """Yield the poles with two moved to the worst stretch, where a peak may be missed."""
-        poles, x = fit.denominator, self._unit
-        if not self.samples.is_real or len(x) < 10 * STRETCH:
-            return
-        squares = np.square(fit.data - fit.fitted).sum(axis=1)
-        first = np.convolve(squares, np.ones(STRETCH), "valid").argmax()
-        new = x[first + STRETCH // 2] + (x[first + STRETCH - 1] - x[first]) * np.array([1j, -1j])
-        upper, real = np.flatnonzero(poles.imag > 0), np.flatnonzero(poles.imag == 0)
-        pairs = [(k, np.abs(poles - poles[k].conj()).argmin()) for k in upper]
-        for pair in [*pairs, *pairwise(real[np.argsort(poles.real[real])])]:
-            yield self.admissible(np.append(np.delete(poles, pair), new))
-
-    def _from_aaa(self) -> Iterator[Array]:
-        """Yield the poles of AAA's best fit, which cluster well on data with little noise."""
-        first = np.unique(self.samples.points, return_index=True)[1]
-        distinct = Samples(self._unit[first], self.samples.values[first])
-        best = min(greedy_iterates(distinct, self.degree[1]), key=lambda iterate: iterate.error)
-        if best.error < LITTLE_NOISE * distinct.scale:
-            yield self._padded(best.form().poles())
+    def _extended(self, fit: Projection) -> Iterator[Array]:
+        """Yield a fit's poles with the new pole, or pair, whose term explains most of its error."""
+        x, left = self._unit, fit.data - fit.fitted
+        size, pair = np.abs(left).sum(axis=1), self.degree[1] - len(fit.denominator) == 2
+        peaks = local_maxima(size)
+        spread = np.linspace(0, len(x) - 1, TRIED).astype(int)
+        places = x[np.append(peaks[np.argsort(-size[peaks])[:TRIED]], spread)]
+        distinct = x[self.samples.groups]
+        gaps = np.abs(np.diff(distinct[around(distinct, places, 2)], axis=0))[0]
+        heights = np.geomspace(gaps / 2, 1, TRIED)
+        if self.stable:
+            tried = places - heights if pair else -np.geomspace(np.abs(places) + gaps, FAR, TRIED)
+        elif pair and self.samples.is_real:
+            tried = places + 1j * heights
+        elif self.samples.is_real:  # beside a peak, or beyond an end
+            beyond = np.geomspace(gaps[[TRIED * -1, -1]] / 2, FAR, 2 * TRIED) * [-1, 1] + x[[0, -1]]
+            tried = np.append(places + np.outer([-0.4, 0.4], gaps), beyond)
+        else:
+            tried = (
+                places
+                + heights
+                * np.array([1j, -1j] if x.dtype.kind == "f" else [1 + 1j, -1 - 1j])[:, None, None]
+            )
+        terms = fit.weights[:, None] / (x[:, None] - tried.ravel())
+        terms -= fit.bases.p @ (fit.bases.p.conj().T @ terms) if not self.stable else 0
+        gain = np.square(np.abs(left.conj().T @ terms)).sum(axis=0) / np.square(np.abs(terms)).sum(
+            axis=0
+        )
+        pole = tried.flat[np.nan_to_num(gain).argmax()]
+        yield self.admissible(np.append(fit.denominator, [pole + 0j, np.conj(pole)][: 1 + pair]))
 
     def _padded(self, poles: Array) -> Array:
         """Return n poles, of which the new ones are so far off that they change little."""
@@ -186,36 +188,24 @@ class PoleFamily:
         x, poles, shape = self.samples.points, fit.denominator, self.samples.values.shape
         values = (fit.fitted / fit.weights[:, None]).reshape(shape)
         if self.stable:
-            return PartialFractions.fitted(
-                np.sort(poles) * self.disc[1], self.degree[0], x, values, fit.weights, real=True
-            )
+            poles = np.sort(poles) * self.disc[1]
+            return PartialFractions.fitted(poles, self.degree[0], x, values, fit.weights, real=True)
         sign, log = self._log_q(poles)
-        nodes = np.sort(leja_nodes(x, np.log(fit.weights) / 2 - log, max(self.degree) + 1))
-        weights = barycentric_weights(x[nodes], sign[nodes], log[nodes])
-        return Barycentric(x[nodes], values[nodes], weights, self.degree)
+        return Barycentric.through(x, values, log, self.degree, fit.weights, sign=sign)
 
-    def judge(self, fit: Projection, rule: str) -> Verdict:
-        """Judge the poles by the mean value at each point, and in the rest of the domain."""
-        x, first, counts = np.unique(self.samples.points, return_index=True, return_counts=True)
-        means = (np.add.reduceat(self.samples.values, first).T / counts).T
-        form, poles = self.form(fit), np.empty(0, complex)
-        noise = np.sqrt(np.mean(np.abs((fit.data - fit.fitted) / fit.weights[:, None]) ** 2))
-        verdict = judge_poles(form, Samples(x, means), noise, rule)
-        if self.domain is not None:
-            poles, (a, b) = form.poles(), self.domain
-            beyond = np.maximum(x[0] - poles.real, poles.real - x[-1])
-            poles = poles[
-                (a <= poles.real) & (poles.real <= b) & (np.abs(poles.imag) < 1e-3 * beyond)
-            ]
-        spurious = verdict.spurious if rule == "allow" else np.append(verdict.spurious, poles)
-        return Verdict(spurious, verdict.any_inside or bool(len(poles)))
-
-    def guarding(self, fit: Projection, spurious: Array) -> "PoleFamily":
-        """Return the family that keeps clear of the domain, but for this fit's true poles."""
-        guarded, poles = replace(self, guarded=True), fit.denominator
-        false = [np.abs(poles - (pole - self.disc[0]) / self.disc[1]).argmin() for pole in spurious]
-        true = (guarded.admissible(poles) != poles) & (
-            np.abs(poles.imag) < 1e-3 / len(self._distinct)
+    def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
+        """At first keep all poles that are not to blame, and later only the confirmed real ones."""
+        near = candidate.neighbourhood
+        kept = ~np.isin(near.poles, candidate.spurious_poles(rule)) & (
+            near.on_axis | (not self.clearance)
         )
-        true[false] = False
-        return replace(guarded, shown=poles[true])
+        family = replace(
+            self, clearance=3 * self.clearance or 1.0, kept=self._to_unit(near.poles[kept])
+        )
+        return Projection(family, family.admissible(fit.denominator))
+
+
+def smoothed(samples: Samples, poles: Array) -> Form:
+    """Return a fit with a small sum of squares, whose poles start from these."""
+    family = PoleFamily.of(samples).of_type((len(poles), len(poles)), thinned(samples, 4000))
+    return family.form(sanathanan_koerner(Projection(family, family._to_unit(poles)), 3))

@@ -1,130 +1,126 @@
-"""The search for the least sum of squares of one type, which has local minima."""
+"""The search for the least sum of squares, which has local minima.
 
-from dataclasses import dataclass, field, replace
-from itertools import islice
+It climbs a ladder of types. Each starts from the fits below it and keeps the best of them if it
+finds nothing better, so that a higher type never fits worse.
+"""
+
+import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._base.progress import History
+from ..._base.types import Degree
+from ..._certify.candidate import Candidate
+from ..._domains import Domain
 from ..._samples import Samples
-from ..._types import Array, Degree
-from .chebyshev_family import ChebyshevFamily
-from .pole_family import PoleFamily
-from .thinning import thinned
-from .variable_projection import Projection, descend, linearised_steps
+from ..problem import lower
+from .variable_projection import Family, Projection, descend, sanathanan_koerner
 
-AnyFamily = PoleFamily | ChebyshevFamily
-# Starts are compared on about this many samples, and only the best goes on to all of them.
-SCREENING_POINTS = 1500
-# Up to this degree, the fits of the two degrees below give further starts. Above it, the fit
-# of half the degree does, but for stable fits, whose first start is good.
-CHAIN_DEGREE = 10
-LINEARISED_STEPS = 6
-# The relative gain in the sum of squares that ends a descent, and its most steps: for a rough
-# fit, for comparing starts, for the best start, and above the chain, where minima are near alike.
-ROUGH, SCREEN, FINE, LARGE = (1e-2, 6), (1e-3, 15), (1e-10, 200), (3e-3, 40)
-# A descent whose last step gained less than this has converged.
-CONVERGED = 1e-5
-# The relative gain for which poles move. Less can be had by fitting the noise.
-WORTH_MOVING = 0.03
-# Rounds of guarding against poles that a fit brings into the domain.
-MAX_GUARDS = 5
-# In several variables the data shows a pole where allowing one lowers the sum this many times.
-SHOWN = 100
+# The ladder has a rung for every type with up to this many unknowns.
+DENSE_RUNGS = 100
+# The relative gain in the sum of squares that ends a descent, and its most steps: for comparing
+# starts, for a rung, for the final fit, and beyond the dense rungs, where minima are near alike.
+SCREEN, RUNG, FINE, LARGE = (1e-2, 4), (1e-3, 40), (1e-10, 200), (3e-3, 40)
+# Rounds of guarding against the poles and peaks that a fit may not have.
+GUARDS = 4
 
 
-class Solved(NamedTuple):
-    family: AnyFamily
-    fit: Projection
-    converged: bool
-    poles_inside: bool
+class Rung(NamedTuple):
+    """An admissible fit, the last step's gain, and the closest fit of its type whatever its poles."""
+
+    projection: Projection
+    fit: Candidate
+    gain: float
+    closest: Projection
 
 
-@dataclass
-class SquaresSearch:
-    """Finds fits of any type to one family's samples, and keeps the rough ones for later starts."""
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """Finds fits of any type to one family's samples. A `rough` one follows only its best start."""
 
-    base: AnyFamily
+    base: Family
+    domain: Domain
     rule: str
-    _rough: dict[Degree, Solved] = field(default_factory=dict)
-    _thinned: dict[int, Samples] = field(default_factory=dict)
+    history: History
+    rough: bool = False
+    _rungs: dict[Degree, Rung] = field(default_factory=dict)
 
-    def rough(self, degree: Degree) -> Solved:
-        """Return a good fit to a part of the samples, quickly."""
-        if degree not in self._rough:
-            self._rough[degree] = self._solve(degree, thorough=False)
-        return self._rough[degree]
-
-    def best(self, degree: Degree) -> Solved:
-        """Return the best fit that any start leads to. An exact one has the lowest degree."""
-        solved, (m, n) = self._solve(degree, thorough=True), degree
-        while solved.fit.is_exact and n > 0:
-            m, n = max(m - 1, 0), n - 1
-            lower = self._solve((m, n), thorough=True)
-            if not lower.fit.is_exact:
-                break
-            solved = lower
-        return solved
-
-    def _solve(self, degree: Degree, thorough: bool) -> Solved:
-        (m, n), samples = degree, self.base.samples
-        steps = [2, 1]
-        if n > CHAIN_DEGREE:
-            steps = [] if self.base.real else [n - max(CHAIN_DEGREE, n // 2)]
-        below = [self.rough((max(m - k, 0), n - k)) for k in steps if k <= n]
-        whole: AnyFamily = replace(self.base, degree=degree)
-        wanted = max(SCREENING_POINTS, 10 * len(next(whole.starts([]))))
-        if wanted not in self._thinned:
-            self._thinned[wanted] = thinned(samples, wanted)
-        part: AnyFamily = replace(whole, samples=self._thinned[wanted])
-        family, free, guesses = whole if thorough else part, None, list[Array]()
-        for _ in range(MAX_GUARDS):
-            screen: AnyFamily = replace(family, samples=part.samples)
-            starts = [*screen.starts([solved.fit for solved in below]), *guesses]
-            fit = _screened([Projection(screen, start) for start in starts], thorough)
-            if thorough and isinstance(screen, PoleFamily):
-                fit = _relocated(screen, fit)
-            if family.samples is not part.samples:
-                fit = Projection(family, fit.denominator)
-            gain = 0.0
-            if thorough:
-                fit, gain = descend(fit, *(FINE if n <= CHAIN_DEGREE else LARGE))
-            verdict, free = family.judge(fit, self.rule), free or fit
-            if not len(verdict.spurious) or samples.box is None:
-                break
-            family = family.guarding(fit, verdict.spurious)
-            guesses = [family.admissible(fit.denominator)]
-        else:
-            return self._solve((m, n - 1), thorough)
-        shown = (
-            samples.variables > 1 and self.rule == "auto" and SHOWN * _squares(free) < _squares(fit)
+    def finished(self, degree: Degree, samples: Samples) -> Rung:
+        """Return a rung's fit, brought to its minimum on these samples."""
+        rung = self.rung(degree)
+        own = rung.projection.family.degree
+        family = rung.projection.family.of_type(own, samples)
+        start = Projection(family, rung.projection.denominator)
+        final = self._admissible(start, FINE if self._is_dense(own) else LARGE)
+        found = [final] if final else []
+        if not final or final.projection.sum_of_squares > start.sum_of_squares:
+            found += filter(None, [self._admissible(start, (1, 0))])
+        best = (
+            min(found, key=lambda rung: rung.fit.rms)
+            if found
+            else self.finished(lower(own), samples)
         )
-        converged = gain < (CONVERGED if n <= CHAIN_DEGREE else LARGE[0]) or fit.is_exact
-        return Solved(family, free if shown else fit, converged, shown or verdict.any_inside)
+        return best._replace(closest=rung.closest)
 
+    def rung(self, degree: Degree) -> Rung:
+        if degree not in self._rungs:
+            self._rungs[degree] = self._climb(degree)
+        return self._rungs[degree]
 
-def _screened(fits: list[Projection], thorough: bool) -> Projection:
-    """Descend from the linearised fit and from the other starts, or the best of those alone."""
-    first, *others = fits
-    if first.bases.q.shape[1] == 1:
-        return first
-    linearised = min([first, *islice(linearised_steps(first), LINEARISED_STEPS)], key=_squares)
-    if linearised.is_exact or (thorough and not others):
-        return linearised
-    if not thorough:
-        return descend(min([linearised, *others], key=_squares), *ROUGH)[0]
-    return min((descend(fit, *SCREEN)[0] for fit in [linearised, *others]), key=_squares)
+    def _climb(self, degree: Degree) -> Rung:
+        below = [self.rung(each) for each in self._below(degree)]
+        best = min(below, key=lambda rung: rung.fit.rms, default=None)
+        if best and best.projection.is_exact:
+            return best
+        family = self.base.of_type(degree, self.base.samples)
+        known = {id(fit): fit for rung in below for fit in (rung.projection, rung.closest)}
+        first, *others = (Projection(family, start) for start in family.starts([*known.values()]))
+        starts = sorted([sanathanan_koerner(first, 6), *others], key=_squares)
+        if others and not self.rough:
+            starts = sorted((descend(start, *SCREEN)[0] for start in starts), key=_squares)
+        effort = SCREEN if self.rough else RUNG if self._is_dense(degree) else LARGE
+        closest = None
+        for start in starts[: 1 if self.rough else 2]:
+            if closest and best and best.projection.sum_of_squares <= start.sum_of_squares:
+                break
+            found = self._admissible(start, effort)
+            closest = closest or (found.closest if found else start)
+            if found and (best is None or found.fit.rms < best.fit.rms):
+                best = found
+        if not best or (not self._is_dense(degree) and best in below):
+            best = self.rung(lower(degree))
+        self.history.record("least squares", best.fit.error)
+        return best._replace(closest=closest or best.closest)
 
+    def _below(self, degree: Degree) -> list[Degree]:
+        """Return the types to start from. Stable poles have a good start of their own."""
+        n = degree[1]
+        if not self._is_dense(degree):
+            return [(0, 0)] if self.base.real else [lower(degree, (n + 1) // 2)] * (n > 0)
+        square = [(min(degree),) * 2] * (n > 0 and degree[0] != n)
+        return [lower(degree, k) for k in (1, 2) if k <= n] + square
 
-def _relocated(family: PoleFamily, fit: Projection) -> Projection:
-    """Move the least useful poles to where the fit is worst, for as long as that pays."""
-    for _ in range(family.degree[1] // 2):
-        swapped = [] if fit.is_exact else [Projection(family, p) for p in family.swaps(fit)]
-        if not swapped:
-            break
-        trial = descend(min(swapped, key=_squares), *SCREEN)[0]
-        if not _squares(trial) < (1 - WORTH_MOVING) * _squares(fit):
-            break
-        fit = trial
-    return fit
+    def _is_dense(self, degree: Degree) -> bool:
+        samples = self.base.samples
+        size = math.comb(max(degree) + samples.variables, samples.variables)
+        return size * (1 + samples.values[0].size) <= DENSE_RUNGS or degree[1] < 3
+
+    def _admissible(self, fit: Projection, effort: tuple[float, int]) -> Rung | None:
+        """Descend, and descend again within tighter guards for as long as the rule is broken."""
+        closest = None
+        for _ in range(GUARDS if effort[1] else 1):
+            fit, gain = descend(fit, *effort)
+            self.history.spend(0)
+            if fit.sum_of_squares == math.inf:
+                break
+            closest, candidate = (
+                closest or fit,
+                Candidate(fit.family.form(fit), fit.family.samples, self.domain),
+            )
+            if candidate.is_admissible(self.rule):
+                return Rung(fit, candidate, gain, closest)
+            fit = fit.family.guarding(fit, candidate, self.rule)
+        return None
 
 
 def _squares(fit: Projection) -> float:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._base.types import Array
 from ..._samples import Samples
-from ..._types import Array
 
 
 def thinned(samples: Samples, count: int) -> Samples:

@@ -6,19 +6,18 @@ variables separate", 1973). Both kinds of step work in bases that are orthonorma
 over the latest q.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from ..._linalg import null_vector, triangular_factor
+from ..._base.linalg import null_vector, triangular_factor
+from ..._base.types import EPS, Array, Degree
+from ..._certify.candidate import Candidate
+from ..._forms import Form
 from ..._samples import Samples
-from ..._types import EPS, Array
-
-# The damping at the start and its limit, beside the Jacobian's largest singular value squared.
-DAMPING, MAX_DAMPING = 1e-6, 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +36,26 @@ class Family(Protocol):
     def samples(self) -> Samples: ...
 
     @property
+    def degree(self) -> Degree: ...
+
+    @property
     def real(self) -> bool: ...
 
     def bases(self, denominator: Array) -> Bases: ...
 
     def denominator(self, bases: Bases, coefficients: Array) -> Array:
         """Return the admissible denominator nearest to the one with these coefficients."""
+
+    def form(self, fit: "Projection") -> Form: ...
+
+    def starts(self, lower: list["Projection"]) -> Iterable[Array]:
+        """Return denominators to descend from: a plain one, and then some made from lower fits."""
+
+    def of_type(self, degree: Degree, samples: Samples) -> "Family":
+        """Return the like family for another type or other samples."""
+
+    def guarding(self, fit: "Projection", candidate: Candidate, rule: str) -> "Projection":
+        """Return the fit in a family that keeps further from the poles that it may not have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +89,14 @@ class Projection:
         total = float(np.sum(np.abs(self.data - self.fitted) ** 2))
         return total if np.isfinite(total) else np.inf
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         return self.sum_of_squares <= (100 * EPS) ** 2 * float(np.sum(np.abs(self.data) ** 2))
+
+    @property
+    def is_final(self) -> bool:
+        """Whether no step can help: the fit is exact, q is constant, or a pole is on a sample."""
+        return self.is_exact or self.bases.q.shape[1] == 1 or self.sum_of_squares == np.inf
 
     def flat(self, array: Array) -> Array:
         """Stack real and imaginary parts where the coefficients must be real."""
@@ -97,21 +115,26 @@ class Projection:
         return Projection(self.family, self.family.denominator(self.bases, coefficients))
 
 
-def linearised_steps(fit: Projection) -> Iterator[Projection]:
-    """Yield the iterates of Sanathanan and Koerner, which minimise |f q - p| / |q0|.
+def sanathanan_koerner(fit: Projection, steps: int) -> Projection:
+    """Return the best of some iterates that each minimise |f q - p| / |q0|, for the last one's q0.
 
-    They need no good start, and come near the optimum without reaching it.
+    They need no good start, and come near the optimum without reaching it. Sanathanan and Koerner,
+    "Transfer function synthesis as a ratio of two complex polynomials" (1963).
     """
-    while np.isfinite(fit.sum_of_squares) and not fit.is_exact:
+    best = fit
+    for _ in range(steps):
+        if fit.is_final:
+            break
         fit = fit.moved(null_vector(fit.factor(fit.data)[:-1, :-1])[0])
-        yield fit
+        best = fit if fit.sum_of_squares < best.sum_of_squares else best
+    return best
 
 
 def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, float]:
     """Take damped Gauss-Newton steps until one gains under `tolerance`. Return its gain too."""
-    damping, gain = DAMPING, 0.0
+    damping, gain = 1e-6, 0.0
     for _ in range(steps):
-        if fit.is_exact or fit.bases.q.shape[1] == 1 or not np.isfinite(fit.sum_of_squares):
+        if fit.is_final:
             return fit, 0.0
         factor = fit.factor(fit.fitted)
         left, values, right = np.linalg.svd(factor[:-1, :-1])
@@ -126,7 +149,7 @@ def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, 
             if trial.sum_of_squares < fit.sum_of_squares:
                 break
             damping *= 10
-            if damping > MAX_DAMPING:
+            if damping > 1e3:
                 return fit, 0.0
         gain, fit = 1 - trial.sum_of_squares / fit.sum_of_squares, trial
         damping = max(damping / 5, 1e-14)

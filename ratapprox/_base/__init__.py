@@ -1,0 +1,1 @@
+"""What every layer shares: errors, types, progress, threads and small numerical routines."""

@@ -1,0 +1,77 @@
+"""Factorisations of tall matrices, straight from LAPACK, for steps that run many times over."""
+
+import math
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from .types import EPS, Array
+
+# Rows factored at a time, so that a tall matrix is never copied whole and stays in cache.
+BLOCK_ROWS = 4096
+
+# By the kind of dtype. On small matrices, SciPy's wrappers cost more than the routines.
+_QR = {"f": lapack.dgeqrf, "c": lapack.zgeqrf}
+_FORM_Q = {"f": lapack.dorgqr, "c": lapack.zungqr}
+_SOLVE = {"f": lapack.dtrtrs, "c": lapack.ztrtrs}
+_EIGEN = {
+    "f": (lapack.dtrtri, lapack.dlauum, lapack.dsyevr),
+    "c": (lapack.ztrtri, lapack.zlauum, lapack.zheevr),
+}
+_TIMES = {"f": blas.dtrmv, "c": blas.ztrmv}
+
+
+def triangular_factor(matrix: Array) -> Array:
+    """Return a square array whose upper triangle is the R of matrix = QR."""
+    rows, columns = matrix.shape
+    block = max(BLOCK_ROWS, 2 * columns)
+    if rows > 2 * block:
+        parts = [np.triu(triangular_factor(part)) for part in np.array_split(matrix, rows // block)]
+        return triangular_factor(np.vstack(parts))
+    if rows < columns:
+        matrix = np.vstack([matrix, np.zeros((columns - rows, columns))])
+    factor: Array = _QR[matrix.dtype.kind](matrix, 32 * columns)[0][:columns]
+    return factor
+
+
+def orthonormal_columns(matrix: Array) -> Array:
+    """Return the Q of matrix = QR, in the shape of a small, tall matrix."""
+    kind, work = matrix.dtype.kind, 32 * matrix.shape[1]
+    columns: Array = _FORM_Q[kind](*_QR[kind](matrix, work)[:2], work)[0]
+    return columns
+
+
+def back_substitute(factor: Array, right: Array) -> Array:
+    """Return x with R x = right, for a `triangular_factor` with no zero on its diagonal."""
+    solution: Array = _SOLVE[np.result_type(factor, right).kind](factor, right)[0]
+    return solution
+
+
+def null_vector(factor: Array) -> tuple[Array, float]:
+    """Return the v that minimises |R v| / |v|, and that minimum, for a `triangular_factor`.
+
+    v is the dominant eigenvector of inv(R) inv(R)^H. That takes a quarter of the time of an SVD
+    of R, and keeps the relative accuracy of entries whose columns are far larger than the rest.
+    """
+    kind, size = factor.dtype.kind, len(factor)
+    invert, square, eigen = _EIGEN[kind]
+    inverse, singular = invert(factor)
+    if not singular:
+        value, vector, _, _, failed = eigen(square(inverse)[0], range="I", il=size, iu=size)
+        if not failed and 0 < value[0] < math.inf:
+            # One more product gives the small entries their relative accuracy.
+            v = _TIMES[kind](inverse, _TIMES[kind](inverse, vector[:, 0], trans=2))
+            return v / value[0], 1 / math.sqrt(value[0])
+    return np.linalg.svd(np.triu(factor))[2][-1].conj(), 0.0
+
+
+def blended_null_vector(factor: Array) -> Array:
+    """Return the sum of the right singular vectors of R, each over its singular value squared.
+
+    Where f takes few values the Loewner matrix falls into blocks, and one singular vector would
+    ignore all but one. Trefethen and Wilber, "Computation of Zolotarev rational functions" (2025).
+    """
+    _, values, vectors = np.linalg.svd(np.triu(factor))
+    values = np.maximum(values, EPS**2 * values[0]) if values[0] else np.ones(len(values))
+    blend: Array = (values[-1] / values) ** 2 @ vectors.conj()
+    return blend

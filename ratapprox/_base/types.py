@@ -1,0 +1,21 @@
+"""Type aliases and floating-point constants that every layer shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Degree: TypeAlias = tuple[int, int]
+Range: TypeAlias = tuple[float, float]
+Ranges: TypeAlias = tuple[Range, ...]
+Function: TypeAlias = Callable[..., Any] | ArrayLike
+Points: TypeAlias = ArrayLike | tuple[ArrayLike, ...]
+
+EPS = float(np.finfo(float).eps)
+TINY = float(np.finfo(float).tiny)
+# Relative to f, the rounding in one evaluation of a well-conditioned fit.
+ROUNDING = 16 * EPS
+# Relative to f, what the rounding in f, in a fit and in evaluating it can add up to.
+NOISE = 1e-12

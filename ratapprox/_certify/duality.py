@@ -1,0 +1,128 @@
+"""Lower bounds from weights on the points, by the duality of linear programs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import qr, solve_triangular
+
+from .._base.types import EPS, ROUNDING, TINY, Array, Degree
+from .._forms.coefficients import to_unit
+from .._forms.lagrange import lagrange_basis, leja_nodes
+from .._input.constraints import Constraints
+from .._lp.moments import products
+from .._samples import Samples
+
+# The share of its level that a certificate gives up, to pay for making its weights exact.
+MARGIN = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class DualWeights:
+    """Weights u and v for which sum(u p + v q) / q0 vanishes on the `points`, whatever p and q.
+
+    A fit with an error below `level` keeps p/q within an interval at each point. If the sum is
+    negative for all values in those intervals, no such fit exists (Farkas's lemma). The check
+    states the intervals and its basis anew, and first corrects the weights, so that it rests on
+    neither the LP nor its solver. `index` counts the samples first, and then the constraints'
+    points. q lies between 1 and `denominator_bound`.
+    """
+
+    samples: Samples
+    constraints: Constraints
+    degree: Degree
+    denominator_bound: float | None
+    level: float
+    points: Array
+    index: Array
+    log_q0: Array
+    u: Array
+    v: Array
+
+    @cached_property
+    def bound(self) -> float:
+        level = self.level * (1 - MARGIN) - ROUNDING * self.samples.scale
+        ends = self._intervals(level)
+        u, v = self._corrected(ends)
+        # The largest value of each term, as a multiple of q.
+        terms = (u * _reached(u, ends) + v) * np.exp(-self.log_q0)
+        positive, negative = terms[terms > 0].sum(), -terms[terms < 0].sum()
+        proved = not positive or positive * (self.denominator_bound or np.inf) < negative
+        return max(level, 0.0) if proved and negative > 0 and np.isfinite(terms).all() else 0.0
+
+    def _intervals(self, level: float) -> Array:
+        """Return the least and the greatest value that r may take at each point."""
+        ends, count = np.array(self.constraints.limits(self.points)), len(self.samples)
+        values = np.append(self.samples.values, self.constraints.values)
+        known = self.index < len(values)
+        room = np.append(level / self.samples.all_weights, np.zeros(len(values) - count))
+        room, values = room[self.index[known]], values[self.index[known]]
+        ends[0, known] = np.maximum(ends[0, known], values - room)
+        ends[1, known] = np.minimum(ends[1, known], values + room)
+        return ends
+
+    def _corrected(self, ends: Array) -> tuple[Array, Array]:
+        """Return the nearest weights for which the sum vanishes to rounding, or zeros."""
+        u, v, end, width = self.u, self.v, _reached(self.u, ends), ends[1] - ends[0]
+        usual = np.isfinite(width) & (width > 0)
+        width = np.where(usual, width, width[usual].min(initial=self.level))
+        # Each weight may change in proportion to the room that it has.
+        du, dv = np.sqrt(np.abs(u) / width), np.sqrt(np.abs(u * end + v))
+        p, q = self._basis(self.degree[0], du), self._basis(self.degree[1], du * width + dv)
+        matrix = np.block([[du[:, None] * p, -(du * end)[:, None] * q], [0 * p, dv[:, None] * q]])
+        norms, rows = np.abs(matrix).max(axis=0) + TINY, matrix.any(axis=1)
+        if not np.isfinite(norms).all():
+            return 0 * u, 0 * v
+        columns, factor, order = qr(matrix[rows] / norms, mode="economic", pivoting=True)
+        rank = np.count_nonzero(np.abs(factor.diagonal()) > ROUNDING)
+        for _ in range(2):
+            left, change = np.append(u @ p, v @ q) / norms, np.zeros((2, len(u)))
+            change.flat[rows] = columns[:, :rank] @ solve_triangular(
+                factor[:rank, :rank], -left[order[:rank]], trans="T"
+            )
+            u, v = u + du * change[0], v + dv * change[1] - end * du * change[0]
+        for weights, basis in ((u, p), (v, q)):
+            size = (np.abs(weights) @ np.abs(basis)).max() + EPS * np.abs(self.u * end).max()
+            if np.abs(weights @ basis).max() > 4 * ROUNDING * size:
+                return 0 * u, 0 * v
+        return u, v
+
+    def _basis(self, degree: int, emphasis: Array) -> Array:
+        """Return polynomials over q0, in a basis that is well conditioned where weights count."""
+        x, log = self.points, -self.log_q0
+        if x.ndim == 1:
+            nodes = leja_nodes(x, np.log(emphasis + TINY) + log, min(degree + 1, len(np.unique(x))))
+            return lagrange_basis(x, log, x[nodes], log[nodes])
+        used = x[emphasis >= EPS * emphasis.max()]
+        box = tuple(zip(used.min(axis=0), used.max(axis=0), strict=True))
+        basis: Array = (products(to_unit(x, box), degree) * np.exp(log)).T
+        return basis
+
+
+def _reached(u: Array, ends: Array) -> Array:
+    """Return the end of each interval at which u r is largest."""
+    return np.where(u > 0, ends[1], np.where(u < 0, ends[0], 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """Different values at one point, in sorted samples, force an error on every function."""
+
+    samples: Samples
+
+    @cached_property
+    def bound(self) -> float:
+        """The level at which the intervals f +- level / weight first overlap, by Newton's method."""
+        samples = self.samples[self.samples.all_weights > 0]
+        f, w, counts = (
+            samples.values,
+            samples.all_weights,
+            np.diff(samples.groups, append=len(samples)),
+        )
+        level, group = 0.0, np.repeat(samples.groups, counts)
+        while len(counts) < len(f):
+            i, j = (np.lexsort((level / w - key, group))[samples.groups] for key in (f, -f))
+            if (higher := float(((f[i] - f[j]) / (1 / w[i] + 1 / w[j])).max())) <= level:
+                break
+            level = higher
+        return level * (1 - ROUNDING)

@@ -1,0 +1,116 @@
+"""Proofs that a denominator has no zero in a domain."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from .._base.types import EPS, Array
+from .._domains import Domain
+from .._forms import Form
+
+# Coefficients that one proof may compute, over all its boxes: about half a second.
+MAX_ENTRIES = 20_000_000
+# Halvings of each axis, after which a box is as small as rounding allows.
+MAX_DEPTH = 40
+
+
+def positivity_grid(domain: Domain, degree: int) -> Array:
+    """Return the Chebyshev grid on which q is bounded, of at most 50,000 points, if there is one."""
+    variables = len(domain.ends)
+    wanted = max(16 * degree, 512) if variables == 1 else max(5 * degree, 40)
+    count = max(min(wanted + 1, int(50_000 ** (1 / variables))), 2)
+    return domain.grid(count) if np.isfinite(domain.ends).all() else np.empty(0)
+
+
+def has_no_pole(form: Form, domain: Domain, variables: int) -> bool:
+    """Prove that the function that `form` evaluates has no pole in the domain.
+
+    In one variable, no computed pole may lie there. And q must keep its sign by more than its own
+    rounding, both where it is least, which is nearest to each pole, and across the domain.
+    """
+    if variables > 1:
+        q = form.coefficients(domain.ranges)[1]
+        least = form.denominator(domain.grid(2)).min()
+        return bool(least > 0 and prove_positive(q, min(least, 1e-8 * np.abs(q).sum())).positive)
+    poles = form.poles()
+    if domain.ends is None or domain.holds(poles).any():
+        return not len(poles)
+    finite = np.isfinite(domain.ends).all()
+    across = domain.grid(4 * max(form.degree) + 4) if finite else poles.real[:0]
+    signs = form.denominator_sign(np.concatenate([domain.nearest(poles), across]))
+    return bool(signs.all() and (signs.dtype.kind == "c" or (signs == signs[:1]).all()))
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    """Whether the series was proved positive, and if not, points in [-1, 1]^d where it is low."""
+
+    positive: bool
+    low_points: Array
+
+
+def prove_positive(series: Array, low: float) -> Proof:
+    """Prove series > 0 on [-1, 1]^d, or find points where it is below `low` > 0.
+
+    As |T_k| <= 1, a series is at least its constant term less the moduli of the others. Boxes on
+    which that is not positive are halved, and the series is expanded anew on each half. Rounding
+    and the terms that are dropped on the way are charged to `slack`.
+    """
+    variables = series.ndim
+    boxes, centres, radius = series[None], np.zeros((1, variables)), np.ones(variables)
+    rounding = 4 * EPS * max(series.shape) * np.abs(series).sum()
+    slack, found, work = rounding, np.empty((0, variables)), 0
+    for step in range(MAX_DEPTH * variables):
+        flat = boxes.reshape(len(boxes), -1)
+        unproved = flat[:, 0] - np.abs(flat[:, 1:]).sum(axis=1) <= slack + low / 10
+        boxes, centres = boxes[unproved], centres[unproved]
+        if not len(boxes):
+            return Proof(not len(found), found)
+        value, corner = _lowest_point(boxes)
+        dips = value < low
+        if dips.any():
+            order = np.argsort(value[dips])
+            found = np.vstack([found, (centres + radius * corner)[dips][order]])
+            boxes, centres = boxes[~dips], centres[~dips]
+        work += 2 * boxes.size
+        if not len(boxes) or work > MAX_ENTRIES:
+            break
+        axis = step % variables
+        boxes, dropped = _halve(boxes, axis, low / (10 * MAX_DEPTH * variables))
+        slack += dropped + rounding
+        radius[axis] /= 2
+        shift = radius * (np.arange(variables) == axis)
+        centres = np.vstack([centres - shift, centres + shift])
+    return Proof(False, found)
+
+
+def _lowest_point(boxes: Array) -> tuple[Array, Array]:
+    """Return each box's least value on its grid of three points an axis, and where that is."""
+    nodes, values = np.array([-1.0, 0.0, 1.0]), boxes
+    for size in boxes.shape[1:]:
+        values = np.tensordot(values, chebyshev.chebvander(nodes, size - 1), (1, 1))
+    flat = values.reshape(len(boxes), -1)
+    where = np.unravel_index(flat.argmin(axis=1), values.shape[1:])
+    return flat.min(axis=1), nodes[np.column_stack(where)]
+
+
+def _halve(boxes: Array, axis: int, negligible: float) -> tuple[Array, float]:
+    """Return the left halves and then the right ones, and the size of the terms left off."""
+    size = boxes.shape[axis + 1]
+    moved = np.moveaxis(boxes, axis + 1, -1)
+    halves = (moved.reshape(-1, size) @ _to_halves(size)).reshape(2 * len(boxes), -1, size)
+    tails = np.cumsum(np.abs(halves).sum(axis=1).max(axis=0)[::-1])[::-1]
+    keep = max(int(np.count_nonzero(tails > negligible)), 1)
+    halves = halves[..., :keep].reshape(len(halves), *moved.shape[1:-1], keep)
+    return np.moveaxis(halves, -1, axis + 1), float(tails[keep]) if keep < size else 0.0
+
+
+@lru_cache
+def _to_halves(size: int) -> Array:
+    """Return the two matrices that take a row of coefficients to those on each half of [-1, 1]."""
+    nodes = chebyshev.chebpts1(size)
+    inverse = np.linalg.inv(chebyshev.chebvander(nodes, size - 1))
+    halves = [inverse @ chebyshev.chebvander((nodes + side) / 2, size - 1) for side in (-1, 1)]
+    return np.triu(halves).transpose(0, 2, 1).copy()

@@ -1,0 +1,34 @@
+"""A box in several real variables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.types import Array, Ranges
+from .interval import Interval
+
+
+@dataclass(frozen=True)
+class Box:
+    """The product of one finite interval for each variable."""
+
+    ranges: Ranges
+
+    @property
+    def ends(self) -> Ranges:
+        return self.ranges
+
+    def holds(self, points: Array) -> Array:
+        held: Array = (points == self.nearest(points)).all(axis=1)
+        return held
+
+    def nearest(self, points: Array) -> Array:
+        nearest: Array = points.real.clip(*np.transpose(self.ranges))
+        return nearest
+
+    def grid(self, count: int) -> Array:
+        mesh = np.meshgrid(*(Interval(*ends).grid(count) for ends in self.ranges), indexing="ij")
+        return np.column_stack([axis.ravel() for axis in mesh])
+
+    def __str__(self) -> str:
+        return " x ".join(str(Interval(*ends)) for ends in self.ranges)

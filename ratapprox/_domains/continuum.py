@@ -1,0 +1,297 @@
+"""A function on a whole path: checked, and sampled until nothing hides between the samples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError
+from .._base.extrema import distinct_maxima
+from .._base.types import EPS, NOISE, ROUNDING, Array, Degree, Range
+from .._input.callables import call, takes_arrays
+from .._samples import Samples
+from .._status import Status
+from .protocol import Path
+from .zeros import find_zeros, flat_zero
+
+FIRST_POINTS, LADDER, MAX_POINTS = 500, 50, 40_000
+# The points of the scan for narrow features, where f takes arrays and where it does not. A fit
+# keeps only the roughest place in each stretch of the scan.
+SCAN, SCALAR_SCAN, STRETCH = 100 * 2**10, 2**13, 2**8
+# Where a gap is cut: unevenly, so that a kink at a round number never falls on a cut and hides.
+CUTS = np.array([0, 0.1913, 0.4127, 0.5879, 0.7933, 1])
+# Two rows that give zero on a cubic's values at the cuts.
+FOURTH_DIFFERENCES = np.linalg.svd(np.vander(CUTS, 4))[0][:, 4:].T / 2
+# A gap is resolved where those are below this fraction of the spread of f on it.
+RESOLVED = 1e-4
+# A gap of fewer floating-point numbers than this is sampled at all of them.
+LAST_CUT = 256
+# Relative to the interval, the least gap between samples. Only near zero can gaps be so small.
+LEAST_GAP = 1e-80
+# Towards infinity: the largest power of ten at which f is tried, and how many more r needs.
+LAST_DECADE, SETTLING_DECADES = 100, 16
+# Of the turning points that f has on the way, this many join the grid.
+TURNS = 50
+# What keeps this share of its size over the grid's last decade does not vanish at infinity.
+SETTLED = 0.99
+# A discontinuity of more than this, relative to f, is a jump and not rounding.
+JUMP = 1e-9
+
+
+@dataclass
+class Continuum:
+    """f and a weight on a path, with a grid that follows f's singularities down to rounding.
+
+    All methods take the path's parameter. `jumps` holds each discontinuity as the indices of the
+    samples to its left. `unresolved` is how much of f may still hide between samples.
+    """
+
+    f: Callable[..., Any]
+    domain: Path
+    weight: Callable[..., Any] | str | None = None
+    real: bool = True
+    grid: Array = field(init=False)
+    jumps: Array = field(init=False)
+    unresolved: float = 0.0
+    _constant_beyond: Range = (-np.inf, np.inf)
+
+    def __post_init__(self) -> None:
+        self.grid, values = self._resolve(self._first_grid())
+        self.jumps = self._find_jumps(values)
+
+    def __call__(self, x: Array) -> Array:
+        """Return f, or say where it is unusable."""
+        values = self._unchecked(x.clip(*self._constant_beyond))
+        if self.real and values.ndim > 1:
+            raise InputError("f must give one number at each point. Use aaa for several.")
+        if self.real and values.dtype.kind == "c":
+            if values.imag.any():
+                raise self._unusable("complex", x[values.imag != 0])
+            values = values.real
+        if not np.isfinite(values).all():
+            rows = values.reshape(len(x), -1)
+            cause, test = ("NaN", np.isnan) if np.isnan(rows).any() else ("unbounded", np.isinf)
+            raise self._unusable(cause, x[test(rows).any(axis=1)])
+        return values
+
+    def _unchecked(self, x: Array) -> Array:
+        return call(self.f, self.domain.point(x))
+
+    @property
+    def far(self) -> Array:
+        """The ends of the grid that stand for infinity."""
+        return self.grid[[0, -1]][np.isinf(self.domain.span)]
+
+    @cached_property
+    def has_two_limits(self) -> bool:
+        """Whether f's limits on the whole line differ, where a bounded r has only one."""
+        if callable(self.weight) or len(self.far) < 2:
+            return False
+        gap = np.abs(np.diff(self(self.far), axis=0)).max()
+        return bool(gap > JUMP * np.abs(self(self.grid)).max())
+
+    def obstacle(self, error: float) -> Status | None:
+        """Return what keeps any fit from f, or keeps an error of this size from being sure."""
+        if len(self.jumps) or self.has_two_limits:
+            return Status.JUMP
+        return Status.UNRESOLVED if self.unresolved > error else None
+
+    @cached_property
+    def zeros(self) -> tuple[Array, Array]:
+        """The zeros that a relative error gives to r, and the radii within which nothing counts."""
+        if not isinstance(self.weight, str):
+            return np.empty(0), np.empty(0)
+        return find_zeros(self, self.grid, self.domain.span)
+
+    @cached_property
+    def limit(self) -> Samples | None:
+        """The sample at infinity that an r which vanishes there would miss, if it is not negligible."""
+        if isinstance(self.weight, str) or not len(self.far):
+            return None
+        far = self.sample(self.far)
+        settled = far.scale > SETTLED * self.sample(self.far / 10).scale
+        if not (settled and far.scale > NOISE * self.sample(self.grid).scale):
+            return None
+        return far[[np.abs(far.weighted(far.values)).argmax()]]
+
+    def usable(self, degree: Degree, even_q: bool) -> Degree:
+        """Return the part of a type that can keep the error finite, with no real pole."""
+        (m, n), far = degree, self.far
+        if len(far) == 2 or even_q:
+            n -= n % 2
+        outer, inner = (self.sample(x).all_weights if len(x) else x for x in (far, far / 10))
+        if (outer <= SETTLED * inner).all():
+            return m, n  # the weight fades, and may hide r's growth
+        if not isinstance(self.weight, str):
+            return min(m, n), n
+        # r must fall off just as f does.
+        powers = np.log10(np.abs(self(far / 10) / self(far)))
+        power = np.rint(powers[0])
+        if not np.abs(powers - power).max() < 1e-3:
+            raise flat_zero(far[0] * np.inf)
+        return min(m, n - int(power)), min(n, m + int(power))
+
+    def with_jumps_joined(self, x: Array) -> Samples:
+        """Sample f, but give both values of a jump to one point: no continuous r can follow it."""
+        samples = self.sample(x)
+        for k in self.jumps[::-1]:
+            points = np.where(samples.points == self.grid[k + 1], self.grid[k], samples.points)
+            samples = replace(samples, points=points)
+        return samples
+
+    def parities(self) -> list[str]:
+        """Return the parities that f has, to rounding, where the domain covers both x and -x."""
+        x = self.grid[np.abs(self.grid) <= min(-self.grid[0], self.grid[-1])]
+        if not len(x) or not np.allclose(self._weights(x), self._weights(-x), ROUNDING, 0):
+            return []
+        here, there = self(x), self(-x)
+        noise, signs = ROUNDING * np.abs(here).max(), {"even": 1, "odd": -1}
+        return [name for name, s in signs.items() if np.abs(here - s * there).max() <= noise]
+
+    def sample(self, x: Array) -> Samples:
+        """Return weighted samples of f. Points too near one of the `zeros` move away from it."""
+        low, high = self.grid[0], self.grid[-1]
+        for zero, radius in zip(*self.zeros, strict=True):
+            side = np.where((x > zero) & (zero + radius <= high) | (zero - radius < low), 1, -1)
+            x = np.where(np.abs(x - zero) < radius, zero + side * radius, x)
+        points, values = self.domain.point(x), self(x)
+        if not isinstance(self.weight, str):
+            return Samples(points, values, None if self.weight is None else self._weights(x))
+        if not np.abs(values).min() > 1 / np.finfo(float).max:
+            raise flat_zero(x[np.abs(values).argmin()])
+        return Samples(points, values, 1 / np.abs(values))
+
+    def _weights(self, x: Array) -> Array:
+        if not callable(self.weight):
+            return np.ones(len(x))
+        weights = call(self.weight, self.domain.point(x), "weight")
+        bad = ~(np.isfinite(weights) & (weights.real >= 0) & (weights.imag == 0))
+        if weights.shape != x.shape or bad.any():
+            raise InputError(
+                f"weight must be one finite number of at least 0, and is not at x = "
+                f"{x[bad.argmax()]:.16g}. For 1/|f| use weight='relative'."
+            )
+        return weights.real
+
+    def _first_grid(self) -> Array:
+        a, b = self.domain.span
+        origin = a if np.isfinite(a) else b if np.isfinite(b) else 0.0
+        trial = self.domain.point(np.full(2, origin))
+        count = SCAN if takes_arrays(self.f, trial) else SCALAR_SCAN
+        if not np.isfinite(b - a):
+            size = max(abs(origin), 1.0)
+            ends = [side for side, end in ((-1, a), (1, b)) if np.isinf(end)]
+            sides = [self._towards(origin, side * size, count) for side in ends]
+            return np.unique(np.concatenate([[origin] * (2 - len(sides)), *sides]))
+        unit = np.sin(np.linspace(0, np.pi / 2, FIRST_POINTS)) ** 2
+        # On a long interval f often varies only near an end, or near zero.
+        ladder = np.geomspace(min(1e-6 * (b - a), 1e-2), 2e-2 * (b - a), LADDER)
+        near = np.concatenate([a + ladder, b - ladder, ladder, -ladder])
+        x = np.concatenate([a + (b - a) * unit[:-1], [b], near[(a < near) & (near < b)]])
+        return np.union1d(x, self._rough_places(np.linspace(a, b, count + 4)))
+
+    def _rough_places(self, x: Array) -> Array:
+        """Return the points around the largest fourth difference in each stretch where it counts.
+
+        A value that is not finite is passed over: the scan may hit a removable singularity.
+        """
+        values = self._unchecked(x).reshape(len(x), -1)
+        rough = np.abs(np.diff(values, 4, axis=0))
+        rough = (rough if rough.shape[1] == 1 else rough.max(axis=1)).reshape(-1, STRETCH)
+        worst = rough.argmax(axis=1)
+        heights = rough[np.arange(len(rough)), worst]
+        usual = np.abs(np.nan_to_num(values[::STRETCH], posinf=0, neginf=0)).max()
+        # What varies alike in neighbouring stretches is wide enough for the first grid.
+        beside = np.fmin(np.roll(heights, 2), np.roll(heights, -2))
+        (found,) = np.nonzero((heights > NOISE * usual + 4 * beside) & np.isfinite(heights))
+        return np.ravel(x[np.add.outer(found * STRETCH + worst[found], range(5))])
+
+    def _towards(self, origin: float, step: float, count: int) -> Array:
+        """Return points out to where f, and then any r, has reached its limit at infinity."""
+        decades = LAST_DECADE * np.sinh(np.linspace(-5, 5, count)) / np.sinh(5)
+        x = origin + step * 10**decades
+        values = self._unchecked(x).reshape(len(x), -1)
+        # An expression may overflow long before f starts to vary, or long after it has settled.
+        finite = np.isfinite(values).all(axis=1)
+        first = int(finite.argmax())
+        end = first + int(np.append(finite[first:], False).argmin())
+        x, decades, values = x[first:], decades[first:end], values[first:end]
+        size = np.abs(values - values[-1:]).max(axis=1)
+        moving = decades[size > 4 * EPS * np.abs(values).max(initial=0)]
+        if not len(decades) or (len(moving) and moving[-1] >= decades[max(-4, -len(decades))]):
+            raise InputError(
+                f"f is unbounded, NaN or has no limit towards x = {step * np.inf}: it has not "
+                f"settled at x = {x[min(len(decades), len(x) - 1)]:.3g}. Use a finite domain."
+            )
+        (low, high), last = self._constant_beyond, x[len(decades) - 1]
+        self._constant_beyond = (low, last) if step > 0 else (last, high)
+        reach = moving[-1] if len(moving) else 0.0
+        # The grid starts well inside the scale on which f comes half way to its limit.
+        start = min(decades[size >= size.max() / 2][-1], 0) - 6
+        near = np.logspace(start, reach + 2, int(25 * (reach + 2 - start)))
+        far = np.logspace(reach + 2, reach + SETTLING_DECADES, 3 * SETTLING_DECADES)[1:]
+        inside = decades.searchsorted(start)
+        turns = inside + distinct_maxima(size[inside:], JUMP * size.max())
+        turns = turns[np.argsort(-size[turns])[:TURNS]]
+        return np.append(origin + step * np.concatenate([near, far]), x[turns])
+
+    def _resolve(self, x: Array) -> tuple[Array, Array]:
+        """Cut every gap on which f is not yet like a cubic, and keep the points that needed."""
+        scale, points, count = np.abs(self(x)).max(), [x], len(x)
+        left, right = x[:-1], x[1:]
+        while len(left):
+            width, ulp = right - left, np.spacing(np.maximum(-left, right))
+            grid = np.column_stack([left[:, None] + width[:, None] * CUTS[:-1], right])
+            values = self(grid.ravel()).reshape(len(left), len(CUTS), -1)
+            rough = np.abs(FOURTH_DIFFERENCES @ values).max(axis=(1, 2))
+            spread = np.abs(values - values[:, :1]).max(axis=(1, 2))
+            split = rough > (RESOLVED + ulp / width) * spread + 2 * EPS * scale
+            count += (len(CUTS) - 2) * int(np.count_nonzero(split))
+            if count > MAX_POINTS:
+                self.unresolved = float(spread[split].max())
+                break
+            last = split & (width < LAST_CUT * np.maximum(ulp, self._least_gap(x)))
+            points += [
+                grid[split].ravel(),
+                np.linspace(left[last], right[last], 2 * LAST_CUT).ravel(),
+            ]
+            left, right = grid[split & ~last, :-1].ravel(), grid[split & ~last, 1:].ravel()
+        x = np.unique(np.concatenate([*points, [0.0] * bool(x[0] < 0 < x[-1])]))
+        return x, self(x).reshape(len(x), -1)
+
+    @staticmethod
+    def _least_gap(x: Array) -> float:
+        return float(LEAST_GAP * min(x[-1] - x[0], 1.0))
+
+    def _find_jumps(self, values: Array) -> Array:
+        """Examine the gaps that cannot shrink and across which f still changes.
+
+        Towards a cusp or a jump, f changes less over each nearer range of distances. Towards a
+        pole or a logarithm it does not.
+        """
+        x, change = self.grid, np.abs(np.diff(values, axis=0)).max(axis=1)
+        gaps, scale = np.diff(x), np.median(np.abs(values)) + np.abs(values[[0, -1]]).min()
+        least = np.maximum(np.spacing(np.maximum(-x[:-1], x[1:])), self._least_gap(x))
+        tight = np.where((gaps <= least) & (change > JUMP * scale), change, 0)
+        jumps, unseen = [], tight.copy()
+        while unseen[k := unseen.argmax()]:
+            unseen[np.abs(x[:-1] - x[k]) <= 1e8 * gaps[k]] = 0
+            places = x[k] + gaps[k] * np.outer([-1, 1], [1e2, 1e5, 1e8])
+            around = self(places.clip(x[0], x[-1]).ravel()).reshape(2, 3, -1)
+            inner, outer = np.abs(np.diff(around, axis=1)).max(axis=(0, 2))
+            if inner > 0.95 * outer and inner > change[k] / 1e30 + JUMP * scale:
+                raise self._unusable("unbounded", x[k : k + 1])
+            if change[k] > 100 * inner:
+                jumps += [
+                    j for j in (k - 1, k, k + 1) if 0 <= j < len(tight) and tight[j] > 100 * inner
+                ]
+        return np.unique(jumps).astype(np.intp)
+
+    def _unusable(self, cause: str, x: Array) -> InputError:
+        first, last = self.domain.point(np.array([x.min(), x.max()]))
+        where = f"at x = {first:.16g}" if first == last else f"from x = {first:.6g} to {last:.6g}"
+        return InputError(
+            f"f is {cause} {where}. Narrow the domain, define f there, or pass samples to aaa."
+        )

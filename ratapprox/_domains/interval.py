@@ -1,0 +1,45 @@
+"""An interval of the real line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.types import Array, Range, Ranges
+
+
+@dataclass(frozen=True)
+class Interval:
+    """[a, b], where either end may be infinite. It is its own parameter."""
+
+    a: float
+    b: float
+
+    @property
+    def span(self) -> Range:
+        return self.a, self.b
+
+    @property
+    def ranges(self) -> Ranges:
+        return (self.span,)
+
+    ends = ranges
+
+    def point(self, parameter: Array) -> Array:
+        return parameter
+
+    parameter = point
+
+    def holds(self, points: Array) -> Array:
+        held: Array = points == self.nearest(points)
+        return held
+
+    def nearest(self, points: Array) -> Array:
+        nearest: Array = np.minimum(np.maximum(points.real, self.a), self.b)
+        return nearest
+
+    def grid(self, count: int) -> Array:
+        unit = np.sin((np.arange(count) / (count - 1) - 0.5) * np.pi)
+        return self.nearest(self.a / 2 + self.b / 2 + (self.b / 2 - self.a / 2) * unit)
+
+    def __str__(self) -> str:
+        return f"[{self.a:g}, {self.b:g}]"

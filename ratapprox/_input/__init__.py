@@ -1,0 +1,1 @@
+"""What users pass, checked and normalised once for every method."""

@@ -1,0 +1,68 @@
+"""How large a problem may be."""
+
+import math
+
+import numpy as np
+
+from .._base.errors import InputError
+from .._base.types import Degree
+from .._samples import Samples
+
+# The degree that a user may name: in aaa, and in the other methods.
+MAX_AAA_DEGREE, MAX_DEGREE = 1000, 200
+# The degree at which a search gives up if the user names none: in aaa, and in minimax.
+AAA_SEARCH_DEGREE, SEARCH_DEGREE = 150, 100
+# Entries of the largest matrix: in aaa, 2 GB; in least squares, about 3 GB with its copies.
+MAX_AAA_ENTRIES, MAX_SQUARES_ENTRIES = 250_000_000, 60_000_000
+# In several variables: the bound on q, unless the user names one.
+DEFAULT_BOUND = 1e4
+# In several variables: the coefficients of p and q together, and the array that holds either.
+MAX_COEFFICIENTS, MAX_TENSOR = 2000, 1_000_000
+
+
+def is_within_limits(degree: Degree, variables: int) -> bool:
+    count = sum(math.comb(k + variables, variables) for k in degree)
+    return bool(count <= MAX_COEFFICIENTS and max(max(degree) + 1, 2) ** variables <= MAX_TENSOR)
+
+
+def check_size(degree: Degree, variables: int) -> None:
+    """Refuse a degree whose coefficients would not fit in memory or time."""
+    if not is_within_limits((0, 0), variables):
+        raise InputError(
+            f"points has {variables} variables, which is too large: the limit is "
+            f"{int(math.log2(MAX_TENSOR))}. If points has shape (d, N), transpose it."
+        )
+    if not is_within_limits(degree, variables):
+        raise InputError(
+            f"deg={degree} in {variables} variables is too large. The limits are "
+            f"{MAX_COEFFICIENTS:,} coefficients in p and q, and {MAX_TENSOR:,} for (degree + 1) to "
+            "the power of the variables. Lower deg. If points has shape (d, N), transpose it."
+        )
+
+
+def aaa_degree_limit(samples: Samples, deg: int | None, textbook: bool, lawson: bool) -> int:
+    """Return the degree for AAA to go up to, or refuse one whose matrices would be too large."""
+    values, width = samples.values, 2 if np.iscomplexobj(samples.points) else 1
+    if textbook or lawson:
+        width += (6 if lawson else 1) * values[0].size * values.itemsize // 8
+    fits = MAX_AAA_ENTRIES // (len(values) * width) - 1
+    if min(deg or 1, len(values)) > fits:
+        asked = (
+            f"{len(values):,} points are"
+            if deg is None
+            else f"deg={deg} on {len(values):,} points is"
+        )
+        raise InputError(
+            f"{asked} above the memory limit, which allows deg={max(fits, 0)} here. "
+            "Lower deg, or use fewer points."
+        )
+    return min(AAA_SEARCH_DEGREE, fits) if deg is None else deg
+
+
+def highest_degree(samples: Samples) -> int:
+    """Return the degree at which a search for a tolerance on these samples gives up."""
+    variables = samples.variables
+    determined = (
+        n for n in range(SEARCH_DEGREE + 1) if math.comb(n + variables, n) <= len(samples)
+    )
+    return max(n for n in determined if not n or is_within_limits((n, n), variables))

@@ -1,0 +1,100 @@
+"""The layouts in which users give points and values: arrays, grids and columns."""
+
+import math
+import numbers
+from collections.abc import Sized
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError
+from .._base.types import Array
+from .arguments import read_numbers
+
+# Points times functions. Ten million of them, and the copies a fit makes, take about 1 GB.
+MAX_SAMPLES = 10_000_000
+
+
+def is_domain(points: Any) -> bool:
+    """Say whether `points` is a pair of numbers, or pairs. With a callable, those are a domain."""
+
+    def is_pair(ends: Any) -> bool:
+        pair = isinstance(ends, tuple | list) and len(ends) == 2
+        return pair and all(isinstance(end, numbers.Complex) for end in ends)
+
+    return is_pair(points) or (
+        isinstance(points, tuple) and len(points) > 0 and all(map(is_pair, points))
+    )
+
+
+def check_count(count: int) -> None:
+    if count > MAX_SAMPLES:
+        raise InputError(
+            f"{count:,} samples are above the limit of {MAX_SAMPLES:,}. Use fewer points."
+        )
+
+
+def read_array(name: str, given: Any) -> Array:
+    """Read numbers, refusing an array that is too large before it is copied."""
+    if isinstance(given, np.ndarray):
+        # Points have a row of coordinates for each sample.
+        check_count(given.size if name == "f" or given.ndim != 2 else len(given))
+    elif isinstance(given, Sized) and getattr(given, "ndim", None) != 0:
+        check_count(len(given))
+    return read_numbers(name, given)
+
+
+def read_points(name: str, points: Any, values: Array | None) -> tuple[Array, tuple[int, ...]]:
+    """Return the points as (N,) or (N, d), and the shape in which values come for them."""
+    if isinstance(points, tuple) and points and all(np.ndim(axis) > 0 for axis in points):
+        x, layout = _from_tuple(name, [read_array(name, axis) for axis in points], values)
+    else:
+        x = read_array(name, points)
+        layout = x.shape[:1]
+    if x.ndim not in (1, 2):
+        raise InputError(
+            f"{name} has shape {x.shape}. Pass shape (N,), shape (N, d), or a tuple of axes."
+        )
+    if x.size == 0:
+        raise InputError(f"{name} is empty: there are no points. Pass at least one.")
+    if not np.isfinite(x).all():
+        bad = ~np.isfinite(x.reshape(len(x), -1)).all(axis=1)
+        raise InputError(
+            f"{name} has {bad.sum()} NaN or infinite point(s), the first at index "
+            f"{bad.argmax()}. Points must be finite: leave those out."
+        )
+    if x.ndim == 2 and x.shape[1] == 1:
+        x = x[:, 0]
+    if x.dtype.kind == "c" and x.ndim == 2:
+        raise InputError(f"{name} is complex. Points in several variables must be real.")
+    return x, layout
+
+
+def _from_tuple(
+    name: str, axes: list[Array], values: Array | None
+) -> tuple[Array, tuple[int, ...]]:
+    """Read a tuple as the axes of a grid, or as columns where the values' shape says so."""
+    shapes = {axis.shape for axis in axes}
+    if all(axis.ndim == 1 for axis in axes):
+        grid = tuple(len(axis) for axis in axes)
+        if values is None or values.shape[: len(grid)] == grid or len(shapes) > 1:
+            check_count(math.prod(grid))
+            mesh = np.meshgrid(*axes, indexing="ij")
+            return np.stack([axis.ravel() for axis in mesh], axis=1), grid
+    elif len(shapes) > 1:
+        raise InputError(
+            f"{name} is a tuple of arrays of shapes {sorted(shapes)}. "
+            "Pass one-dimensional axes, or coordinate arrays of one shape."
+        )
+    return np.stack([axis.ravel() for axis in axes], axis=1), axes[0].shape
+
+
+def flatten(name: str, values: Array, layout: tuple[int, ...]) -> Array:
+    if values.shape[: len(layout)] != layout:
+        transposed = len(layout) > 1 and values.shape == layout[::-1]
+        cure = "Transpose it." if transposed else "Give one value for each point."
+        raise InputError(
+            f"{name} has shape {values.shape} and the points need {layout}: "
+            f"their lengths differ. {cure}"
+        )
+    return values.reshape(math.prod(layout), *values.shape[len(layout) :])

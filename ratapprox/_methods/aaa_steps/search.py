@@ -1,0 +1,224 @@
+"""One run of AAA: when to stop the iteration, and which fit to propose."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from ..._base.progress import History
+from ..._base.types import NOISE, Array
+from ..._certify.candidate import Candidate
+from ..._certify.confirmation import local_cubic
+from ..._base.extrema import around
+from ..._domains import Domain
+from ..._forms import Form
+from ..._forms.barycentric import Barycentric
+from ..._samples import Samples
+from ..._status import Status
+from ..lawson import lawson_iterates
+from ..squares.pole_family import smoothed
+from .clean_up import blended_cubics, cleaned, doublets
+from .iteration import Iterate, aaa_iterates
+from ..._certify.noise import noise_level, rounding_level
+
+# Steps in which the error must halve, or the iteration has stalled.
+PATIENCE = 8
+# In deviations of the noise: AAA's iterates come within the first, and a good fit the second.
+NEAR_NOISE, AT_NOISE = 100, 6
+# Iterates that are worth a clean-up, which costs as much as ten steps.
+CLEAN_UPS = 4
+# A gap this many times wider than those on both sides of it parts the samples in two.
+WIDE = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """AAA on distinct samples, up to `max_degree`. `deg` is the degree that the user asked for."""
+
+    samples: Samples
+    domain: Domain
+    history: History
+    max_degree: int
+    deg: int | None
+    rtol: float
+    real_poles: str
+    lawson: int
+
+    def propose(self) -> tuple[Candidate, Status]:
+        """Return the closest admissible fit, and why the search for a closer one ended."""
+        iterates, best = self._iterate()
+        if self.real_poles == "allow" and self.deg is not None:
+            best = self._candidate(iterates[-1].form())
+        elif not (best and best.error <= self.tolerance):
+            best = self._fall_back(iterates, best)
+        if self.lawson and best.error > self.tolerance:
+            best = self._best(self._lawson(best.form, self.samples, self.lawson), best) or best
+        return best, self._reason(best, [iterate.error for iterate in iterates])
+
+    def _iterate(self) -> tuple[list[Iterate], Candidate | None]:
+        """Iterate until an admissible fit is within the tolerance, or at the level of the noise."""
+        iterates, lowest, best, within = [], list[float](), None, 0
+        textbook = self.real_poles == "allow"
+        for iterate in aaa_iterates(self.samples, self.max_degree, textbook=textbook):
+            self.history.record("aaa", iterate.error)
+            iterates.append(iterate)
+            lowest.append(min([iterate.error, *lowest[-1:]]))
+            if iterate.error <= self.tolerance:
+                # One more step often loses a spurious pole, and costs far less than a clean-up.
+                fit, within = self._candidate(iterate.form()), within + 1
+                best = self._best([fit], best)
+                if best is fit and not textbook:
+                    return iterates, self._without_doublets(fit, iterate)
+                if 1 < within <= CLEAN_UPS and best is not fit:
+                    best = self._best([self._cleaned(fit, iterate)], best)
+                if best and best.error <= self.tolerance:
+                    break
+            elif not (textbook or within) and self._has_stalled(lowest):
+                best = self._best([self._smoothed(iterate)], best)
+                floor = max(self._rounding, 2 * AT_NOISE * self._noise)
+                enough = floor if _stalled(lowest, 2 * PATIENCE) else AT_NOISE * self._noise
+                if best and best.error <= max(enough, self.tolerance):
+                    break
+            if within and lowest[max(-len(lowest), -PATIENCE)] <= self.tolerance:
+                break
+        return iterates, best
+
+    def _has_stalled(self, lowest: list[float]) -> bool:
+        """Say, at every few steps, whether rounding or noise may be what holds the error up."""
+        if len(lowest) % 2 or not _stalled(lowest, PATIENCE // 2):
+            return False
+        if lowest[-1] <= NEAR_NOISE * self._rounding:
+            return True
+        # Spikes can keep AAA's error far above the noise, so look now and then regardless.
+        due = lowest[-1] <= NEAR_NOISE * self._noise or not len(lowest) % (2 * PATIENCE)
+        return due and _stalled(lowest, PATIENCE) and self._noise > 0
+
+    def _fall_back(self, iterates: list[Iterate], best: Candidate | None) -> Candidate:
+        """Look among all iterates. Between the samples the last one usually does best."""
+        last, clean_ups = iterates[-1], CLEAN_UPS
+        if len(last.rows) < len(self.samples) and last.error > NEAR_NOISE * self.tolerance:
+            # Two steps make up for having solved on an active set.
+            best = self._best(self._lawson(last.form(), self.samples[last.rows], 2), best)
+        ranked = sorted(iterates, key=lambda step: step.error * (1 if step is last else 2))
+        for iterate in ranked:
+            if best and best.error <= iterate.error * (1 if iterate is last else 2):
+                break
+            best = self._best([fit := self._candidate(iterate.form())], best)
+            if best is not fit and (clean_ups := clean_ups - 1) >= 0:
+                best = self._best([self._cleaned(fit, iterate)], best)
+        assert best is not None  # a constant is admissible
+        if best.error <= self._rounding or self._noise:
+            return best
+        return self._across_wide_gaps(ranked[0]) or self._as_a_spline(best)
+
+    def _across_wide_gaps(self, iterate: Iterate) -> Candidate | None:
+        """Return an iterate at rounding level, if it needs unconfirmed poles in wide gaps only."""
+        z = self.samples.points
+        if self.real_poles != "auto" or iterate.error > max(self.tolerance, self._rounding):
+            return None
+
+        def outside(fit: Candidate) -> Array:
+            poles = fit.spurious_poles("auto")
+            rows = np.sort(around(z, poles, 12), axis=0)
+            gaps = np.sort(np.abs(np.diff(z[rows], axis=0)), axis=0)
+            own = np.abs(np.diff(z[around(z, poles, 2)], axis=0))[0]
+            return np.asarray(poles[own < WIDE * gaps[:-1].mean(axis=0)])
+
+        fit = cleaned(self._candidate(iterate.form()), iterate.rows, outside)
+        reached = fit.error <= max(self.tolerance, self._rounding)
+        return fit if reached and not (fit.pole_free or len(outside(fit))) else None
+
+    def _as_a_spline(self, best: Candidate) -> Candidate:
+        """Interpolate a short table, if that is likely to be nearer to f than the best fit is."""
+        z = self.samples.points
+        if len(z) > self.max_degree + 1 or z.dtype.kind == "c":
+            return best
+        if best.error < local_cubic(self.samples, z[:-1] / 2 + z[1:] / 2)[1].max():
+            return best
+        self.history.record("interpolation", 0.0)
+        return self._best([self._candidate(blended_cubics(self.samples))], best) or best
+
+    def _candidate(self, form: Form) -> Candidate:
+        return Candidate(form, self.samples, self.domain)
+
+    def _best(self, fits: Iterable[Candidate], best: Candidate | None) -> Candidate | None:
+        """Return the first of these fits that is admissible and better, or else `best`."""
+        better = (fit for fit in fits if best is None or fit.error < best.error)
+        return next((fit for fit in better if fit.is_admissible(self.real_poles)), best)
+
+    def _cleaned(
+        self, fit: Candidate, iterate: Iterate, poles: Callable[[Candidate], Array] | None = None
+    ) -> Candidate:
+        fit = cleaned(fit, iterate.rows, poles or (lambda fit: fit.spurious_poles(self.real_poles)))
+        self.history.record("clean-up", fit.error)
+        return fit
+
+    def _without_doublets(self, fit: Candidate, iterate: Iterate) -> Candidate:
+        """Remove the pole-zero pairs at rounding level, if the tolerance can do without them."""
+        if not len(weak := doublets(fit, NEAR_NOISE * NOISE * self.samples.usual_scale)):
+            return fit
+        trials = [self._cleaned(fit, iterate, lambda trial: weak[: len(weak) * (trial is fit)])]
+        if self.tolerance < trials[0].error < NEAR_NOISE * self.tolerance:
+            trials = self._lawson(trials[0].form, self.samples[iterate.rows], PATIENCE)
+        within = (trial for trial in trials[:1] if trial.error <= self.tolerance)
+        return self._best(within, None) or fit
+
+    def _smoothed(self, iterate: Iterate) -> Candidate:
+        """Return a least-squares fit with the iterate's poles: interpolation amplifies noise."""
+        fit = self._candidate(iterate.form())
+        if self._noise:
+            poles = np.setdiff1d(fit.form.poles(), doublets(fit, AT_NOISE * self._noise))
+            fit = self._candidate(smoothed(self.samples, poles))
+        level = AT_NOISE * self._noise
+        rows = (
+            np.arange(0, len(self.samples), len(self.samples) // 4000 + 1)
+            if level
+            else iterate.rows
+        )
+        fit = cleaned(
+            fit,
+            rows,
+            lambda fit: np.union1d(doublets(fit, level), fit.spurious_poles(self.real_poles)),
+            always=not level,
+        )
+        self.history.record("smoothing", fit.error)
+        return fit
+
+    def _lawson(self, start: Form, rows: Samples, count: int) -> list[Candidate]:
+        """Return the fits after each of `count` Lawson steps, the best first."""
+        steps = list(islice(lawson_iterates(Barycentric.of(start, rows.points), rows), count))
+        for _, error in steps:
+            self.history.record("lawson", error)
+        return [self._candidate(form) for form, _ in sorted(steps, key=lambda step: step[1])]
+
+    def _reason(self, best: Candidate, errors: list[float]) -> Status:
+        flat = min(errors[-3:]) > min(errors[:-3], default=np.inf) / 2
+        if best.error <= self.tolerance:
+            return Status.TOLERANCE_REACHED
+        if (flat or best.error < min(errors)) and best.error <= NEAR_NOISE / 3 * self._noise:
+            return Status.NOISY
+        if self.deg is not None and len(errors) > self.deg:
+            return Status.DEGREE_REACHED
+        if best.error <= self._rounding:
+            return Status.BELOW_ROUNDING if self.deg is None else Status.ROUNDING_LEVEL
+        blocked = min(errors) <= max(self.tolerance, self._rounding)
+        return Status.POLES_IN_THE_WAY if blocked else Status.DEGREE_LIMIT
+
+    @cached_property
+    def tolerance(self) -> float:
+        return self.rtol * self.samples.usual_scale
+
+    @cached_property
+    def _noise(self) -> float:
+        noise = noise_level(self.samples)
+        return noise if AT_NOISE * noise > self._rounding else 0.0
+
+    @cached_property
+    def _rounding(self) -> float:
+        return max(NOISE * self.samples.usual_scale, AT_NOISE * rounding_level(self.samples))
+
+
+def _stalled(lowest: list[float], steps: int) -> bool:
+    return len(lowest) > steps and lowest[-1] > lowest[-1 - steps] / 2

@@ -1,0 +1,102 @@
+"""The rows of the LP that are worth solving with, so that its size does not follow the samples'."""
+
+import numpy as np
+
+from ..._base.types import Array
+from ..._certify.positivity import positivity_grid
+from ..._input.constraints import Constraints
+from ..problem import Problem
+
+# A row's kind: r under f, r over f, q too low, q too high, r under its bound, r over its bound.
+UNDER, OVER, LOW, HIGH, FLOOR, CEILING = KINDS = range(6)
+# Cells per coefficient: for the rows that are always there, and for picking violated ones.
+SEED_CELLS, CELLS = 2, 6
+
+
+class ActiveRows:
+    """The checked points, the limits on r there, and which rows of each kind are active.
+
+    The points are the samples, those of the constraints, and from `first_guard` on those that keep
+    q positive. The LP counts r in a `unit` that keeps the columns of p and q alike.
+    """
+
+    def __init__(self, problem: Problem, size: int) -> None:
+        samples, fixed = problem.samples, problem.constraints.points
+        grids = [positivity_grid(part, max(problem.degree)) for part in problem.barred]
+        self.points = points = np.concatenate([samples.points, fixed, *grids])
+        self.limits = np.array(problem.constraints.limits(points))
+        self.first_guard = len(samples) + len(fixed)
+        values = np.append(
+            samples.values.clip(*self.limits[:, : len(samples)]), problem.constraints.values
+        )
+        self.unit = float(np.abs(values).max()) or 1.0
+        self._cells, self._pruned_at = _cells(points, CELLS * size), np.inf
+        self.active = np.zeros((len(KINDS), len(points)), bool)
+        data = np.flatnonzero(samples.all_weights)
+        if len(data) > 2 * SEED_CELLS * size:
+            data = data[_one_of_each(points[data], SEED_CELLS * size)]
+        self.active[: HIGH + 1, data] = True
+        self.active[LOW:, _one_of_each(points, SEED_CELLS * size)] = True
+        self.active[LOW:, len(samples) : self.first_guard] = True
+        self._seeds = self.active.copy()
+
+    def rows(self) -> tuple[Array, Array, Array]:
+        """Return the points in use, and for each active row its kind and its place among them."""
+        self.active[FLOOR:] &= np.isfinite(self.limits)
+        self.active[LOW] = self.active.any(axis=0)
+        used = np.flatnonzero(self.active[LOW])
+        kind, place = np.nonzero(self.active[:, used])
+        return used, kind, place
+
+    def activate(self, excess: Array) -> bool:
+        """Activate the most violated row of each kind in each cell. Say if any was violated."""
+        before = np.count_nonzero(self.active)
+        for kind in KINDS:
+            found = np.flatnonzero((excess[kind] > 0) & ~self.active[kind])
+            found = found[np.argsort(-excess[kind, found])]
+            self.active[kind, found[np.unique(self._cells[found], return_index=True)[1]]] = True
+        return bool(np.count_nonzero(self.active) > before)
+
+    def prune(self, excess: Array, error: float) -> None:
+        """Drop the rows that are far from active, once the error has fallen by a fifth.
+
+        Dropped more often, they would come back.
+        """
+        if error < 0.8 * self._pruned_at:
+            self._pruned_at = error
+            self.active &= self._seeds | (
+                excess > np.array([-0.5, -0.5, -3, -0.4, -0.1, -0.1])[:, None]
+            )
+
+    def add(self, points: Array, constraints: Constraints) -> bool:
+        """Check these points too, in every LP from now on. Say if any is new."""
+        known = {point.tobytes() for point in self.points[self._seeds[LOW] & ~self._seeds[HIGH]]}
+        new = np.array([point.tobytes() not in known for point in points], bool)
+        rows = np.zeros((len(KINDS), np.count_nonzero(new)), bool)
+        rows[[LOW, FLOOR, CEILING]] = True
+        self.points = np.concatenate([self.points, points[new]])
+        self.limits = np.hstack([self.limits, np.array(constraints.limits(points[new]))])
+        self._cells = np.append(self._cells, np.full(rows.shape[1], -1))
+        self.active, self._seeds = np.hstack([self.active, rows]), np.hstack([self._seeds, rows])
+        return bool(new.any())
+
+
+def _cells(points: Array, count: int) -> Array:
+    """Return a label for each point that divides them into about `count` compact cells."""
+    columns = points.reshape(len(points), -1).T
+    per_axis = max(round(count ** (1 / len(columns))), 2)
+    label = np.zeros(len(points), np.int64)
+    for column in columns:
+        distinct, rank = np.unique(column, return_inverse=True)
+        # Polynomials vary fastest near the ends, so the cells are smaller there.
+        angle = np.arccos(1 - (2 * rank + 1) / len(distinct)) / np.pi
+        label = label * per_axis + (angle * per_axis).astype(np.int64)
+    return np.unique(label, return_inverse=True)[1]
+
+
+def _one_of_each(points: Array, count: int) -> Array:
+    """Return the indices of about `count` points that spread over all."""
+    cell = _cells(points, count)
+    order, sizes = np.argsort(cell, kind="stable"), np.bincount(cell)
+    middle: Array = order[np.cumsum(sizes) - (sizes + 1) // 2]
+    return middle

@@ -1,1 +1,0 @@
-"""Best fits by linear programs, each of which asks whether an error level can be reached."""

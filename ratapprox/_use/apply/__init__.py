@@ -1,0 +1,79 @@
+"""A rational function of a matrix, applied to vectors."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from ..._base.errors import InputError
+from ..._base.types import Array
+from ..._forms.partial_fractions import PartialFractions
+from ..._input.arguments import read_numbers
+from ..._result import Approximation, read_fit
+from .shifted import shifted_systems
+
+
+def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
+    """Return r(A) v, by one linear solve for each pole, or for each conjugate pair if all is real.
+
+    It approximates f(A) v where A's eigenvalues lie in the fit's domain and A is nearly normal.
+    An evenly scaled dense A is first reduced to tridiagonal or Hessenberg form, so many poles cost
+    little more than one.
+
+    Parameters
+    ----------
+    r : Approximation
+        A fit in one variable. Several functions share the solves, and add axes to the result.
+    A : array_like or sparse array, shape (n, n)
+    v : array_like, shape (n,) or (n, k)
+
+    Examples
+    --------
+    >>> from ratapprox import minimax
+    >>> r = minimax(np.exp, (-np.inf, 0), deg=12)
+    >>> apply(r, [[-2.0, 1.0], [1.0, -2.0]], [1.0, 1.0]).round(8)
+    array([0.36787944, 0.36787944])
+    """
+    form = read_fit(r).partial_fractions()._fractions
+    matrix = sparse.csc_array(A) if sparse.issparse(A) else read_numbers("A", A, copy=False)
+    vectors = read_numbers("v", v)
+    if vectors.ndim not in (1, 2) or matrix.shape != (len(vectors),) * 2:
+        raise InputError(
+            f"A must be square and match v. Their shapes are {matrix.shape} and {vectors.shape}."
+        )
+    entries = matrix.data if sparse.issparse(A) else matrix
+    if not (np.isfinite(entries).all() and np.isfinite(vectors).all()):
+        raise InputError("A or v has NaN or infinite entries. Remove them.")
+    columns = vectors if vectors.ndim == 2 else vectors[:, None]
+    total = _polynomial_part(form, matrix, columns)
+    if form.degree[1] and vectors.size:
+        total = total + _fractions(form, matrix, columns)
+    return np.reshape(total, vectors.shape + form.shape)
+
+
+def _polynomial_part(form: PartialFractions, matrix: Any, vectors: Array) -> Array:
+    """Sum the Chebyshev series by its recurrence."""
+    series, before, term = form.columns[1], vectors, vectors
+    total = vectors[..., None] * series[0]
+    for k, coefficient in enumerate(series[1:]):
+        product = (matrix @ term - form.centre * term) / form.radius
+        before, term = term, 2 * product - before if k else product
+        total = total + term[..., None] * coefficient
+    return np.asarray(total)
+
+
+def _fractions(form: PartialFractions, matrix: Any, vectors: Array) -> Array:
+    """Sum the terms residue (A - pole I)^-1 v."""
+    real = form.real and not (np.iscomplexobj(matrix) or np.iscomplexobj(vectors))
+    poles, residues = form.upper_half if real else (form.poles(), form.columns[0])
+    systems = shifted_systems(matrix, vectors, poles)
+    total = np.zeros((vectors.size, residues.shape[1]), complex)
+    for start in range(0, len(poles), systems.batch):
+        part = slice(start, start + systems.batch)
+        shifts = poles[part] if np.count_nonzero(poles[part].imag) else poles[part].real
+        try:
+            total += systems.solve(shifts).reshape(len(shifts), -1).T.dot(residues[part])
+        except np.linalg.LinAlgError as error:
+            raise InputError("A has an eigenvalue at a pole of r: r(A) is infinite.") from error
+    return systems.restore((total.real if real else total).reshape(*vectors.shape, -1))

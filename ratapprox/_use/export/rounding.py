@@ -1,0 +1,86 @@
+"""A bound on the rounding in straight-line code, by running error analysis.
+
+Higham, "Accuracy and Stability of Numerical Algorithms", section 3.3.
+"""
+
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ..._base.types import Array
+from .code import Code
+
+LITERAL = r"(?<![\w.])(\d[\d.]*(?:e[-+]?\d+)?j?)"
+
+
+@dataclass(frozen=True, eq=False)
+class Rounded:
+    """A value, and how far from it code can be that rounds each operation by at most `unit`."""
+
+    value: Any
+    bound: Any
+    unit: float
+
+    def _result(self, value: Array, inherited: Array) -> "Rounded":
+        return Rounded(value, inherited + self.unit * np.abs(value), self.unit)
+
+    def _sum(self, other: "Rounded", operation: Callable[[Any, Any], Any]) -> "Rounded":
+        return self._result(operation(self.value, other.value), self.bound + other.bound)
+
+    def __add__(self, other: "Rounded") -> "Rounded":
+        return self._sum(other, operator.add)
+
+    def __sub__(self, other: "Rounded") -> "Rounded":
+        return self._sum(other, operator.sub)
+
+    def __neg__(self) -> "Rounded":
+        return Rounded(-self.value, self.bound, self.unit)
+
+    def __mul__(self, other: "Rounded") -> "Rounded":
+        inherited = self.bound * np.abs(other.value) + other.bound * np.abs(self.value)
+        return self._result(self.value * other.value, inherited)
+
+    def __truediv__(self, other: "Rounded") -> "Rounded":
+        value = self.value / other.value
+        return self._result(value, (self.bound + other.bound * np.abs(value)) / np.abs(other.value))
+
+    def __eq__(self, other: Any) -> Any:
+        return self.value == other.value
+
+    def where(self, condition: Array, other: "Rounded") -> "Rounded":
+        value = np.where(condition, self.value, other.value)
+        return Rounded(value, np.where(condition, self.bound, other.bound), self.unit)
+
+
+def bounded_evaluation(code: Code, results: list[str]) -> Callable[[Array], tuple[Array, Array]]:
+    """Return a function from points to the results in double precision, and their rounding bounds.
+
+    Each has one column per result. A fused multiply-add only leaves a rounding out.
+    """
+    real = np.dtype(code.dtype).type
+    # A complex product or quotient errs by up to four roundings.
+    unit = float(np.finfo(real).eps) / 2 * (4 if code.is_complex else 1)
+    lines = [f"{name} = {expression}" for name, expression in code.needed(results)]
+    text = "\n".join([*lines, f"results = [{', '.join(results)}]"])
+    program = compile(re.sub(LITERAL, r"exact(\1)", text), "<exported code>", "exec")
+
+    def exact(number: complex) -> Rounded:
+        return Rounded(number if number.imag else np.float64(real(number)), 0.0, unit)
+
+    def evaluate(points: Array) -> tuple[Array, Array]:
+        columns = (points.clip(*code.clamp) if code.clamp else points).reshape(len(points), -1).T
+        names: dict[str, Any] = {
+            name: Rounded(x, 0.0, unit) for name, x in zip(code.arguments, columns, strict=True)
+        }
+        names |= {"exact": exact, "np": SimpleNamespace(where=lambda c, a, b: a.where(c, b))}
+        exec(program, names)  # our own arithmetic: none of the user's text is in it
+        zeros = np.zeros(len(points))
+        values = np.column_stack([zeros + result.value for result in names["results"]])
+        return values, np.column_stack([zeros + result.bound for result in names["results"]])
+
+    return evaluate

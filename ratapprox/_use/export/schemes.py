@@ -1,0 +1,148 @@
+"""Ways to evaluate a fit. Each writes its arithmetic, and returns one result per function."""
+
+from collections.abc import Callable
+from itertools import zip_longest
+
+import numpy as np
+
+from ..._base.types import Array, Ranges
+from ..._forms import Form
+from ..._forms.barycentric import Barycentric
+from ..._forms.partial_fractions import PartialFractions
+from ..._samples import Samples
+from .code import Code
+
+Sum = Callable[[Code, str, list[str]], str]
+
+
+def horner(code: Code, form: Form, samples: Samples) -> list[str]:
+    """Powers of x itself: the fewest operations, for low degrees on a domain near the origin."""
+    p, q = form.coefficients(None)
+    return _ratio(code, _horner, code.arguments, p, q)
+
+
+def clenshaw(code: Code, form: Form, samples: Samples) -> list[str]:
+    """Chebyshev series, for higher degrees while q keeps to a modest range."""
+    box = getattr(form, "box", samples.box)
+    if box is None:
+        return []
+    return _ratio(code, _clenshaw, _to_unit(code, box), *form.coefficients(box))
+
+
+def partial_fractions(code: Code, form: Form, samples: Samples) -> list[str]:
+    """One division for each pole or pair, which suits poles that cluster."""
+    if samples.variables > 1:
+        return []
+    form = PartialFractions.of(form, samples.points, samples.weights)
+    residues, series = form.columns
+    unit = code.let(f"(x - {code.number(form.centre)}) / {code.number(form.radius)}")
+    totals = [_clenshaw(code, unit, [*map(code.number, column)]) for column in series.T]
+    for pole, row in zip(form.poles(), residues, strict=True):
+        if code.is_complex or not pole.imag:
+            offset = code.let(f"x - {code.number(pole)}")
+            terms = [f"{code.number(c if code.is_complex else c.real)} / {offset}" for c in row]
+        elif pole.imag > 0:
+            # In units of the pole's height, so that the square stays in range.
+            t = code.let(f"(x - {code.number(pole.real)}) * {code.number(1 / pole.imag)}")
+            square = code.let(f"{t} * {t} + {code.number(1.0)}")
+            terms = [
+                f"({code.number(c.real)} * {t} - {code.number(c.imag)}) / {square}"
+                for c in 2 * row / pole.imag
+            ]
+        else:
+            continue
+        totals = [code.let(f"{total} + {term}") for total, term in zip(totals, terms, strict=True)]
+    return totals
+
+
+def product(code: Code, form: Form, samples: Samples) -> list[str]:
+    """Factors (x - zero) / (x - pole), which keep their relative accuracy."""
+    if samples.variables > 1 or samples.values.ndim > 1 or code.is_complex:
+        return []
+    anchor = samples.points[np.abs(samples.values).argmax()]
+    total = code.number(form(np.array([anchor]))[0])
+
+    def factors(roots: Array) -> list[str]:
+        """Return each real or quadratic factor, scaled to one at the anchor."""
+        found = []
+        for root in sorted(roots[roots.imag >= 0], key=lambda root: -abs(root - anchor)):
+            size = abs(anchor - root) if root.imag else anchor - root.real
+            t = code.let(f"(x - {code.number(root.real)}) * {code.number(1 / size)}")
+            found.append(
+                f"({t} * {t} + {code.number((root.imag / size) ** 2)})" if root.imag else t
+            )
+        return found
+
+    for above, below in zip_longest(
+        factors(form.zeros()), factors(form.poles()), fillvalue=code.number(1.0)
+    ):
+        total = code.let(f"{total} * ({above} / {below})")
+    return [total]
+
+
+def barycentric(code: Code, form: Form, samples: Samples) -> list[str]:
+    """A division for each support point, which suits any fit in one variable."""
+    if samples.variables > 1 or not 0 < max(form.degree) < len(samples.groups):
+        return []
+    form = Barycentric.of(form, samples.merged().points)
+    gaps = np.abs(form.support[:, None] - form.support)
+    least = float(np.finfo(code.dtype).eps) ** 2 * gaps[gaps > 0].min()
+    columns = np.column_stack([form.values.reshape(len(gaps), -1), np.ones(len(gaps))])
+    sums = [code.number(0.0)] * columns.shape[1]
+    for z, w, row in zip(
+        form.support, form.weights / np.abs(form.weights).max(), columns, strict=True
+    ):
+        term = code.let(
+            f"{code.number(w)} / {code.nonzero(code.let(f'x - {code.number(z)}'), least)}"
+        )
+        sums = [
+            code.let(f"{total} + {code.number(c)} * {term}")
+            for total, c in zip(sums, row, strict=True)
+        ]
+    return [f"{total} / {sums[-1]}" for total in sums[:-1]]
+
+
+# From the cheapest to the dearest.
+SCHEMES = {
+    "Horner's rule": horner,
+    "Clenshaw's rule": clenshaw,
+    "partial fractions": partial_fractions,
+    "a product of factors": product,
+    "the barycentric formula": barycentric,
+}
+
+
+def _to_unit(code: Code, box: Ranges) -> list[str]:
+    return [
+        code.let(f"({x} - {code.number(a / 2 + b / 2)}) * {code.number(2 / (b - a or 2))}")
+        for x, (a, b) in zip(code.arguments, box, strict=True)
+    ]
+
+
+def _ratio(code: Code, rule: Sum, variables: list[str], p: Array, q: Array) -> list[str]:
+    def nested(series: Array, axis: int) -> str:
+        if axis == len(variables):
+            return code.number(series.item())
+        count = max(np.flatnonzero(series.reshape(len(series), -1).any(axis=1)), default=0) + 1
+        return rule(code, variables[axis], [nested(part, axis + 1) for part in series[:count]])
+
+    scale = q.flat[np.abs(q).argmax()]
+    numerators = np.moveaxis(p.reshape(*p.shape[: len(variables)], -1), -1, 0) / scale
+    below = f" / {nested(q / scale, 0)}" if q.size > 1 else ""
+    return [nested(numerator, 0) + below for numerator in numerators]
+
+
+def _horner(code: Code, x: str, terms: list[str]) -> str:
+    total = terms[-1]
+    for term in reversed(terms[:-1]):
+        total = code.let(f"{total} * {x} + {term}")
+    return total
+
+
+def _clenshaw(code: Code, x: str, terms: list[str]) -> str:
+    if len(terms) == 1:
+        return terms[0]
+    twice, near, far = code.let(f"{x} + {x}"), terms[-1], code.number(0.0)
+    for term in reversed(terms[1:-1]):
+        near, far = code.let(f"{twice} * {near} + ({term} - {far})"), near
+    return code.let(f"{x} * {near} + ({terms[0]} - {far})")
