@@ -11,7 +11,7 @@ from .._domains import Domain
 from .._forms import Form
 
 # Coefficients that one proof may compute, over all its boxes: about half a second.
-MAX_ENTRIES = 20_000_000
+MAX_ENTRIES = 30_000_000
 # Halvings of each axis, after which a box is as small as rounding allows.
 MAX_DEPTH = 40
 
@@ -74,8 +74,9 @@ def prove_positive(series: Array, low: float) -> Proof:
             order = np.argsort(value[dips])
             found = np.vstack([found, (centres + radius * corner)[dips][order]])
             boxes, centres = boxes[~dips], centres[~dips]
+        # Little is gained until every axis has been halved.
         work += 2 * boxes.size
-        if not len(boxes) or work > MAX_ENTRIES:
+        if not len(boxes) or max(work, series.size * 2**variables) > MAX_ENTRIES:
             break
         axis = step % variables
         boxes, dropped = _halve(boxes, axis, low / (10 * MAX_DEPTH * variables))

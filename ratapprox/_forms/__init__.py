@@ -30,6 +30,9 @@ class Form(Protocol):
     def denominator_sign(self, points: Array) -> Array:
         """Return the sign or phase of q, up to one for all, and 0 where rounding could change it."""
 
+    def rounding(self, points: Array) -> Array:
+        """Return how far one function's values may be from those of exact arithmetic."""
+
     def poles(self) -> Array: ...
 
     def zeros(self) -> Array: ...

@@ -181,13 +181,13 @@ class Barycentric(Frozen):
         return result
 
     @np.errstate(all="ignore")
-    def rounding(self, x: Array) -> Array:
+    def rounding(self, points: Array) -> Array:
         """Return how far one function's r(x) may be from an exact function of the stated degree.
 
         That is the rounding in each sum, and the change in its terms that would make the moments
         vanish exactly.
         """
-        z, top = self._unit_support.tolist(), len(self.support) - 1
+        x, z, top = points, self._unit_support.tolist(), len(self.support) - 1
         changes = [
             EPS + sum(islice(moments(z, row), top - degree))
             for row, degree in zip(self._terms.tolist(), self.stated_degree, strict=True)

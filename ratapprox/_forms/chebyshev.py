@@ -88,6 +88,11 @@ class ChebyshevRatio(Frozen):
         sign: Array = np.sign(q) * (np.abs(q) > max(self.q.shape) * EPS * np.abs(self.q).sum())
         return sign
 
+    def rounding(self, points: Array) -> Array:
+        terms = np.abs(self.p).sum() + np.abs(self(points)) * np.abs(self.q).sum()
+        rounding: Array = EPS * terms / np.abs(self.denominator(points))
+        return rounding
+
     def at(self, x: complex) -> None:
         return None
 

@@ -1,5 +1,6 @@
 """Polynomials as arrays of coefficients, with one axis per variable."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -37,6 +38,16 @@ def evaluate_series(
     vander = polynomial.polyvander if box is None else chebyshev.chebvander
     variables = 1 if points.ndim == 1 else points.shape[1]
     sizes = coefficients.shape[:variables]
+    if variables > 4:
+        # Nearly all entries lie beyond the total degree, so sum the others one by one.
+        powers = np.nonzero(coefficients.reshape(*sizes, -1).any(axis=-1))
+
+        def sum_terms(block: Array) -> Array:
+            x = block if box is None else to_unit(block, box)
+            factors = (vander(t, size - 1)[:, k] for t, size, k in zip(x.T, sizes, powers, strict=True))
+            return then(np.tensordot(math.prod(factors), coefficients[powers], 1))
+
+        return in_blocks(sum_terms, points, len(powers[0]) + 1)
 
     def evaluate(block: Array) -> Array:
         x = block.reshape(len(block), variables) if box is None else to_unit(block, box)

@@ -57,6 +57,11 @@ class Factored(Frozen):
     def denominator_sign(self, points: Array) -> Array:
         return self.rest.denominator_sign(points)
 
+    def rounding(self, points: Array) -> Array:
+        factor = np.abs(points[:, None] - self.roots).prod(axis=1)
+        rounding: Array = factor * self.rest.rounding(points)
+        return rounding
+
     def at(self, x: complex) -> None:
         return None
 

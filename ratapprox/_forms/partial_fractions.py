@@ -154,6 +154,11 @@ class PartialFractions(Frozen):
         sign: Array = np.sign(self.denominator(points))
         return sign
 
+    def rounding(self, points: Array) -> Array:
+        terms = np.abs(self._residues / (points[:, None] - self._poles)).sum(axis=1)
+        rounding: Array = EPS * (terms + np.abs(self(points)))
+        return rounding
+
     def at(self, x: complex) -> None:
         return None
 

@@ -24,6 +24,7 @@ from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status
 from .aaa_steps.search import Run
+from .aaa_steps.clean_up import outside_wide_gaps
 from .active_set import on_active_set
 
 
@@ -124,8 +125,8 @@ def aaa(
             run = start(merge_repeats(samples), read_domain(domain, samples), real_poles)
             fit, stop = run.propose()
             fit = fit if run.samples is samples else Candidate(fit.form, samples, fit.domain)
-        # A fit with poles in a wide gap says so by `pole_free`.
-        test = not textbook and fit.pole_free
+        # Of a gap far wider than the others, the samples say nothing.
+        test = not textbook and (fit.whole or fit.is_confirmed or len(outside_wide_gaps(fit)) > 0)
         return conclude(fit, "AAA", stop, history, tolerance=run.tolerance, test=test)
 
 

@@ -206,7 +206,7 @@ def _lowest(
             exact
             or stuck
             or high == max(top)
-            or history.work > 2 * BUDGET
+            or history.work > BUDGET
             or stop in (Status.JUMP, Status.UNRESOLVED)
         ):
             reason = Status.BELOW_ROUNDING if error(best) <= rounding else Status.DEGREE_LIMIT

@@ -47,24 +47,29 @@ def changes_sign(r: Approximation, grid: Array) -> bool:
     return len(signs) > 1
 
 
-def has_its_degree(r: Approximation, grid: Array) -> bool:
-    """Say whether r is a constant times the factors of as many zeros and poles as it states."""
-    grid = (grid[1:] / 2 + grid[:-1] / 2)[:: len(grid) // 200 + 1]
-    values, zeros, poles = r(grid), r.zeros(), r.poles()
-    if not values.any() or (len(zeros), len(poles)) != r.degree:
-        return (len(zeros), len(poles)) == r.degree
-    usual = np.argsort(np.abs(values))[len(values) * 9 // 10]
-    factors = [(grid[:, None] - roots) / (grid[usual] - roots) for roots in (zeros, poles)]
-    rebuilt = values[usual] * np.exp(np.log(factors[0]).sum(1) - np.log(factors[1]).sum(1))
-    miss = np.quantile(np.abs(rebuilt - values), 0.9)
-    return bool(miss <= 1e-6 * abs(values[usual]) + (r.error or 0))
+def has_its_degree(r: Approximation, x: Array) -> bool:
+    """Say whether r is a polynomial of its stated degree over the factors of its stated poles."""
+    (m, n), poles = r.degree, r.poles()
+    x = np.interp(np.linspace(0, len(x) - 1, 997), np.arange(len(x)), x)
+    log_q, values = np.log(x[:, None] - poles).sum(axis=1), r(x)
+    size = np.abs(values) + np.quantile(np.abs(values), 0.98) + 1e-300
+    # Arnoldi's process gives an orthonormal basis of those functions.
+    basis, vector = np.empty((len(x), 0)), np.exp(log_q.real.min() - log_q) / size
+    for _ in range(m + 1):
+        for _ in range(3):
+            vector = vector - basis @ (basis.conj().T @ vector)
+            vector /= np.abs(vector).max()
+        basis = np.column_stack([basis, vector / np.linalg.norm(vector)])
+        vector = vector * (x - x.mean())
+    miss = np.abs(values / size - basis @ (basis.conj().T @ (values / size)))
+    return len(poles) == n and bool(np.quantile(miss, 0.98) <= 1e-7 + (r.error or 0) / size.min())
 
 
 def claims(r: Approximation, x: Array) -> Iterator[Finding]:
     """Judge `pole_free` and `degree` in one variable."""
     grid = dense(x, r)
     yield "false pole_free", r.pole_free and changes_sign(r, grid)
-    yield "false degree", not has_its_degree(r, grid)
+    yield "false degree", not has_its_degree(r, x)
 
 
 def beaten(r: Approximation, errors: Iterable[float], scale: float) -> Finding:

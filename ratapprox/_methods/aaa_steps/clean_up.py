@@ -16,6 +16,8 @@ from ..lawson import linear_minimax
 # New values can raise a spike at a pole that was harmless, so a clean-up takes up to this many
 # rounds. Each takes as many Lawson steps.
 ROUNDS = 4
+# A gap this many times wider than the ten around it parts the samples in two.
+WIDE = 20
 
 
 def cleaned(
@@ -42,6 +44,15 @@ def doublets(fit: Candidate, level: float) -> Array:
     residues = np.abs(fit.form.residues()).reshape(len(poles), fit.samples.values[0].size)
     weak: Array = poles[residues.max(axis=1) < level * distance]
     return weak
+
+
+def outside_wide_gaps(fit: Candidate) -> Array:
+    """Return the spurious poles, but for those in a gap that parts the samples in two."""
+    z, poles = fit.neighbourhood.samples.points, fit.spurious_poles("auto")
+    rows = around(z, poles, 12)
+    gaps = np.sort(np.abs(np.diff(z[np.sort(rows, axis=0)], axis=0)), axis=0)
+    outside: Array = poles[~(np.abs(z[rows[1]] - z[rows[0]]) > WIDE * gaps[:-1].mean(axis=0))]
+    return outside
 
 
 def _without(form: Barycentric, poles: Array) -> Barycentric:

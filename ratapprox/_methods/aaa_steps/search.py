@@ -1,7 +1,7 @@
 """One run of AAA: when to stop the iteration, and which fit to propose."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -11,7 +11,7 @@ from ..._base.progress import History
 from ..._base.types import NOISE, Array
 from ..._certify.candidate import Candidate
 from ..._certify.confirmation import local_cubic
-from ..._base.extrema import around
+from ..._base.extrema import subdivide
 from ..._domains import Domain
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
@@ -19,9 +19,9 @@ from ..._samples import Samples
 from ..._status import Status
 from ..lawson import lawson_iterates
 from ..squares.pole_family import smoothed
-from .clean_up import blended_cubics, cleaned, doublets
+from .clean_up import blended_cubics, cleaned, doublets, outside_wide_gaps
 from .iteration import Iterate, aaa_iterates
-from ..._certify.noise import noise_level, rounding_level
+from .noise import noise_level, rounding_level
 
 # Steps in which the error must halve, or the iteration has stalled.
 PATIENCE = 8
@@ -29,8 +29,6 @@ PATIENCE = 8
 NEAR_NOISE, AT_NOISE = 100, 6
 # Iterates that are worth a clean-up, which costs as much as ten steps.
 CLEAN_UPS = 4
-# A gap this many times wider than those on both sides of it parts the samples in two.
-WIDE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +77,7 @@ class Run:
                 best = self._best([self._smoothed(iterate)], best)
                 floor = max(self._rounding, 2 * AT_NOISE * self._noise)
                 enough = floor if _stalled(lowest, 2 * PATIENCE) else AT_NOISE * self._noise
+                enough = NEAR_NOISE * self._rounding if _stalled(lowest, 3 * PATIENCE) and not self._noise else enough
                 if best and best.error <= max(enough, self.tolerance):
                     break
             if within and lowest[max(-len(lowest), -PATIENCE)] <= self.tolerance:
@@ -115,30 +114,36 @@ class Run:
 
     def _across_wide_gaps(self, iterate: Iterate) -> Candidate | None:
         """Return an iterate at rounding level, if it needs unconfirmed poles in wide gaps only."""
-        z = self.samples.points
-        if self.real_poles != "auto" or iterate.error > max(self.tolerance, self._rounding):
+        level = max(self.tolerance, self._rounding)
+        if self.real_poles != "auto" or iterate.error > level:
             return None
-
-        def outside(fit: Candidate) -> Array:
-            poles = fit.spurious_poles("auto")
-            rows = np.sort(around(z, poles, 12), axis=0)
-            gaps = np.sort(np.abs(np.diff(z[rows], axis=0)), axis=0)
-            own = np.abs(np.diff(z[around(z, poles, 2)], axis=0))[0]
-            return np.asarray(poles[own < WIDE * gaps[:-1].mean(axis=0)])
-
-        fit = cleaned(self._candidate(iterate.form()), iterate.rows, outside)
-        reached = fit.error <= max(self.tolerance, self._rounding)
-        return fit if reached and not (fit.pole_free or len(outside(fit))) else None
+        fit = self._candidate(iterate.form())
+        if len(outside_wide_gaps(fit)) == len(fit.spurious_poles("auto")):
+            return None
+        fit = self._cleaned(fit, iterate, outside_wide_gaps)
+        return fit if fit.error <= level and not len(outside_wide_gaps(fit)) else None
 
     def _as_a_spline(self, best: Candidate) -> Candidate:
-        """Interpolate a short table, if that is likely to be nearer to f than the best fit is."""
-        z = self.samples.points
-        if len(z) > self.max_degree + 1 or z.dtype.kind == "c":
+        """Follow local cubics through real points, if they are likely to be nearer to f.
+
+        A short table is interpolated. If that fails, AAA is run on the cubics themselves.
+        """
+        z, shape = self.samples.points, self.samples.values.shape[1:]
+        if z.dtype.kind == "c" or len(z) > 10 * self.max_degree:
             return best
-        if best.error < local_cubic(self.samples, z[:-1] / 2 + z[1:] / 2)[1].max():
+        cubic, _, uncertainty, _, _ = local_cubic(self.samples, x := subdivide(z, 4))
+        if best.error < uncertainty.max():
             return best
-        self.history.record("interpolation", 0.0)
-        return self._best([self._candidate(blended_cubics(self.samples))], best) or best
+        if len(z) <= self.max_degree + 1:
+            self.history.record("interpolation", 0.0)
+            best = self._best([self._candidate(blended_cubics(self.samples))], best) or best
+        if best.error > self.tolerance:
+            cubics, rtol = Samples(x, cubic.reshape(-1, *shape)), uncertainty.max() / self.samples.scale
+            run = replace(self, samples=cubics, rtol=max(rtol / 10, self.rtol), real_poles="forbid")
+            guided = replace(run, history=self.history.unrecorded())._iterate()[1] or best
+            self.history.record("local cubics", (fit := self._candidate(guided.form)).error)
+            best = self._best([fit], best) or best
+        return best
 
     def _candidate(self, form: Form) -> Candidate:
         return Candidate(form, self.samples, self.domain)

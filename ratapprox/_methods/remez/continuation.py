@@ -146,8 +146,8 @@ class Continuation:
         self, bracket: Bracket, references: Iterable[Array | None], own: Degree, degree: Degree
     ) -> Bracket:
         """Run the exchange at the type `own` from each reference in turn, until one is enough."""
-        for reference in () if self._is_done(bracket) else references:
-            if reference is None or self.history.work > 2 * BUDGET:
+        for reference in () if self._is_done(bracket) or self.history.work > BUDGET else references:
+            if reference is None:
                 continue
             if fits := list(exchange_iterates(self.problem, reference, own, self.history)):
                 bracket = self._offer(bracket, fits, degree)

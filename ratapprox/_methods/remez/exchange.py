@@ -36,7 +36,7 @@ def exchange_iterates(
     samples, level_steps = problem.samples, 0
     step, noise = level(samples[reference], degree), EPS * samples.scale
     for _ in range(MAX_EXCHANGES):
-        history.spend((len(samples) + 10 * len(reference)) * len(reference) / 50)
+        history.spend(4000 + len(samples) * len(reference) / 50)
         if step is None or level_steps > MAX_EXCHANGES // 10:
             return
         fit, height = problem.candidate(step[0]), step[1]
@@ -75,12 +75,25 @@ def _moves(residual: Array, reference: Array) -> Iterator[Array]:
 
 
 def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | None:
-    """Return the fit whose error is +h, -h, ... on m + n + 2 points, and |h|.
+    """Return the fit whose error is +h, -h, ... on m + n + 2 points, and |h|, if there is one."""
+    if (found := levelled_error(reference, degree[1])) is None:
+        return None
+    (height, log_q), weights = found, reference.all_weights
+    signs = 1.0 - 2 * (np.arange(len(reference)) % 2)
+    values = reference.values - signs * height / weights
+    form = Barycentric.through(reference.points, values, log_q, degree, weights)
+    if abs(height) < DELICATE * reference.scale:
+        form, height = polished(form, reference, signs, height)
+    return form, abs(height)
+
+
+def levelled_error(reference: Samples, n: int) -> tuple[float, Array] | None:
+    """Return that h, and log q at the points, for a q of degree n.
 
     p is eliminated by a divided difference, which leaves a symmetric eigenproblem for h and q.
     At most one eigenvector has q of one sign on the reference. Without one, return None.
     """
-    x, f, (_, n) = reference.points, reference.values, degree
+    x, f = reference.points, reference.values
     if not (x[1:] > x[:-1]).all():
         return None
     weights = reference.all_weights
@@ -94,9 +107,4 @@ def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | Non
     one_signed = np.flatnonzero((q > 0).all(axis=0) | (q < 0).all(axis=0))
     if not len(one_signed):
         return None
-    height, q = heights[one_signed[0]], np.abs(q[:, one_signed[0]])
-    values = f - signs * height / weights
-    form = Barycentric.through(x, values, np.log(q) - log_root, degree, weights)
-    if abs(height) < DELICATE * reference.scale:
-        form, height = polished(form, reference, signs, height)
-    return form, abs(height)
+    return heights[one_signed[0]], np.log(np.abs(q[:, one_signed[0]])) - log_root

@@ -14,7 +14,7 @@ from ..._certify.alternation import alternating, peaks
 from ..._samples import Samples
 from ..aaa_steps.iteration import Iterate, aaa_iterates
 from ..lawson import lawson_iterates
-from .exchange import level
+from .exchange import levelled_error
 
 # Lawson steps that bring AAA's error to alternate.
 LAWSON_STEPS = 8
@@ -76,9 +76,9 @@ class References:
         parts, heights = _parts(old, x), {}
         for lengths in _shared_out([len(part) for part in parts], count):
             reference = _spread_out(np.concatenate([*map(_places, parts, lengths)]), size)
-            self.history.spend(count**2 / 5)
-            if step := level(self.samples[reference], degree):
-                heights[tuple(reference)] = step[1]
+            self.history.spend(1000 + count**2 / 5)
+            if step := levelled_error(self.samples[reference], degree[1]):
+                heights[tuple(reference)] = abs(step[0])
         yield from map(np.array, sorted(heights, key=heights.__getitem__)[: -STRETCHES - 1 : -1])
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._base.types import Array
-from .._base.extrema import around
-from .._samples import Samples
+from ..._base.types import Array
+from ..._base.extrema import around
+from ..._samples import Samples
 
 # Divided differences of these two orders agree on noise. On a resolved function they fall.
 LOW_ORDER, HIGH_ORDER = 8, 12
