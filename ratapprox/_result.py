@@ -219,7 +219,7 @@ class Approximation(Frozen):
         >>> import ratapprox
         >>> r = ratapprox.minimax(np.abs, np.linspace(-1, 1, 21), deg=4)
         >>> print(f"{r.error:.1e} on the samples, {r.validate(np.abs):.1e} on the interval")
-        1.9e-03 on the samples, 1.5e-02 on the interval
+        5.5e-03 on the samples, 1.6e-02 on the interval
         """
         return largest_error(self._form, self._domain, self._samples, self._weight, f, points)
 

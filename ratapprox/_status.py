@@ -29,7 +29,7 @@ class Status(Enum):
     )
     PASSED_OVER = (
         "A closer fit was passed over, as it has a pole or a spike that the samples do not "
-        "confirm. Add samples or lower deg. If f has poles, use aaa or least_squares."
+        "confirm. Add samples or lower deg. If f has poles, use aaa."
     )
     TOO_FEW_SAMPLES = (
         "The samples are too few for the degree: between them the fit swings in a way that they "

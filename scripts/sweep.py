@@ -44,7 +44,13 @@ def main() -> None:
                 judged[fault] += 1
                 failed[fault] += [seed] * bool(found)
         rows = [
-            (fault, len(bad), judged[fault], len(bad) / judged[fault], list(dict.fromkeys(bad))[:10])
+            (
+                fault,
+                len(bad),
+                judged[fault],
+                len(bad) / judged[fault],
+                list(dict.fromkeys(bad))[:10],
+            )
             for fault, bad in sorted(failed.items())
         ]
         seconds = [seconds for _, seconds in results]

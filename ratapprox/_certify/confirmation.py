@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.extrema import around
+from .._base.extrema import around, subdivide
 from .._base.linalg import null_vector, triangular_factor
 from .._base.types import EPS, NOISE, TINY, Array
 from .._domains import Interval
@@ -67,6 +67,20 @@ def local_cubic(samples: Samples, places: Array) -> LocalCubic:
     kinked = smooth + step * np.minimum((20 * smooth / step) ** 2, 1 / PEAK)
     terms[1:] *= np.cumprod(-z[:-1], axis=0)
     return LocalCubic(terms[:4].sum(axis=0), terms[4:].sum(axis=0), smooth, kinked, rows)
+
+
+def with_local_cubics(samples: Samples, share: float) -> Samples:
+    """Return real samples with three more in each gap, which have this share of the weight."""
+    merged = samples.merged()
+    x = np.setdiff1d(subdivide(merged.points, 4), merged.points)
+    cubic = local_cubic(merged, x)
+    order = np.argsort(np.append(samples.points, x), kind="stable")
+    return Samples(
+        np.append(samples.points, x),
+        np.concatenate([samples.values, cubic.values.reshape(-1, *samples.values.shape[1:])]),
+        np.append(samples.all_weights, share * merged.all_weights[cubic.rows[:2]].min(axis=0)),
+        None if samples.pinned is None else np.append(samples.pinned, np.zeros(len(x), bool)),
+    )[order]
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +138,10 @@ class Neighbourhood:
             if not all(abs(new - value) <= ROUGHLY * height for new in refits):
                 # Noise can lift a double pole off the axis, to any height.
                 nearest = np.argsort(np.abs(self.poles - place))[:1]
-                if not any(abs(self._positions[k].imag) < ROUGHLY and self._pole_returns(k) for k in nearest):
+                if not any(
+                    abs(self._positions[k].imag) < ROUGHLY and self._pole_returns(k)
+                    for k in nearest
+                ):
                     yield place
 
     def _pole_returns(self, k: int) -> bool:
@@ -149,7 +166,9 @@ class Neighbourhood:
             t, f = (self.samples.points[window] - centre) / gap, values[:, column]
             kept = np.setdiff1d(np.arange(len(t)), held := len(t) - np.array([3, 6]))
             kept = kept[np.argsort((t / (t[1] - t[0]))[kept].real)]
-            return float(min(np.abs(_loewner_fit(t[kept], f[kept], 2)(t[held]) - f[held]).max(), error))
+            return float(
+                min(np.abs(_loewner_fit(t[kept], f[kept], 2)(t[held]) - f[held]).max(), error)
+            )
 
         def returns(stride: int) -> bool:
             moves = []
@@ -192,7 +211,9 @@ class Neighbourhood:
         close = np.abs(places[:, None] - self.poles[near]) < 2 * np.abs(right - left)
         close &= 2 * PEAK * distance > to_sample
         bent = ((values - cubic) * tail.conj()).real > 0
-        at_kink = (close & (distance < 0.5)).any(axis=1)[:, None] | close.any(axis=1)[:, None] & bent
+        at_kink = (close & (distance < 0.5)).any(axis=1)[:, None] | close.any(axis=1)[
+            :, None
+        ] & bent
         allowed += PEAK * kinked * at_kink
         excess = np.nan_to_num(heights / allowed, nan=np.inf)
         # A gap with a pole in it is judged by that pole.
@@ -202,7 +223,9 @@ class Neighbourhood:
                 judged.add(z[rows[0, k]])
                 yield places[k], (j := int(excess[k].argmax())), values[k, j], heights[k, j]
 
-    def _refits(self, centre: complex, column: int, stride: int = 2) -> Iterator[tuple[Barycentric, complex]]:
+    def _refits(
+        self, centre: complex, column: int, stride: int = 2
+    ) -> Iterator[tuple[Barycentric, complex]]:
         """Yield the two new fits to one function, in the variable (x - centre) / gap, and the gap."""
         window = self.samples[around(self.samples.points, np.array([centre]), WINDOW)[:, 0]]
         gap, values = window.points[1] - window.points[0], window.values.reshape(len(window), -1)
@@ -226,6 +249,8 @@ def _loewner_fit(t: Array, f: Array, stride: int) -> Barycentric:
         rows = loewner / divisor[:, None]
         norms = np.abs(rows).max(axis=0, initial=0) + EPS**2
         weights = null_vector(triangular_factor(rows / norms))[0] / norms
-        divisor = np.abs(cauchy @ weights) + EPS * np.abs(weights).max()  # which turns the linearised error into the true one
+        divisor = (
+            np.abs(cauchy @ weights) + EPS * np.abs(weights).max()
+        )  # which turns the linearised error into the true one
     used = weights != 0
     return Barycentric(t[support][used], f[support][used], weights[used])

@@ -13,17 +13,20 @@ from .._forms.coefficients import to_unit
 from .._lp.moments import products
 from .._samples import Samples
 from .confirmation import PEAK, ROUGHLY, steadiness
+from .positivity import positivity_grid
 
 # The places at which peaks are looked for, and the poles or peaks that are then put to the test.
-PLACES, TESTED = 1500, 3
+PLACES, TESTED = 1000, 3
 
 
 def is_confirmed(form: Form, samples: Samples, misses: Array, pole_free: bool) -> bool:
     """Say whether the samples confirm the fit's poles, or if it has none, its highest peaks."""
     samples, misses = samples[samples.all_weights > 0], misses[samples.all_weights > 0]
     assert samples.box is not None
-    count = min(2 * max(form.degree) + 4, int(PLACES ** (1 / samples.variables)))
-    places = Box(samples.box).grid(max(count, 2))
+    fine = positivity_grid(Box(samples.box), max(form.degree))
+    # Swings are wide, and spikes stand where q is least.
+    spread = np.random.default_rng(0).permutation(len(fine))[:PLACES]
+    places = fine[np.append(spread, np.argsort(np.abs(form.denominator(fine)))[: PLACES // 10])]
     errors = (misses + NOISE * samples.scale) / samples.all_weights
     if pole_free:
         return all(_peaks_return(form, samples, errors, places))
@@ -36,7 +39,8 @@ def is_confirmed(form: Form, samples: Samples, misses: Array, pole_free: bool) -
     closest = np.argsort(distance[:, 0])[: len(distance) // 4 + 1]
     for k in closest[:: len(closest) // TESTED + 1]:
         ends = np.array([sides[0][index[k, 0]], sides[1][k]])
-        allowed = steadiness(np.sqrt(np.mean(errors**2)), np.abs(np.diff(form(ends), axis=0)).max())
+        size = min(np.abs(np.diff(form(ends), axis=0)).max(), np.abs(samples.values).max())
+        allowed = steadiness(np.sqrt(np.mean(errors**2)), size) / PEAK
         own = form.denominator(ends)
         for _, q in _refits(samples, ends, form):
             if not abs(q[0] / (q[0] - q[1]) - own[0] / (own[0] - own[1])) <= allowed:
@@ -64,7 +68,7 @@ def _peaks_return(form: Form, samples: Samples, errors: Array, places: Array) ->
     # The leverage is large where the cubic extrapolates, as in the corners around scattered points.
     uncertainty = np.abs(values - basis @ solved[..., :-1]).max() * np.maximum(leverage.real, 1)
     error = (errors * samples.all_weights).max() / samples.all_weights[rows].min(axis=1)
-    excess = heights / (PEAK * (uncertainty + error))
+    excess = heights / (2 * uncertainty + PEAK * error)
     for k in np.argsort(-excess)[:TESTED]:
         refits = _refits(samples, places[k : k + 1], form) if excess[k] > 1 else ()
         yield all(np.abs(p / q[:, None] - r[k]).max() <= ROUGHLY * heights[k] for p, q in refits)

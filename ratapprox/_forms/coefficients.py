@@ -44,7 +44,9 @@ def evaluate_series(
 
         def sum_terms(block: Array) -> Array:
             x = block if box is None else to_unit(block, box)
-            factors = (vander(t, size - 1)[:, k] for t, size, k in zip(x.T, sizes, powers, strict=True))
+            factors = (
+                vander(t, size - 1)[:, k] for t, size, k in zip(x.T, sizes, powers, strict=True)
+            )
             return then(np.tensordot(math.prod(factors), coefficients[powers], 1))
 
         return in_blocks(sum_terms, points, len(powers[0]) + 1)

@@ -23,8 +23,8 @@ from .._input.samples import merge_repeats, read_samples
 from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status
-from .aaa_steps.search import Run
 from .aaa_steps.clean_up import outside_wide_gaps
+from .aaa_steps.search import Run
 from .active_set import on_active_set
 
 

@@ -33,7 +33,9 @@ class Bracket:
     def is_optimal(self, gap: float) -> bool:
         """The same, but with the allowance for rounding that a high degree needs."""
         fit = self.fit
-        return self.is_closed(gap) or is_closed(fit.error, self.certificate.bound, fit.samples.scale, gap)
+        return self.is_closed(gap) or is_closed(
+            fit.error, self.certificate.bound, fit.samples.scale, gap
+        )
 
 
 def alternation(fit: Candidate, degree: Degree) -> Alternation:

@@ -109,6 +109,11 @@ def least_squares(
     data, unit = _normalised(samples)
     equations = _equations(data, stable)
     degree = _determined(read_degree(0 if deg is None else deg, MAX_DEGREE), data, equations)
+    if deg is None and data.values.size * 11 > MAX_SQUARES_ENTRIES:
+        raise InputError(
+            f"{data.values.size:,} values are above the limit of {MAX_SQUARES_ENTRIES // 11:,} for "
+            "choosing the degree. Pass a low deg, or use fewer points."
+        )
     with searching("least squares") as history:
         part = thinned(data, max(SEARCH_POINTS, 10 * _unknowns(degree, data)))
         ladder, scores = Ladder(_family(part, where, stable), where, rule, history.unrecorded()), {}
@@ -123,6 +128,8 @@ def least_squares(
         fit, stop = Candidate(form, samples, where), Status.LEAST_SQUARES
         if rung.gain > LARGE[0] and not rung.projection.is_exact:
             stop = Status.STILL_DESCENDING
+        elif deg is not None and real_poles == "auto" and ladder.passes_over(degree):
+            stop = Status.PASSED_OVER
         elif deg is None and _entries((degree[0] + 1,) * 2, data) > MAX_SQUARES_ENTRIES:
             stop = Status.DEGREE_LIMIT
         size = unit * (samples.all_weights.max() or 1.0)

@@ -11,7 +11,9 @@ from .._base.errors import InputError
 from .._base.progress import History, searching
 from .._base.types import NOISE, Array, Degree, Function, Points
 from .._certify.alternation import Alternation
+from .._certify.candidate import Candidate
 from .._certify.claims import GAP
+from .._certify.confirmation import PEAK, with_local_cubics
 from .._certify.duality import Repeats
 from .._domains import Interval, read_domain
 from .._forms.chebyshev import ChebyshevRatio
@@ -27,13 +29,14 @@ from .feasibility.descent import reach
 from .feasibility.program import FeasibilityLP
 from .feasibility.tie_breaking import break_tie
 from .problem import Problem, lower
+from .remez.continuation import BUDGET
 from .remez.on_samples import Remez
 from .remez.reduction import Reduction
 
 Algorithm = Callable[[FeasibilityLP, Bracket], Bracket]
 
 # "auto" lifts its bound on q where a fit without it has an error this many times smaller.
-COSTLY = 10
+COSTLY = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,21 +53,40 @@ class UniformFit:
     parity: str | None = None
 
     def best(self, degree: Degree) -> tuple[Bracket, Status]:
-        """Return the optimum, or if the samples do not confirm it, the best below that they do."""
-        optimum = bracket = self._optimum(degree, self.exchange)
-        passable = self.problem.is_adaptive and self.problem.barred
-        while passable and not (bracket.fit.is_proved and bracket.fit.is_confirmed):
-            if not any(degree):
-                return optimum, Status.NOT_CERTIFIED
-            degree = lower(degree, 1 + max(max(degree) - max(bracket.fit.form.degree), 0))
+        """Return the optimum, or if the samples do not confirm it, the closest fit that they do.
+
+        That is the optimum of a lower type, unless a fit that also follows local cubics between
+        the samples is twice as close.
+        """
+        optimum = self._optimum(degree, self.exchange)
+        if not (self.problem.is_adaptive and self.problem.barred) or optimum.fit.is_admissible(
+            "forbid"
+        ):
+            return optimum, Status.NOT_CERTIFIED
+        fit, best = optimum.fit, self._following_cubics(degree)
+        while any(degree) and not (best and 2 * best.error < fit.error):
+            degree = lower(degree, 1 + max(max(degree) - max(fit.form.degree), 0))
             try:
-                bracket = self._optimum(degree, exchange=True)
+                fit = self._optimum(degree, exchange=True).fit
             except InputError:  # the constraints need the higher degree
-                return optimum, Status.NOT_CERTIFIED
-        closer = optimum.fit.error < bracket.fit.error
-        return replace(
-            optimum, fit=bracket.fit
-        ), Status.PASSED_OVER if closer else Status.NOT_CERTIFIED
+                break
+            if fit.is_admissible("forbid"):
+                best = best if best and 2 * best.error < fit.error else fit
+                break
+        return (
+            (replace(optimum, fit=best), Status.PASSED_OVER)
+            if best
+            else (optimum, Status.NOT_CERTIFIED)
+        )
+
+    def _following_cubics(self, degree: Degree) -> Candidate | None:
+        """Return the best fit to the samples and, with less weight, to local cubics between them."""
+        samples = self.problem.samples
+        if len(samples.groups) < 3 or self.history.work > BUDGET:
+            return None
+        dense = replace(self.problem, samples=with_local_cubics(samples, 1 / PEAK))
+        form = replace(self, problem=dense)._optimum(degree, exchange=True).fit.form
+        return fit if (fit := self.problem.candidate(form)).is_admissible("forbid") else None
 
     def _optimum(self, degree: Degree, exchange: bool) -> Bracket:
         problem = replace(
@@ -106,7 +128,7 @@ class UniformFit:
             q = fit.form.denominator(lp.rows.points)
             fit = problem.candidate(cast(ChebyshevRatio, fit.form).over(q.min()))
             pressing = problem.liftable and problem.bound and q.max() > problem.bound / 2 * q.min()
-            if pressing and fit.error > NOISE * fit.samples.scale:
+            if pressing and fit.error > NOISE * fit.samples.scale and fit.is_confirmed:
                 lifted = replace(problem, bound=problem.bound * DEFAULT_BOUND)
                 if reach(FeasibilityLP(lifted, self.history), fit.error / COSTLY, fit):
                     better = self._by_lp(lifted)

@@ -63,7 +63,7 @@ def best(seed: int) -> Iterator[Finding]:
     methods = (ratapprox.minimax, ratapprox.differential_correction, ratapprox.bisection)
     fits = [method(y, x, deg=(m, n)) for method in methods]
     rivals = [*fits, ratapprox.aaa(y, x, deg=min(m, n), real_poles="allow", lawson=10)]
-    errors = [np.abs(r(x) - y).max() for r in rivals if r.pole_free]
+    errors = [np.abs(r(x) - y).max() if r.pole_free else np.inf for r in rivals]
     for r in fits:
         yield from on_samples(r, problem, free_degree=False)
         yield beaten(r, errors, np.abs(y).max())

@@ -81,7 +81,9 @@ def test_a_search_goes_on_while_the_error_falls():
 @pytest.mark.parametrize("fit", [minimax, aaa])
 @pytest.mark.parametrize("unit", [1e-10, 1e-30, 1e20])
 def test_a_half_line_has_no_scale_of_its_own(fit, unit):
-    plain, scaled = (fit(lambda t, k=k: t / k * np.exp(-t / k), (0, np.inf), deg=8) for k in (1, unit))
+    plain, scaled = (
+        fit(lambda t, k=k: t / k * np.exp(-t / k), (0, np.inf), deg=8) for k in (1, unit)
+    )
     t = np.linspace(0, 50, 50_001)
     assert np.abs(scaled(unit * t) - t * np.exp(-t)).max() <= 1.001 * scaled.error
     assert scaled.error == pytest.approx(plain.error, rel=1e-3 if fit is minimax else 10)
@@ -187,7 +189,10 @@ def test_a_higher_type_never_fits_worse(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_weak_pole_in_noise_stays(seed):
     x, rng = np.linspace(-1, 1, 201), np.random.default_rng(seed)
-    assert least_squares(np.cos(3 * x) + 0.02 / (x + 0.333) + rng.normal(0, 0.05, 201), x, deg=4).rms < 0.06
+    assert (
+        least_squares(np.cos(3 * x) + 0.02 / (x + 0.333) + rng.normal(0, 0.05, 201), x, deg=4).rms
+        < 0.06
+    )
 
 
 def test_a_stable_fit_is_no_worse_than_a_constant():
@@ -220,7 +225,10 @@ def test_masks_count_inside_lists_and_from_callables():
     def masked(t):
         return np.ma.array(np.where(t == 1, 99, np.exp(t)), mask=t == 1)
 
-    rows = [np.ma.array([v, 2 * v], mask=[m, False]) for v, m in zip(masked(x).data, x == 1, strict=True)]
+    rows = [
+        np.ma.array([v, 2 * v], mask=[m, False])
+        for v, m in zip(masked(x).data, x == 1, strict=True)
+    ]
     for f in (masked, rows, list(masked(x)), lambda t: masked(np.float64(float(t)))):
         with pytest.warns(UserWarning, match="1 of 20"):
             assert np.ravel(aaa(f, x)(1.0))[0] == pytest.approx(np.e)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._base.extrema import around
 from ..._base.types import ROUNDING, Array
 from ..._certify.candidate import Candidate
-from ..._base.extrema import around
 from ..._forms.barycentric import Barycentric
 from ..._forms.lagrange import log_product
 from ..._samples import Samples

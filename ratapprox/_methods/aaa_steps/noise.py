@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..._base.types import Array
 from ..._base.extrema import around
+from ..._base.types import Array
 from ..._samples import Samples
 
 # Divided differences of these two orders agree on noise. On a resolved function they fall.

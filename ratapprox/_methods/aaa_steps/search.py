@@ -10,8 +10,7 @@ import numpy as np
 from ..._base.progress import History
 from ..._base.types import NOISE, Array
 from ..._certify.candidate import Candidate
-from ..._certify.confirmation import local_cubic
-from ..._base.extrema import subdivide
+from ..._certify.confirmation import local_cubic, with_local_cubics
 from ..._domains import Domain
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
@@ -77,7 +76,11 @@ class Run:
                 best = self._best([self._smoothed(iterate)], best)
                 floor = max(self._rounding, 2 * AT_NOISE * self._noise)
                 enough = floor if _stalled(lowest, 2 * PATIENCE) else AT_NOISE * self._noise
-                enough = NEAR_NOISE * self._rounding if _stalled(lowest, 3 * PATIENCE) and not self._noise else enough
+                enough = (
+                    NEAR_NOISE * self._rounding
+                    if _stalled(lowest, 3 * PATIENCE) and not self._noise
+                    else enough
+                )
                 if best and best.error <= max(enough, self.tolerance):
                     break
             if within and lowest[max(-len(lowest), -PATIENCE)] <= self.tolerance:
@@ -128,17 +131,20 @@ class Run:
 
         A short table is interpolated. If that fails, AAA is run on the cubics themselves.
         """
-        z, shape = self.samples.points, self.samples.values.shape[1:]
+        z = self.samples.points
         if z.dtype.kind == "c" or len(z) > 10 * self.max_degree:
             return best
-        cubic, _, uncertainty, _, _ = local_cubic(self.samples, x := subdivide(z, 4))
+        uncertainty = local_cubic(self.samples, z[:-1]).smooth
         if best.error < uncertainty.max():
             return best
         if len(z) <= self.max_degree + 1:
             self.history.record("interpolation", 0.0)
             best = self._best([self._candidate(blended_cubics(self.samples))], best) or best
         if best.error > self.tolerance:
-            cubics, rtol = Samples(x, cubic.reshape(-1, *shape)), uncertainty.max() / self.samples.scale
+            cubics, rtol = (
+                replace(with_local_cubics(self.samples, 1), weights=None),
+                uncertainty.max() / self.samples.scale,
+            )
             run = replace(self, samples=cubics, rtol=max(rtol / 10, self.rtol), real_poles="forbid")
             guided = replace(run, history=self.history.unrecorded())._iterate()[1] or best
             self.history.record("local cubics", (fit := self._candidate(guided.form)).error)

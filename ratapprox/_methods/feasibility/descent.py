@@ -1,5 +1,6 @@
 """Differential correction and bisection: two rules for the next level of the feasibility LP."""
 
+import math
 from dataclasses import dataclass, replace
 
 from ..._base.types import NOISE, ROUNDING
@@ -24,7 +25,7 @@ class Descent:
     bracket: Bracket
     lower: float = 0.0
     certificates: tuple[Certificate, ...] = ()
-    estimate: float = float("inf")
+    estimate: float = math.inf
     missed: bool = False
     stalls: int = 0
 
@@ -81,9 +82,9 @@ def correct(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
             lp, "correction", max(upper * (1 - gap / 2) - gain, (lower + upper) / 2)
         )
         if step == Feasibility() and not gain:
-            if gap == GAP / 2:
+            if gap == GAP / 2 and now.estimate >= now.bracket.fit.error:
                 break
-            gap = GAP / 2
+            now, gap = replace(now, estimate=math.inf), GAP / 2  # undecided, so ask for less
         if now.is_over(gap):
             break
         gain = 0.0 if step.certificate else max(upper - now.ends[1], 0)

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._base.extrema import local_maxima
+from ..._base.extrema import around, local_maxima
 from ..._base.types import EPS, Array, Degree, Range
 from ..._certify.candidate import Candidate
-from ..._base.extrema import around
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.kernels import in_blocks

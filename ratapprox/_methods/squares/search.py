@@ -16,11 +16,11 @@ from ..._samples import Samples
 from ..problem import lower
 from .variable_projection import Family, Projection, descend, sanathanan_koerner
 
-# The ladder has a rung for every type with up to this many unknowns.
-DENSE_RUNGS = 100
+# The ladder has a rung for every type while its degree times its unknowns is at most this.
+DENSE_RUNGS = 2500
 # The relative gain in the sum of squares that ends a descent, and its most steps: for comparing
 # starts, for a rung, for the final fit, and beyond the dense rungs, where minima are near alike.
-SCREEN, RUNG, FINE, LARGE = (1e-2, 4), (1e-3, 40), (1e-10, 200), (3e-3, 40)
+SCREEN, RUNG, FINE, LARGE = (1e-2, 4), (3e-4, 40), (1e-10, 30), (3e-3, 40)
 # Rounds of guarding against the poles and peaks that a fit may not have.
 GUARDS = 4
 
@@ -60,7 +60,14 @@ class Ladder:
             if found
             else self.finished(lower(own), samples)
         )
-        return best._replace(closest=rung.closest)
+        return best
+
+    def passes_over(self, degree: Degree) -> bool:
+        """Say whether a fit with under half the error was not admissible."""
+        rung = self.rung(degree)
+        return not rung.projection.is_exact and 4 * _squares(rung.closest) < _squares(
+            rung.projection
+        )
 
     def rung(self, degree: Degree) -> Rung:
         if degree not in self._rungs:
@@ -103,7 +110,7 @@ class Ladder:
     def _is_dense(self, degree: Degree) -> bool:
         samples = self.base.samples
         size = math.comb(max(degree) + samples.variables, samples.variables)
-        return size * (1 + samples.values[0].size) <= DENSE_RUNGS or degree[1] < 3
+        return degree[1] * size * (1 + samples.values[0].size) <= DENSE_RUNGS or degree[1] < 3
 
     def _admissible(self, fit: Projection, effort: tuple[float, int]) -> Rung | None:
         """Descend, and descend again within tighter guards for as long as the rule is broken."""
