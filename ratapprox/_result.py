@@ -13,7 +13,7 @@ from ._base.extrema import subdivide
 from ._base.progress import History
 from ._base.types import EPS, Array, Degree, Function, Points, Ranges
 from ._certify.candidate import Candidate
-from ._certify.claims import Certificate, proved_bound, status_of
+from ._certify.claims import Certificate, alternation_points, proved_bound, status_of
 from ._domains import Domain, domain_of
 from ._forms import Form
 from ._forms.barycentric import Barycentric
@@ -21,6 +21,7 @@ from ._forms.coefficients import evaluate_ratio
 from ._forms.kernels import Frozen
 from ._forms.partial_fractions import PartialFractions
 from ._input.arguments import read_choice, read_count, read_numbers
+from ._problem import Scope
 from ._samples import Samples
 from ._status import Status, Step
 from ._validate import largest_error
@@ -54,7 +55,8 @@ class Approximation(Frozen):
     history : tuple of Step
         The steps that ran, each with its `kind` and `error`.
     alternation_points : ndarray or None
-        Where the error alternates in sign, at a size of at least `lower_bound`.
+        Where the error alternates in sign, at the size of `lower_bound`. A best fit in one
+        variable has them if it is proved optimal with no bound or constraint.
     """
 
     _form: Form
@@ -300,6 +302,7 @@ def conclude(
     history: History,
     *,
     certificate: Certificate | None = None,
+    scope: Scope | None = None,
     tolerance: float | None = None,
     test: bool = True,
     weight: Any = None,
@@ -311,6 +314,10 @@ def conclude(
     """
     bound = None if certificate is None else proved_bound(fit, certificate)
     status, count = status_of(fit, stop, bound, tolerance, test), len(fit.samples)
+    if scope is not None:
+        facts |= {"denominator_bound": scope.bound, "_bound_scope": str(scope)}
+        if bound and status is Status.OPTIMAL and not (scope.bound or scope.constrained):
+            facts["alternation_points"] = alternation_points(fit, bound)
     if not status.converged:
         warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
     return Approximation(

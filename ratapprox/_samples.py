@@ -70,6 +70,12 @@ class Samples:
         return float(10 * size[drops[0]] if 0 < len(drops) <= 2 and drops[0] else size[-1])
 
     @property
+    def midrange(self) -> float:
+        """The middle of the real values that carry weight."""
+        values = self.values[self.all_weights > 0]
+        return float(values.min() / 2 + values.max() / 2)
+
+    @property
     def all_weights(self) -> Array:
         """The weights, also where they are all one."""
         return np.ones(len(self)) if self.weights is None else self.weights

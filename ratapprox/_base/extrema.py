@@ -1,4 +1,4 @@
-"""The peaks of a function on an interval, found from a grid that separates them."""
+"""Searches along sorted points: neighbours, peaks, and points where a sign alternates."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ REACHES = (1, 2, 4, 8, 16)
 def subdivide(x: Array, parts: int) -> Array:
     """Return the sorted points with each gap cut into equal parts."""
     inner = x[:-1, None] + np.diff(x)[:, None] * (np.arange(parts) / parts)
-    return np.unique(np.append(inner, x[-1]))
+    return np.unique(np.append(inner, x[-1:]))
 
 
 def local_maxima(values: Array) -> Array:
@@ -91,3 +91,41 @@ def around(z: Array, places: Array, count: int) -> Array:
     # The first k + 1 samples are a run, which grows on the other side once it meets an end.
     starts = np.minimum(np.maximum(left - steps // 2, 0), len(z) - 1 - steps)
     return np.where(starts < np.concatenate([starts[:1] + 1, starts[:-1]]), starts, starts + steps)
+
+
+def peaks(residual: Array) -> Array:
+    """Return the index of the largest |residual| in each run of one sign."""
+    index = np.flatnonzero(residual)
+    if not len(index):
+        return index
+    size, positive = np.abs(residual[index]), residual[index] > 0
+    new = np.concatenate([[True], positive[1:] != positive[:-1]])
+    run = np.cumsum(new) - 1
+    top = np.flatnonzero(size == np.maximum.reduceat(size, np.flatnonzero(new))[run])
+    found: Array = index[top[np.concatenate([[True], np.diff(run[top]) > 0])]]
+    return found
+
+
+def alternating(residual: Array, count: int) -> Array | None:
+    """Return the `count` alternating points whose least error is largest, or None if too few."""
+    found = peaks(residual)
+    if len(found) < count:
+        return None
+    if len(found) > count:
+        size, positive = np.abs(residual[found]), residual[found] > 0
+        levels = np.sort(size)
+        low, high = 0, len(levels) - count
+        while low < high:
+            middle = (low + high + 1) // 2
+            signs = positive[size >= levels[middle]]
+            enough = np.count_nonzero(signs[1:] != signs[:-1]) + 1 >= count
+            low, high = (middle, high) if enough else (low, middle - 1)
+        found = found[size >= levels[low]]
+        found = found[peaks(residual[found])]
+    first, last = 0, len(found) - 1
+    while last - first >= count:
+        if abs(residual[found[first]]) < abs(residual[found[last]]):
+            first += 1
+        else:
+            last -= 1
+    return found[first : last + 1]

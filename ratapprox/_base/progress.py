@@ -19,6 +19,8 @@ logger = logging.getLogger("ratapprox")
 
 # Seconds before the bar appears, so that quick work shows none.
 DELAY = 2.0
+# The work after which a search for a start tries nothing new: about ten seconds.
+BUDGET = 3e7
 
 
 def progress(steps: Iterable[T], description: str) -> Iterable[T]:
@@ -50,6 +52,10 @@ class History:
     def spend(self, entries: float) -> None:
         self.work += entries
         next(self._ticks)
+
+    @property
+    def is_spent(self) -> bool:
+        return self.work > BUDGET
 
     def unrecorded(self) -> "History":
         """Return a history for a part of the search whose steps are not the method's own."""

@@ -22,12 +22,18 @@ def one_thread(function: Callable[P, T]) -> Callable[P, T]:
     def limited(*args: P.args, **kwargs: P.kwargs) -> T:
         if threading.current_thread() is not threading.main_thread():
             return function(*args, **kwargs)
-        with _blas().limit(limits=1):
+        counts = [(blas, count) for blas in _blas() if (count := blas.get_num_threads()) > 1]
+        try:
+            for blas, _ in counts:
+                blas.set_num_threads(1)
             return function(*args, **kwargs)
+        finally:
+            for blas, count in counts:
+                blas.set_num_threads(count)
 
     return limited
 
 
 @cache
 def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers

@@ -19,3 +19,8 @@ TINY = float(np.finfo(float).tiny)
 ROUNDING = 16 * EPS
 # Relative to f, what the rounding in f, in a fit and in evaluating it can add up to.
 NOISE = 1e-12
+
+
+def lower(degree: Degree, steps: int = 1) -> Degree:
+    """Return the type with both degrees lower, as far as they go."""
+    return max(degree[0] - steps, 0), max(degree[1] - steps, 0)

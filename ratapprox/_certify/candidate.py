@@ -9,6 +9,7 @@ import numpy as np
 from .._base.types import Array
 from .._domains import Domain
 from .._forms import Form
+from .._problem import Problem
 from .._samples import Samples
 from . import surfaces
 from .confirmation import Neighbourhood
@@ -27,6 +28,10 @@ class Candidate:
     samples: Samples
     domain: Domain
     whole: bool = False
+
+    @classmethod
+    def of(cls, form: Form, problem: Problem) -> "Candidate":
+        return cls(form, problem.samples, problem.domain)
 
     @cached_property
     def residual(self) -> Array:
@@ -52,12 +57,12 @@ class Candidate:
     @cached_property
     def neighbourhood(self) -> Neighbourhood:
         """In one variable, the samples beside the poles and peaks."""
-        return Neighbourhood.of(self.form, self.samples, self.misses)
+        return Neighbourhood(self.form, self.samples, self.misses)
 
     @cached_property
     def is_proved(self) -> bool:
         """Whether it is proved that the domain has no pole."""
-        return has_no_pole(self.form, self.domain, self.samples.variables)
+        return has_no_pole(self.form, self.domain)
 
     @property
     def pole_free(self) -> bool:

@@ -4,7 +4,8 @@ import logging
 from dataclasses import dataclass
 from typing import Protocol
 
-from .._base.types import NOISE, ROUNDING
+from .._base.extrema import peaks
+from .._base.types import NOISE, ROUNDING, Array
 from .._status import Status
 from .candidate import Candidate
 
@@ -52,6 +53,15 @@ def proved_bound(fit: Candidate, certificate: Certificate) -> float:
             logger.warning("Dropped a lower bound of %.6e: a fit has %.6e.", bound, fit.error)
             return 0.0
     return max(bound, 0.0)
+
+
+def alternation_points(fit: Candidate, lower_bound: float) -> Array | None:
+    """Return where the error alternates in sign, at about the size of the lower bound."""
+    if fit.samples.variables > 1:
+        return None
+    least = 2 * lower_bound - fit.error - ROUNDING * fit.samples.scale
+    points: Array = fit.samples.points[peaks(fit.residual * (fit.misses >= least))]
+    return points
 
 
 def status_of(

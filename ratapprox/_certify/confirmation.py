@@ -6,18 +6,16 @@ a single sample or to mimic a kink, moves or goes. Distances are in gaps between
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._base.extrema import around, subdivide
-from .._base.linalg import null_vector, triangular_factor
-from .._base.types import EPS, NOISE, TINY, Array
+from .._base.extrema import around
+from .._base.types import NOISE, TINY, Array
 from .._domains import Interval
 from .._forms import Form
 from .._forms.barycentric import Barycentric
+from .._forms.interpolants import local_cubic, loewner_fit
 from .._samples import Samples
 
 # How far a true pole may move. Three times as much keeps thrice the made-up poles in the sweep.
@@ -27,8 +25,11 @@ STEADY = 1e-3
 ROUGHLY = 0.1
 # The samples that are fitted anew. With 16 the sweep loses twice the true poles; 32 gain nothing.
 WINDOW = 20
-# A peak is suspect where r leaves the local cubic by this many times its uncertainty and r's error.
+# A peak is suspect where r leaves the local cubic by this many times the error beside it.
 PEAK = 3
+
+# The new fits depend on the samples alone, so all candidates for the same samples share them.
+_refits: WeakKeyDictionary[Samples, dict[tuple[int, ...], Barycentric]] = WeakKeyDictionary()
 
 
 def steadiness(error: float, size: float) -> float:
@@ -39,165 +40,103 @@ def steadiness(error: float, size: float) -> float:
     return min(max(STEADY, PEAK * (error / (size + TINY)) ** 0.5), ROUGHLY)
 
 
-class LocalCubic(NamedTuple):
-    """The cubic through the samples in `rows`, at some places, with one column per function.
+class Neighbourhood:
+    """The poles of a fit in one variable, among the distinct samples that carry weight.
 
-    `tail` holds the next terms of Newton's series. From their size in the middle of the gap comes
-    the uncertainty if f is `smooth`. If it is `kinked` they fall slowly, and understate it.
+    A pole's position is 0 at the first of the two samples `beside` it, and 1 at the second. It is
+    `on_axis` between them, or so near to one that r can meet it and miss it just beside.
     """
 
-    values: Array
-    tail: Array
-    smooth: Array
-    kinked: Array
-    rows: Array
-
-
-def local_cubic(samples: Samples, places: Array) -> LocalCubic:
-    rows = around(samples.points, places, 8)
-    z = (samples.points[rows] - places)[..., None]
-    z /= z[1:2] - z[:1]
-    terms = samples.values[rows].reshape(*rows.shape, -1) + 0 * z
-    step = np.abs(terms[1:4] - terms[0]).max(axis=0) + TINY
-    for k in range(1, len(z)):
-        terms[k:] = (terms[k:] - terms[k - 1]) / (z[k:] - z[k - 1])
-    sizes = np.abs(terms[1:] * np.cumprod(z[:-1] - z[0] - 0.5, axis=0))[min(3, len(z) - 2) :]
-    smooth = sizes[:2].sum(axis=0) + ROUGHLY * sizes[2:].sum(axis=0)
-    # The tail of |x| is a fortieth of the step between samples, and the cubic misses by a third.
-    kinked = smooth + step * np.minimum((20 * smooth / step) ** 2, 1 / PEAK)
-    terms[1:] *= np.cumprod(-z[:-1], axis=0)
-    return LocalCubic(terms[:4].sum(axis=0), terms[4:].sum(axis=0), smooth, kinked, rows)
-
-
-def with_local_cubics(samples: Samples, share: float) -> Samples:
-    """Return real samples with three more in each gap, which have this share of the weight."""
-    merged = samples.merged()
-    x = np.setdiff1d(subdivide(merged.points, 4), merged.points)
-    cubic = local_cubic(merged, x)
-    order = np.argsort(np.append(samples.points, x), kind="stable")
-    return Samples(
-        np.append(samples.points, x),
-        np.concatenate([samples.values, cubic.values.reshape(-1, *samples.values.shape[1:])]),
-        np.append(samples.all_weights, share * merged.all_weights[cubic.rows[:2]].min(axis=0)),
-        None if samples.pinned is None else np.append(samples.pinned, np.zeros(len(x), bool)),
-    )[order]
-
-
-@dataclass(frozen=True, eq=False)
-class Neighbourhood:
-    """A fit in one variable beside distinct `samples`, and its unweighted error at each."""
-
-    form: Form
-    samples: Samples
-    errors: Array
-    poles: Array
-
-    @classmethod
-    def of(cls, form: Form, samples: Samples, misses: Array) -> "Neighbourhood":
-        # Every error has rounding in it, and a sample without weight says nothing.
+    def __init__(self, form: Form, samples: Samples, misses: Array) -> None:
         errors = misses + NOISE * samples.usual_scale
         if samples.weights is not None:
+            errors, counted = errors / samples.weights, samples.weights > 0
             samples, errors = (
-                samples[samples.weights > 0],
-                (errors / samples.weights)[samples.weights > 0],
+                (samples, errors) if counted.all() else (samples[counted], errors[counted])
             )
         if len(samples.groups) < len(samples):
             samples, errors = samples.merged(), np.maximum.reduceat(errors, samples.groups)
-        return cls(form, samples, errors, form.poles())
-
-    @cached_property
-    def _beside(self) -> Array:
-        """The two samples beside each pole."""
-        z = self.samples.points
-        return z[around(z, self.poles, 2)][[0, -1]]
-
-    @cached_property
-    def _positions(self) -> Array:
-        """Each pole's position, where those two are at 0 and 1."""
-        left, right = self._beside
-        positions: Array = (self.poles - left) / (right - left)
-        return positions
-
-    @cached_property
-    def on_axis(self) -> Array:
-        """Which poles lie between two samples, or so near one that r can miss it just beside."""
-        t = self._positions
-        along = np.abs(t.real - 0.5) - 0.5
-        on_axis: Array = (along <= STEADY**2) & (np.abs(t.imag) < STEADY)
-        return on_axis
+        self.form, self.samples, self.errors, self.poles = form, samples, errors, form.poles()
+        self.beside = samples.points[around(samples.points, self.poles, 2)][[0, -1]]
+        self.positions = t = (self.poles - self.beside[0]) / (self.beside[1] - self.beside[0])
+        self.on_axis = (np.abs(t.real - 0.5) <= 0.5 + STEADY**2) & (np.abs(t.imag) < STEADY)
 
     def unconfirmed(self) -> Iterator[complex]:
         """Yield the places of the poles and peaks that the samples do not confirm."""
-        # Of a real fit's conjugate pair, one pole speaks for both.
-        upper = (self.poles.imag >= 0) | (not self.samples.is_real)
-        for k in np.flatnonzero(self.on_axis & upper):
-            if not self._pole_returns(k):
+        for k in np.flatnonzero(self.on_axis):
+            # Of a real fit's conjugate pair, one pole speaks for both.
+            if not (self.samples.is_real and self.poles[k].imag < 0 or self._pole_returns(k)):
                 yield self.poles[k]
         for place, column, value, height in self._peaks():
-            refits = (refit(np.zeros(1))[0] for refit, _ in self._refits(place, column))
-            if not all(abs(new - value) <= ROUGHLY * height for new in refits):
+            window, at = self._window(place), np.array([place])
+            values = (self._refit(window, column, 2, k)(at)[0] for k in (0, 1))
+            if not all(abs(new - value) <= ROUGHLY * height for new in values):
                 # Noise can lift a double pole off the axis, to any height.
-                nearest = np.argsort(np.abs(self.poles - place))[:1]
+                flat = np.flatnonzero(np.abs(self.positions.imag) < ROUGHLY)
                 if not any(
-                    abs(self._positions[k].imag) < ROUGHLY and self._pole_returns(k)
-                    for k in nearest
+                    map(
+                        self._pole_returns,
+                        flat[self.beside[0, flat] == self.samples.points[window[0]]],
+                    )
                 ):
                     yield place
 
     def _pole_returns(self, k: int) -> bool:
         pole, residues = self.poles[k], np.abs(self.form.residues()).reshape(len(self.poles), -1)
-        window = around(self.samples.points, np.array([pole]), WINDOW)[:, 0]
-        gap, column = abs(np.diff(self.samples.points[window[:2]])[0]), residues[k].argmax()
-        values, errors = self.samples.values[window].reshape(len(window), -1), self.errors[window]
-        sizes = np.minimum(residues[:, column] / gap, np.abs(values - values[0])[:, column].max())
-        size, error = sizes[k], errors.max()
-        if not size > PEAK * errors.min():
+        window, column = self._window(pole), int(residues[k].argmax())
+        gap, f = abs(self.beside[1, k] - self.beside[0, k]), self._values(window, column)
+        sizes, error = (
+            np.minimum(residues[:, column] / gap, np.abs(f - f[0]).max()),
+            self.errors[window].max(),
+        )
+        if not sizes[k] > PEAK * self.errors[window].min():
             return False  # its term is lost in the fit's error
         # In a row of poles, each must keep its own place. Those at one place are a multiple pole.
-        allowed, others = steadiness(error, size), np.abs(self.poles - pole) / gap
-        spacing = others[(others > allowed) & (sizes > STEADY * size)].min(initial=1)
-        centre = pole if self.samples.points.dtype.kind == "c" else pole.real
+        allowed, others = steadiness(error, sizes[k]), np.abs(self.poles - pole) / gap
+        unit = gap * others[(others > allowed) & (sizes > STEADY * sizes[k])].min(initial=1)
 
-        @cache
         def noise() -> float:
             """Return how far a new fit misses two samples that are away from the pole."""
             if len(window) < WINDOW // 2:
                 return float(error)
-            t, f = (self.samples.points[window] - centre) / gap, values[:, column]
-            kept = np.setdiff1d(np.arange(len(t)), held := len(t) - np.array([3, 6]))
-            kept = kept[np.argsort((t / (t[1] - t[0]))[kept].real)]
-            return float(
-                min(np.abs(_loewner_fit(t[kept], f[kept], 2)(t[held]) - f[held]).max(), error)
+            held = [len(window) - 3, len(window) - 6]
+            missed = (
+                self._refit(window, column, 2, *held)(self.samples.points[window[held]]) - f[held]
             )
+            return float(min(np.abs(missed).max(), error))
 
         def returns(stride: int) -> bool:
-            moves = []
-            for refit, unit in self._refits(centre, column, stride):
-                offsets = np.append(refit.poles() - (pole - centre) / unit, np.inf) / spacing
-                move = offsets[np.abs(offsets).argmin()]
-                if not abs(move) <= allowed:
+            places = []
+            for left_out in (0, 1):
+                poles = np.append(self._refit(window, column, stride, left_out).poles(), np.inf)
+                places.append(poles[np.abs(poles - pole).argmin()])
+                if not abs(places[-1] - pole) <= allowed * unit:
                     return False
-                moves.append(complex(move.real, abs(move.imag)))
             # The fit's own error may displace its pole, but only noise sets the new fits apart.
-            apart = abs(moves[0] - moves[1])
-            return apart <= STEADY or apart <= 2 * steadiness(noise(), size)
+            apart = min(abs(places[0] - places[1]), abs(places[0] - places[1].conjugate())) / unit
+            return bool(apart <= STEADY or apart <= 2 * steadiness(noise(), sizes[k]))
 
         if allowed < ROUGHLY:
             return returns(2)
         # Interpolation amplifies noise, so noisy samples are also tried with a cubic over a cubic.
-        return noise() < ROUGHLY * size and (returns(2) or returns(WINDOW // 3))
+        return noise() < ROUGHLY * sizes[k] and (returns(2) or returns(WINDOW // 3))
 
     def _peaks(self) -> Iterator[tuple[complex, int, complex, float]]:
         """Yield the place, function, value and height of the highest suspect peak in each gap.
 
         A peak needs a pole near it, or a gap that is wider than between Chebyshev points.
         """
-        z, near = self.samples.points, (np.abs(self._positions - 0.5) < PEAK) & ~self.on_axis
-        t, (left, right) = self._positions[near], self._beside[:, near]
-        offsets = (t.real + np.outer([-1, 0, 1], t.imag)).clip(ROUGHLY**2, 1 - ROUGHLY**2)
-        places = np.ravel(left + (right - left) * offsets)
+        z, near = self.samples.points, (np.abs(self.positions - 0.5) < PEAK) & ~self.on_axis
+        t, (left, right), places = self.positions[near], self.beside[:, near], z[:0]
+        if len(t):
+            offsets = (t.real + np.outer([-1, 0, 1], t.imag)).clip(ROUGHLY**2, 1 - ROUGHLY**2)
+            places = np.ravel(left + (right - left) * offsets)
         if z.dtype.kind == "f":
-            places = np.append(places, Interval(z[0], z[-1]).grid(2 * sum(self.form.degree) + 4))
+            grid = Interval(z[0], z[-1]).grid(2 * sum(self.form.degree) + 4)
+            gaps = z[1:-1].searchsorted(grid)
+            # A swing, unlike a kink, goes on into the next gaps.
+            further = np.ravel(left + (right - left) * [[-0.5], [1.5]]).clip(z[0], z[-1]) if len(t) else []
+            places = np.concatenate([places, further, grid[1:-1][gaps[:-2] == gaps[2:]]])
         if len(z) < 3 or not len(places):
             return
         cubic, tail, smooth, kinked, rows = local_cubic(self.samples, places)
@@ -209,48 +148,29 @@ class Neighbourhood:
         # does. From more than half a gap away, it must also bend r the way that the tail does.
         distance, to_sample = np.abs(t - t.real.clip(0, 1)), np.minimum(np.abs(t), np.abs(t - 1))
         close = np.abs(places[:, None] - self.poles[near]) < 2 * np.abs(right - left)
-        close &= 2 * PEAK * distance > to_sample
-        bent = ((values - cubic) * tail.conj()).real > 0
-        at_kink = (close & (distance < 0.5)).any(axis=1)[:, None] | close.any(axis=1)[
-            :, None
-        ] & bent
-        allowed += PEAK * kinked * at_kink
-        excess = np.nan_to_num(heights / allowed, nan=np.inf)
-        # A gap with a pole in it is judged by that pole.
-        judged = set(self._beside[0, self.on_axis].tolist())
+        close, bent = (
+            close & (2 * PEAK * distance > to_sample),
+            ((values - cubic) * tail.conj()).real > 0,
+        )
+        at_kink = (close[:, None] & ((distance < 0.5) | bent[..., None])).any(axis=2)
+        excess = np.nan_to_num(heights / (allowed + PEAK * kinked * at_kink), nan=np.inf)
+        judged = set(self.beside[0, self.on_axis].tolist())  # by the pole in that gap
         for k in np.argsort(-excess.max(axis=1))[: np.count_nonzero(excess.max(axis=1) > 1)]:
             if z[rows[0, k]] not in judged:
                 judged.add(z[rows[0, k]])
                 yield places[k], (j := int(excess[k].argmax())), values[k, j], heights[k, j]
 
-    def _refits(
-        self, centre: complex, column: int, stride: int = 2
-    ) -> Iterator[tuple[Barycentric, complex]]:
-        """Yield the two new fits to one function, in the variable (x - centre) / gap, and the gap."""
-        window = self.samples[around(self.samples.points, np.array([centre]), WINDOW)[:, 0]]
-        gap, values = window.points[1] - window.points[0], window.values.reshape(len(window), -1)
-        t = (window.points - centre) / gap
-        order = np.argsort(t.real)
-        for left_out in (0, 1):
-            kept = order[order != left_out]
-            yield _loewner_fit(t[kept], values[kept, column], stride), gap
+    def _window(self, place: complex) -> Array:
+        return around(self.samples.points, np.array([place]), WINDOW)[:, 0]
 
+    def _values(self, window: Array, column: int) -> Array:
+        return self.samples.values[window].reshape(len(window), -1)[:, column]
 
-def _loewner_fit(t: Array, f: Array, stride: int) -> Barycentric:
-    """Return the fit whose support is every so many points. With every other, it interpolates."""
-    size = np.abs(f)
-    # A sample at a pole has no more say than the others.
-    size = np.maximum(size, np.sort(size)[len(f) // 2]) + EPS**2 * size.max() + TINY
-    support = np.arange(len(t)) % stride == (len(t) - 1) % stride
-    cauchy = 1 / (t[~support, None] - t[support])
-    loewner = (f[~support, None] - f[support]) * cauchy
-    divisor = size[~support] * np.abs(cauchy).sum(axis=1)
-    for _ in range(stride // 2):
-        rows = loewner / divisor[:, None]
-        norms = np.abs(rows).max(axis=0, initial=0) + EPS**2
-        weights = null_vector(triangular_factor(rows / norms))[0] / norms
-        divisor = (
-            np.abs(cauchy @ weights) + EPS * np.abs(weights).max()
-        )  # which turns the linearised error into the true one
-    used = weights != 0
-    return Barycentric(t[support][used], f[support][used], weights[used])
+    def _refit(self, window: Array, column: int, stride: int, *left_out: int) -> Barycentric:
+        """Return a new fit to one function, on the window less these entries."""
+        known, key = _refits.setdefault(self.samples, {}), (*window[:2], column, stride, *left_out)
+        if key not in known:
+            z, kept = self.samples.points, np.delete(window, left_out)
+            kept = kept[np.argsort((z[kept] / (z[window[1]] - z[window[0]])).real)]
+            known[key] = loewner_fit(z[kept], self._values(kept, column), stride)
+        return known[key]

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import cho_solve, qr
 
-from .._base.types import EPS, ROUNDING, TINY, Array, Degree
+from .._base.linalg import triangular_factor
+from .._base.types import EPS, ROUNDING, TINY, Array
 from .._forms.coefficients import to_unit
 from .._forms.lagrange import lagrange_basis, leja_nodes
-from .._input.constraints import Constraints
 from .._lp.moments import products
+from .._problem import Problem
 from .._samples import Samples
 
 # The share of its level that a certificate gives up, to pay for making its weights exact.
@@ -25,13 +26,10 @@ class DualWeights:
     negative for all values in those intervals, no such fit exists (Farkas's lemma). The check
     states the intervals and its basis anew, and first corrects the weights, so that it rests on
     neither the LP nor its solver. `index` counts the samples first, and then the constraints'
-    points. q lies between 1 and `denominator_bound`.
+    points.
     """
 
-    samples: Samples
-    constraints: Constraints
-    degree: Degree
-    denominator_bound: float | None
+    problem: Problem
     level: float
     points: Array
     index: Array
@@ -41,21 +39,24 @@ class DualWeights:
 
     @cached_property
     def bound(self) -> float:
-        level = self.level * (1 - MARGIN) - ROUNDING * self.samples.scale
+        level = self.level * (1 - MARGIN) - ROUNDING * self.problem.samples.scale
         ends = self._intervals(level)
         u, v = self._corrected(ends)
         # The largest value of each term, as a multiple of q.
         terms = (u * _reached(u, ends) + v) * np.exp(-self.log_q0)
         positive, negative = terms[terms > 0].sum(), -terms[terms < 0].sum()
-        proved = not positive or positive * (self.denominator_bound or np.inf) < negative
+        proved = not positive or positive * (self.problem.bound or np.inf) < negative
         return max(level, 0.0) if proved and negative > 0 and np.isfinite(terms).all() else 0.0
 
     def _intervals(self, level: float) -> Array:
         """Return the least and the greatest value that r may take at each point."""
-        ends, count = np.array(self.constraints.limits(self.points)), len(self.samples)
-        values = np.append(self.samples.values, self.constraints.values)
+        ends, count = (
+            np.array(self.problem.constraints.limits(self.points)),
+            len(self.problem.samples),
+        )
+        values = np.append(self.problem.samples.values, self.problem.constraints.values)
         known = self.index < len(values)
-        room = np.append(level / self.samples.all_weights, np.zeros(len(values) - count))
+        room = np.append(level / self.problem.samples.all_weights, np.zeros(len(values) - count))
         room, values = room[self.index[known]], values[self.index[known]]
         ends[0, known] = np.maximum(ends[0, known], values - room)
         ends[1, known] = np.minimum(ends[1, known], values + room)
@@ -68,22 +69,26 @@ class DualWeights:
         width = np.where(usual, width, width[usual].min(initial=self.level))
         # Each weight may change in proportion to the room that it has.
         du, dv = np.sqrt(np.abs(u) / width), np.sqrt(np.abs(u * end + v))
-        p, q = self._basis(self.degree[0], du), self._basis(self.degree[1], du * width + dv)
+        p, q = (
+            self._basis(self.problem.degree[0], du),
+            self._basis(self.problem.degree[1], du * width + dv),
+        )
         matrix = np.block([[du[:, None] * p, -(du * end)[:, None] * q], [0 * p, dv[:, None] * q]])
-        norms, rows = np.abs(matrix).max(axis=0) + TINY, matrix.any(axis=1)
+        norms = np.abs(matrix).max(axis=0) + TINY
         if not np.isfinite(norms).all():
             return 0 * u, 0 * v
-        columns, factor, order = qr(matrix[rows] / norms, mode="economic", pivoting=True)
-        rank = np.count_nonzero(np.abs(factor.diagonal()) > ROUNDING)
-        for _ in range(2):
-            left, change = np.append(u @ p, v @ q) / norms, np.zeros((2, len(u)))
-            change.flat[rows] = columns[:, :rank] @ solve_triangular(
-                factor[:rank, :rank], -left[order[:rank]], trans="T"
+        factor, order = qr(np.triu(triangular_factor(matrix / norms)), mode="r", pivoting=True)
+        order = order[: np.count_nonzero(np.abs(factor.diagonal()) > ROUNDING)]
+        factor, matrix = factor[: len(order), : len(order)] * norms[order], matrix[:, order]
+        for _ in range(4):
+            left = np.append(u @ p, v @ q)[order]
+            change = np.reshape(
+                matrix @ cho_solve((factor, False), -left, check_finite=False), (2, -1)
             )
             u, v = u + du * change[0], v + dv * change[1] - end * du * change[0]
         for weights, basis in ((u, p), (v, q)):
             size = (np.abs(weights) @ np.abs(basis)).max() + EPS * np.abs(self.u * end).max()
-            if np.abs(weights @ basis).max() > 4 * ROUNDING * size:
+            if not np.abs(weights @ basis).max() <= 4 * ROUNDING * size:
                 return 0 * u, 0 * v
         return u, v
 

@@ -1,14 +1,18 @@
 """Proofs that a denominator has no zero in a domain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from .._base.extrema import subdivide
 from .._base.types import EPS, Array
 from .._domains import Domain
 from .._forms import Form
+from .._forms.coefficients import from_unit
+from .._problem import Problem
 
 # Coefficients that one proof may compute, over all its boxes: about half a second.
 MAX_ENTRIES = 30_000_000
@@ -16,21 +20,13 @@ MAX_ENTRIES = 30_000_000
 MAX_DEPTH = 40
 
 
-def positivity_grid(domain: Domain, degree: int) -> Array:
-    """Return the Chebyshev grid on which q is bounded, of at most 50,000 points, if there is one."""
-    variables = len(domain.ends)
-    wanted = max(16 * degree, 512) if variables == 1 else max(5 * degree, 40)
-    count = max(min(wanted + 1, int(50_000 ** (1 / variables))), 2)
-    return domain.grid(count) if np.isfinite(domain.ends).all() else np.empty(0)
-
-
-def has_no_pole(form: Form, domain: Domain, variables: int) -> bool:
+def has_no_pole(form: Form, domain: Domain) -> bool:
     """Prove that the function that `form` evaluates has no pole in the domain.
 
     In one variable, no computed pole may lie there. And q must keep its sign by more than its own
     rounding, both where it is least, which is nearest to each pole, and across the domain.
     """
-    if variables > 1:
+    if len(domain.ranges or ()) > 1:
         q = form.coefficients(domain.ranges)[1]
         least = form.denominator(domain.grid(2)).min()
         return bool(least > 0 and prove_positive(q, min(least, 1e-8 * np.abs(q).sum())).positive)
@@ -41,6 +37,47 @@ def has_no_pole(form: Form, domain: Domain, variables: int) -> bool:
     across = domain.grid(4 * max(form.degree) + 4) if finite else poles.real[:0]
     signs = form.denominator_sign(np.concatenate([domain.nearest(poles), across]))
     return bool(signs.all() and (signs.dtype.kind == "c" or (signs == signs[:1]).all()))
+
+
+def violated_points(form: Any, problem: Problem, checked: Array, unit: float) -> Array | None:
+    """Return where q must rise or r passes a constant bound, beyond the points that are `checked`.
+
+    None says that there is no such place. r may pass a bound by a small share of its `unit`.
+    """
+    if not problem.barred:
+        return None
+    limits, slack = (
+        problem.constraints.constant_limits(),
+        unit * (1e-6 if checked.ndim == 1 else 1e-3),
+    )
+    if problem.is_adaptive:
+        if not all(has_no_pole(form, part) for part in problem.barred):
+            poles = np.tile(form.poles(), (len(problem.barred), 1))
+            feet = np.array([part.nearest(poles[0]) for part in problem.barred])
+            return subdivide(
+                np.unique(feet[np.abs(feet - poles) == np.abs(feet - poles).min(initial=np.inf)]), 2
+            )
+        found = checked[:0]
+        for limit, side in limits:
+            zeros = replace(
+                form, values=form.values - limit - side * slack, degree_bound=None
+            ).zeros()
+            x = subdivide(
+                np.unique(np.append(zeros[problem.domain.holds(zeros)].real, problem.domain.ends)),
+                2,
+            )
+            found = np.append(found, x[side * (form(x) - limit) > 2 * slack])
+        return found if len(found) else None
+    # A q below a tenth of its least checked value is too near a pole.
+    proof, (p, q) = (
+        prove_positive(form.q, form.denominator(checked).min() / 10),
+        np.moveaxis(form.stacked, -1, 0),
+    )
+    rooms = (
+        ((limit + side * slack) * q - p) * side / slack for limit, side in limits if proof.positive
+    )
+    found = np.vstack([proof.low_points, *(prove_positive(room, 0.1).low_points for room in rooms)])
+    return from_unit(found, form.box) if len(found) or not proof.positive else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ import numpy as np
 
 from .._base.linalg import null_vector, triangular_factor
 from .._base.types import NOISE, Array
+from .._domains import positivity_grid
 from .._domains.box import Box
 from .._forms import Form
 from .._forms.coefficients import to_unit
 from .._lp.moments import products
 from .._samples import Samples
 from .confirmation import PEAK, ROUGHLY, steadiness
-from .positivity import positivity_grid
 
 # The places at which peaks are looked for, and the poles or peaks that are then put to the test.
 PLACES, TESTED = 1000, 3

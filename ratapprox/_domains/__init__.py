@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.types import EPS
+from .._base.types import EPS, Array
 from .._input.arguments import read_box, read_numbers
 from .._samples import Samples
 from .box import Box
@@ -14,7 +14,7 @@ from .protocol import Domain, Path
 from .segment import Segment
 from .unstated import Unstated
 
-__all__ = ["Domain", "Interval", "Path", "domain_of", "read_domain", "read_path"]
+__all__ = ["Domain", "Interval", "Path", "domain_of", "positivity_grid", "read_domain", "read_path"]
 
 
 def domain_of(ends: Any) -> Domain:
@@ -63,3 +63,11 @@ def read_domain(given: Any, samples: Samples) -> Domain:
             )
     pairs = zip(box, own, strict=True)
     return domain_of(tuple((min(a, low), max(b, high)) for (a, b), (low, high) in pairs))
+
+
+def positivity_grid(domain: Domain, degree: int) -> Array:
+    """Return the Chebyshev grid on which q is bounded, of at most 50,000 points, if there is one."""
+    variables = len(domain.ends)
+    wanted = max(16 * degree, 512) if variables == 1 else max(5 * degree, 40)
+    count = max(min(wanted + 1, int(50_000 ** (1 / variables))), 2)
+    return domain.grid(count) if np.isfinite(domain.ends).all() else np.empty(0)

@@ -10,9 +10,11 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.extrema import distinct_maxima
 from .._base.types import EPS, NOISE, ROUNDING, Array, Degree, Range
+from .._input.arguments import read_choice
 from .._input.callables import call, takes_arrays
 from .._samples import Samples
 from .._status import Status
+from . import read_path
 from .protocol import Path
 from .zeros import find_zeros, flat_zero
 
@@ -141,7 +143,17 @@ class Continuum:
             samples = replace(samples, points=points)
         return samples
 
-    def parities(self) -> list[str]:
+    def parity(self, stated: str | None) -> str | None:
+        """Return the parity that the best fit has: the stated one, or on a symmetric span f's own."""
+        found, (a, b) = self._parities(), self.domain.span
+        if stated is not None and a < 0 < b and stated not in found:
+            raise InputError(
+                f"parity={stated!r}, but f is not {stated}, or the weight is not even. "
+                "Leave parity out, or use a domain on one side of zero."
+            )
+        return stated or (found[0] if a == -b and found and not len(self.jumps) else None)
+
+    def _parities(self) -> list[str]:
         """Return the parities that f has, to rounding, where the domain covers both x and -x."""
         x = self.grid[np.abs(self.grid) <= min(-self.grid[0], self.grid[-1])]
         if not len(x) or not np.allclose(self._weights(x), self._weights(-x), ROUNDING, 0):
@@ -197,12 +209,17 @@ class Continuum:
 
         A value that is not finite is passed over: the scan may hit a removable singularity.
         """
-        values = self._unchecked(x).reshape(len(x), -1)
-        rough = np.abs(np.diff(values, 4, axis=0))
-        rough = (rough if rough.shape[1] == 1 else rough.max(axis=1)).reshape(-1, STRETCH)
-        worst = rough.argmax(axis=1)
-        heights = rough[np.arange(len(rough)), worst]
-        usual = np.abs(np.nan_to_num(values[::STRETCH], posinf=0, neginf=0)).max()
+        places, sizes, usual = [], [], 0.0
+        for start in range(0, len(x) - 4, SCALAR_SCAN):  # in parts that stay in the cache
+            values = self._unchecked(x[start : start + SCALAR_SCAN + 4])
+            values = values if values.ndim == 1 else values.reshape(len(values), -1).sum(axis=1)
+            rough = np.abs(np.correlate(values, [1, -4, 6, -4, 1])).reshape(-1, STRETCH)
+            places.append(rough.argmax(axis=1))
+            sizes.append(rough[np.arange(len(rough)), places[-1]])
+            usual = np.abs(values[::STRETCH]).max(
+                initial=usual, where=np.isfinite(values[::STRETCH])
+            )
+        worst, heights = np.concatenate(places), np.concatenate(sizes)
         # What varies alike in neighbouring stretches is wide enough for the first grid.
         beside = np.fmin(np.roll(heights, 2), np.roll(heights, -2))
         (found,) = np.nonzero((heights > NOISE * usual + 4 * beside) & np.isfinite(heights))
@@ -295,3 +312,15 @@ class Continuum:
         return InputError(
             f"f is {cause} {where}. Narrow the domain, define f there, or pass samples to aaa."
         )
+
+
+def read_continuum(f: Any, ends: Any, weight: Any) -> Continuum:
+    """Check the arguments of a best fit on a whole interval."""
+    if not callable(f):
+        raise InputError("minimax needs a callable f with an interval, or f with its points.")
+    if not callable(weight):
+        read_choice("weight", weight, (None, "relative"))
+    path = read_path(ends, "domain")
+    if path.ranges is None:
+        raise InputError(f"domain must be real for minimax, not {ends!r}. Use aaa on a segment.")
+    return Continuum(f, path, weight)

@@ -90,6 +90,18 @@ class Barycentric(Frozen):
     def scaled(self, factor: float) -> "Barycentric":
         return replace(self, values=factor * self.values)
 
+    def without(self, poles: Array) -> "Barycentric":
+        """Divide the denominator by these poles' factors, and drop a support point for each."""
+        keep = np.ones(len(self.support), bool)
+        for pole in poles:
+            keep[np.where(keep, np.abs(self.support - pole), np.inf).argmin()] = False
+        support = self.support[keep]
+        rise_sign, rise = log_product(support, self.support[~keep])
+        fall_sign, fall = log_product(support, poles)
+        factor = rise_sign / fall_sign * np.exp(rise - fall - (rise - fall).max())
+        weights = self.weights[keep] * (factor if np.iscomplexobj(self.weights) else factor.real)
+        return Barycentric(support, self.values[keep], weights)
+
     def cardinal_basis(self, x: Array) -> Array:
         """Return the functions (w_j / (x - z_j)) / sum(w / (x - z)), which interpolate."""
         basis = Barycentric(self.support, np.eye(len(self.support)), self.weights)(x)

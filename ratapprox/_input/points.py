@@ -15,8 +15,13 @@ from .arguments import read_numbers
 MAX_SAMPLES = 10_000_000
 
 
-def is_domain(points: Any) -> bool:
-    """Say whether `points` is a pair of numbers, or pairs. With a callable, those are a domain."""
+def is_domain(points: Any, *, arrays: bool = False) -> bool:
+    """Say whether `points` is a pair of numbers, or pairs. With a callable, those are a domain.
+
+    The pair may be an array only with `arrays`, as that is also the way to give two samples.
+    """
+    if arrays and not isinstance(points, tuple) and np.shape(points) in ((2,), (1, 2)):
+        return True
 
     def is_pair(ends: Any) -> bool:
         pair = isinstance(ends, tuple | list) and len(ends) == 2

@@ -208,3 +208,8 @@ class Solution:
     x: Array | None = None
     dual_bound: float = -np.inf
     y: Array | None = None
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether delta is above zero, as far as the solver got."""
+        return self.x is not None and self.x[-1] > 0 and not -np.inf < self.dual_bound <= 0

@@ -11,7 +11,6 @@ from .program import Outcome, Program, Solution
 
 logger = logging.getLogger(__name__)
 
-SOLVERS = ("auto", "interior", "highs", "cvxpy")
 # Up to this many matrix entries HiGHS is the fastest.
 SMALL = 4000
 # Up to this many variables, dense products cost less than the structure's bookkeeping.

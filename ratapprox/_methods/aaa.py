@@ -108,7 +108,7 @@ def aaa(
 
         def start(samples: Samples, where: Any, rule: str) -> Run:
             top = aaa_degree_limit(samples, deg, textbook, lawson > 0)
-            return Run(samples, where, history, top, deg, rtol, rule, lawson)
+            return Run(samples, where, history, top, deg, rtol * samples.usual_scale, rule, lawson)
 
         if callable(f) and is_domain(z) and np.size(z) == 2:
             if domain is not None:

@@ -1,14 +1,20 @@
 """Bisection on the level of the error."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+from .._base.progress import searching
 from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
+from .._certify.claims import GAP
 from .._input.constraints import Constraint
+from .._problem import read_problem
 from .._result import Approximation
-from .feasibility.descent import bisect
-from .uniform import fit_samples
+from .bracket import Bracket
+from .descent import MAX_STEPS, Descent
+from .feasibility import Feasibility, FeasibilityLP
+from .uniform import UniformFit
 
 
 @one_thread
@@ -60,5 +66,20 @@ def bisection(
     >>> r.error < 0.01, r.error <= 1.001 * r.lower_bound, r.pole_free
     (True, True, True)
     """
-    options = weight, denominator_bound, domain, constraints, solver
-    return fit_samples("bisection", bisect, f, points, deg, *options)
+    problem = read_problem(f, points, deg, weight, denominator_bound, domain, constraints, solver)
+    with searching("bisection") as history:
+        bracket = UniformFit(problem, bisect, history).best(problem.degree)
+        return bracket.conclude("bisection", history, weight=weight, test=bool(problem.barred))
+
+
+def bisect(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
+    """Halve the bracket until it is closed."""
+    now = Descent(bracket)
+    for _ in range(MAX_STEPS):
+        level = sum(now.ends) / 2
+        now, step = now.after(lp, "bisection", level)
+        if step == Feasibility():
+            now = replace(now, lower=level)  # undecided, and a higher level is easier
+        if now.is_over(GAP / 2):
+            break
+    return now.proved()

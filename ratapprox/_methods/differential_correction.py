@@ -1,14 +1,21 @@
 """The differential correction algorithm."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+from .._base.progress import searching
 from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
+from .._certify.claims import GAP
 from .._input.constraints import Constraint
+from .._problem import read_problem
 from .._result import Approximation
-from .feasibility.descent import correct
-from .uniform import fit_samples
+from .bracket import Bracket
+from .descent import MAX_STEPS, Descent
+from .feasibility import Feasibility, FeasibilityLP
+from .uniform import UniformFit
 
 
 @one_thread
@@ -62,5 +69,31 @@ def differential_correction(
     >>> print(f"{r.lower_bound:.4e} <= best <= {r.error:.4e}")
     5.2203e-07 <= best <= 5.2203e-07
     """
-    options = weight, denominator_bound, domain, constraints, solver
-    return fit_samples("differential correction", correct, f, points, deg, *options)
+    problem = read_problem(f, points, deg, weight, denominator_bound, domain, constraints, solver)
+    with searching("differential correction") as history:
+        bracket = UniformFit(problem, correct, history).best(problem.degree)
+        return bracket.conclude(
+            "differential correction", history, weight=weight, test=bool(problem.barred)
+        )
+
+
+def correct(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
+    """Ask for a level just under the latest error, until that is proved out of reach.
+
+    Far from the optimum a step gains only a few percent, so the level anticipates the last gain.
+    Where alternation marks the optimum, the last steps converge quadratically, and aim at 1e-7.
+    """
+    now, gain, gap = Descent(bracket), 0.0, 1e-7 if lp.problem.is_free else GAP / 2
+    for _ in range(MAX_STEPS):
+        lower, upper = now.ends
+        now, step = now.after(
+            lp, "correction", max(upper * (1 - gap / 2) - gain, (lower + upper) / 2)
+        )
+        if step == Feasibility() and not gain:
+            if gap == GAP / 2 and now.estimate >= now.bracket.fit.error:
+                break
+            now, gap = replace(now, estimate=math.inf), GAP / 2  # undecided, so ask for less
+        if now.is_over(gap):
+            break
+        gain = 0.0 if step.certificate else max(upper - now.ends[1], 0)
+    return now.proved()

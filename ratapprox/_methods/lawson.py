@@ -59,7 +59,7 @@ def lawson_iterates(form: Barycentric, samples: Samples) -> Iterator[tuple[Baryc
     and complex rational minimax approximation" (2020).
     """
     size, scale = len(form.support), float(np.abs(samples.values).max()) or 1.0
-    basis = samples.weighted(form.cardinal_basis(samples.points))
+    basis = samples.weighted(cardinal := form.cardinal_basis(samples.points))
     columns = samples.values.reshape(len(samples), -1, 1).swapaxes(0, 1) / scale
 
     def solve(emphasis: Array) -> tuple[Barycentric, Array] | None:
@@ -75,8 +75,9 @@ def lawson_iterates(form: Barycentric, samples: Samples) -> Iterator[tuple[Baryc
             return None
         p = back_substitute(own, np.column_stack([r[:size, size:] @ q for r in factors]))
         values, weights = (p / q[:, None] * scale).reshape(form.values.shape), form.weights * q
+        residual = (columns[..., 0].T - cardinal @ p / (cardinal @ q)[:, None]) * scale
         trial = Barycentric(form.support, values, weights / np.abs(weights).max())
-        return trial, samples.residual(trial)
+        return trial, np.nan_to_num(samples.weighted(residual), nan=np.inf)
 
     # The full power overshoots near a singularity.
     return _lawson(solve, len(samples), 0.5)

@@ -1,13 +1,10 @@
 """The best fit to noisy data."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError
 from .._base.progress import searching
 from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
@@ -15,8 +12,9 @@ from .._certify.candidate import Candidate
 from .._domains import Domain, read_domain
 from .._forms.kernels import power_of_two
 from .._input.arguments import read_choice, read_degree
-from .._input.limits import MAX_DEGREE, MAX_SQUARES_ENTRIES, check_size, is_within_limits
+from .._input.limits import MAX_DEGREE
 from .._input.samples import read_samples
+from .._input.unknowns import Unknowns
 from .._result import Approximation, conclude
 from .._samples import Samples
 from .._status import Status
@@ -29,8 +27,6 @@ from .squares.variable_projection import Family
 
 # The search compares fits on about this many samples, and only the best goes on to all of them.
 SEARCH_POINTS = 1500
-# Cross-validation ends at this many coefficients.
-MAX_COEFFICIENTS = 300
 
 
 @one_thread
@@ -107,20 +103,16 @@ def least_squares(
     where = read_domain(domain, samples)
     rule = real_poles if where.ends and not stable else "allow"
     data, unit = _normalised(samples)
-    equations = _equations(data, stable)
-    degree = _determined(read_degree(0 if deg is None else deg, MAX_DEGREE), data, equations)
-    if deg is None and data.values.size * 11 > MAX_SQUARES_ENTRIES:
-        raise InputError(
-            f"{data.values.size:,} values are above the limit of {MAX_SQUARES_ENTRIES // 11:,} for "
-            "choosing the degree. Pass a low deg, or use fewer points."
-        )
+    unknowns, scores = Unknowns(data, stable), dict[int, float]()
+    degrees = unknowns.degrees_to_try() if deg is None else []
+    degree = unknowns.determined(read_degree(1 if deg is None else deg, MAX_DEGREE))
     with searching("least squares") as history:
-        part = thinned(data, max(SEARCH_POINTS, 10 * _unknowns(degree, data)))
-        ladder, scores = Ladder(_family(part, where, stable), where, rule, history.unrecorded()), {}
-        if deg is None:
-            degrees = list(_degrees(data, equations))
-            n, scores = cross_validate(ladder, degrees) if len(degrees) > 1 else (1, {})
-            degree = _determined((n, n), data, equations)
+        part = thinned(data, max(SEARCH_POINTS, 10 * unknowns.count(degree)))
+        ladder = Ladder(_family(part, where, stable), where, rule, history.unrecorded())
+        if len(degrees) > 1:
+            n, scores = cross_validate(ladder, degrees)
+            degree, size = (n, n), unit * (samples.all_weights.max() or 1.0)
+            scores = {k: float(size * score) for k, score in scores.items()}
         rung = ladder.finished(degree, data)
         form: Any = rung.fit.form.scaled(unit)
         if samples.values.shape[1:] != data.values.shape[1:]:
@@ -128,18 +120,15 @@ def least_squares(
         fit, stop = Candidate(form, samples, where), Status.LEAST_SQUARES
         if rung.gain > LARGE[0] and not rung.projection.is_exact:
             stop = Status.STILL_DESCENDING
-        elif deg is not None and real_poles == "auto" and ladder.passes_over(degree):
+        elif deg is not None and rule == "auto" and ladder.passes_over(degree):
             stop = Status.PASSED_OVER
-        elif deg is None and _entries((degree[0] + 1,) * 2, data) > MAX_SQUARES_ENTRIES:
+        elif deg is None and not unknowns.fits_in_memory(degree[1] + 1):
             stop = Status.DEGREE_LIMIT
-        size = unit * (samples.all_weights.max() or 1.0)
         for score in scores.values():
-            history.record("cross-validation", size * score)
+            history.record("cross-validation", score)
         history.record("least squares", fit.error)
-        scaled = tuple((n, float(size * score)) for n, score in scores.items())
-        return conclude(
-            fit, "least squares", stop, history, test=rule != "allow", weight=weight, _scores=scaled
-        )
+        facts: Any = {"test": rule != "allow", "weight": weight, "_scores": tuple(scores.items())}
+        return conclude(fit, "least squares", stop, history, **facts)
 
 
 def _normalised(samples: Samples) -> tuple[Samples, float]:
@@ -159,56 +148,3 @@ def _family(samples: Samples, domain: Domain, stable: bool) -> Family:
     if samples.variables > 1:
         return ChebyshevFamily(samples, (0, 0), box)
     return PoleFamily.of(samples, box[0] if box else None, stable)
-
-
-def _equations(samples: Samples, stable: bool) -> int:
-    """Return how many unknowns each function's samples determine.
-
-    A stable fit has real coefficients, so a sample also gives the value at its conjugate.
-    """
-    x = samples.points
-    if not stable:
-        return len(samples.groups if x.ndim == 1 else np.unique(x, axis=0))
-    on_circle = np.allclose(np.abs(x), 1) and np.abs(x.real).max() > 1e-6
-    if samples.box is not None or on_circle or (x.real < -1e-6 * np.abs(x)).any():
-        found = (
-            "real" if samples.box else "on the unit circle" if on_circle else "to the left of them"
-        )
-        raise InputError(f"stable=True needs points such as 1j * omega, and these are {found}.")
-    return len(np.union1d(x, x.conj()))
-
-
-def _unknowns(degree: Degree, samples: Samples) -> int:
-    """Return the unknowns that each function's samples must determine."""
-    m, n = (math.comb(k + samples.variables, k) for k in degree)
-    return max(m + -(-(n - 1) // samples.values[0].size), n)
-
-
-def _entries(degree: Degree, samples: Samples) -> int:
-    return samples.values.size * math.comb(max(degree) + samples.variables, samples.variables)
-
-
-def _determined(degree: Degree, samples: Samples, equations: int) -> Degree:
-    """Refuse a type that is too large, and lower one that the samples cannot determine."""
-    m, n = degree
-    check_size(degree, samples.variables)
-    while _unknowns((m, n), samples) > equations:
-        m, n = (m - 1, n) if m > n else (m, n - 1)
-    if (entries := _entries((m, n), samples)) > MAX_SQUARES_ENTRIES:
-        raise InputError(
-            f"deg={degree} on {samples.values.size:,} values needs {entries:,} matrix entries, "
-            f"and the limit is {MAX_SQUARES_ENTRIES:,}. Lower deg, or use fewer points."
-        )
-    return m, n
-
-
-def _degrees(samples: Samples, equations: int) -> Iterator[int]:
-    """Yield the degrees within the limits that four fifths of the samples determine, and more."""
-    n = 0
-    while not n or (
-        _unknowns((n, n), samples) <= min(0.7 * equations, MAX_COEFFICIENTS)
-        and _entries((n, n), samples) <= MAX_SQUARES_ENTRIES
-        and is_within_limits((n, n), samples.variables)
-    ):
-        yield n
-        n += 1 + n // 8

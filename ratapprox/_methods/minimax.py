@@ -1,5 +1,6 @@
 """The best uniform fit, on a whole interval or on samples, by the fastest route."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
@@ -10,24 +11,19 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.progress import History, searching
 from .._base.threads import one_thread
-from .._base.types import NOISE, Degree, Function, Points
-from .._certify.claims import WHOLE_GAP
-from .._domains import read_path
-from .._domains.continuum import Continuum
+from .._base.types import NOISE, Degree, Function, Points, lower
+from .._domains.continuum import read_continuum
 from .._input.arguments import read_choice, read_degree, read_real
 from .._input.constraints import Constraint
-from .._input.limits import MAX_DEGREE, SEARCH_DEGREE, highest_degree
+from .._input.limits import MAX_DEGREE, SEARCH_DEGREE
 from .._input.points import is_domain
+from .._problem import read_problem
 from .._result import Approximation
 from .._status import Status
 from .bracket import Bracket
-from .feasibility.descent import correct
-from .problem import lower
-from .remez.continuation import BUDGET
+from .differential_correction import correct
 from .remez.on_interval import IntervalRemez
-from .uniform import UniformFit, conclude_best, read_problem
-
-Solve = Callable[[Degree], tuple[Bracket, Status]]
+from .uniform import UniformFit
 
 
 @one_thread
@@ -120,104 +116,50 @@ def minimax(
     """
     if deg is None and atol is None:
         raise InputError("minimax needs deg or atol: the degree to use, or the error to reach.")
-    degree = (0, 0) if deg is None else read_degree(deg, MAX_DEGREE)
     atol = None if atol is None else read_real("atol", atol)
     read_choice("parity", parity, (None, "even", "odd"))
-    whole = points is None or (callable(f) and (is_domain(points) or _is_pair(points)))
     with searching("minimax") as history:
-        if not whole:
-            problem = read_problem(
-                f, points, degree, weight, denominator_bound, domain, constraints, solver
-            )
-            if parity and (problem.constraints.stated or not problem.is_adaptive):
+        if points is None or (callable(f) and is_domain(points, arrays=True)):
+            if (
+                constraints
+                or denominator_bound not in ("auto", None)
+                or (points is None) == (domain is None)
+            ):
                 raise InputError(
-                    "parity needs one variable, and no denominator_bound or constraints."
+                    "minimax needs points, or a callable with one interval. Only samples take "
+                    "denominator_bound, constraints, or a domain beside the points."
                 )
-            top = degree if deg is not None else (highest_degree(problem.samples),) * 2
-            search = UniformFit(replace(problem, degree=top), correct, history, True, parity)
-            found = _lowest(search.best, top, atol, history)
-            return search.conclude(*found, "minimax", tolerance=atol, weight=weight)
-        if (
-            constraints
-            or denominator_bound not in ("auto", None)
-            or not (points is None or domain is None)
-        ):
-            raise InputError(
-                "domain, denominator_bound and constraints need samples, not an interval."
-            )
-        function = _read_function(f, domain if points is None else points, weight)
-        remez = IntervalRemez.of(function, parity, history)
-
-        def solve(degree: Degree) -> tuple[Bracket, Status]:
-            bracket = remez.best(degree)
-            blur = WHOLE_GAP / 2 * bracket.fit.error + NOISE * bracket.fit.samples.scale
-            return bracket, function.obstacle(blur) or Status.NOT_CERTIFIED
-
-        found = _lowest(solve, (SEARCH_DEGREE,) * 2 if deg is None else degree, atol, history)
-        return conclude_best(
-            *found,
-            "minimax",
-            history,
-            remez.reduction.parity,
-            parity,
-            tolerance=atol,
-            weight=weight,
-        )
-
-
-def _is_pair(points: Any) -> bool:
-    return not isinstance(points, tuple) and np.shape(points) in ((2,), (1, 2))
-
-
-def _read_function(f: Function, ends: Any, weight: Any) -> Continuum:
-    if ends is None or not callable(f):
-        raise InputError("minimax needs a callable f with an interval, or f with its points.")
-    if not callable(weight):
-        read_choice("weight", weight, (None, "relative"))
-    path = read_path(ends, "domain")
-    if path.ranges is None:
-        raise InputError(f"domain must be real for minimax, not {ends!r}. Use aaa on a segment.")
-    return Continuum(f, path, weight)
+            top = read_degree(SEARCH_DEGREE if deg is None else deg, MAX_DEGREE)
+            function = read_continuum(f, domain if points is None else points, weight)
+            best, test = IntervalRemez(function, parity, history).best, True
+        else:
+            options = weight, denominator_bound, domain, constraints, solver, parity
+            problem = read_problem(f, points, ... if deg is None else deg, *options)
+            top, test = problem.degree, bool(problem.barred)
+            best = UniformFit(problem, correct, history, exchange=True).best
+        bracket = best(top) if atol is None else _lowest(best, top, atol, history)
+        return bracket.conclude("minimax", history, tolerance=atol, weight=weight, test=test)
 
 
 def _lowest(
-    solve: Solve, top: Degree, atol: float | None, history: History
-) -> tuple[Bracket, Status, Degree]:
+    best: Callable[[Degree], Bracket], top: Degree, atol: float, history: History
+) -> Bracket:
     """Return the best fit of the lowest type that reaches `atol`: pass it, and then bisect."""
-
-    @cache
-    def at(k: int) -> tuple[Bracket, Status, Degree]:
-        return *solve(degree := lower(top, max(top) - k)), degree
-
-    def error(k: int) -> float:
-        return at(k)[0].fit.error
-
-    if atol is None:
-        return at(max(top))
-    tried, high = [-1], min(2, max(top))
-    while error(high) > atol:
-        low, (bracket, stop, _) = tried[-1], at(high)
-        tried.append(high)
-        best, rounding = min(tried[1:], key=error), NOISE * bracket.fit.samples.scale
-        # Two more degrees that neither gain nor prove anything show that the search is stuck.
-        stuck = len(tried) > 3 and error(best) > error(tried[-3]) / 2 and not bracket.is_closed(0.5)
-        exact = error(best) <= rounding and (stuck or error(best) <= rounding / 500)
-        if (
-            exact
-            or stuck
-            or high == max(top)
-            or history.work > BUDGET
-            or stop in (Status.JUMP, Status.UNRESOLVED)
-        ):
-            reason = Status.BELOW_ROUNDING if error(best) <= rounding else Status.DEGREE_LIMIT
-            keep = stop is not Status.NOT_CERTIFIED and reason is Status.DEGREE_LIMIT
-            return at(best)[0], stop if keep else reason, at(best)[2]
+    at = cache(lambda k: best(lower(top, max(top) - k)))
+    tried, errors = [min(2, max(top))], list[float]()
+    while (last := at(high := tried[-1])).fit.error > atol:
+        errors.append(last.fit.error)
+        closest, rounding = at(tried[np.argmin(errors)]), NOISE * last.fit.samples.scale
+        if last.stop in (Status.JUMP, Status.UNRESOLVED):
+            return last
+        # Two more types that neither gain nor prove anything show that the search is stuck.
+        stuck = min(errors) > min(errors[:-2], default=np.inf) / 2 and not last.is_closed(0.5)
+        if stuck or high == max(top) or history.is_spent or min(errors) <= rounding / 500:
+            stop = Status.DEGREE_LIMIT if last.stop is Status.NOT_CERTIFIED else last.stop
+            return replace(closest, stop=Status.BELOW_ROUNDING if min(errors) <= rounding else stop)
         # High degrees are dear, so go no further than the error's trend says is needed.
-        rate = np.log(error(low) / error(high)) / (high - low) if low > 0 else 0.0
-        needed = np.log(error(high) / atol) / rate + 1 if rate > 0 and atol else np.inf
-        high = min(high + max(int(min(needed, high // 2)), 2), max(top))
-    low = tried[-1]
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if error(middle) <= atol else (middle, high)
-    return at(high)
+        rate = np.log(errors[-2] / errors[-1]) / (high - tried[-2]) if len(errors) > 1 else 0.0
+        needed = np.log(errors[-1] / atol) / rate + 1 if rate > 0 and atol else np.inf
+        tried.append(min(high + max(int(min(needed, high // 2)), 2), max(top)))
+    types = range(tried[-2] + 1 if errors else 0, high + 1)
+    return at(types[bisect_left(types, True, key=lambda k: at(k).fit.error <= atol)])

@@ -48,7 +48,7 @@ def to_rational(model: nn.Module) -> Approximation:
     )
     name = f"conversion of {type(model).__name__}"
     box = model.to_unit.box()
-    pole_free = has_no_pole(form, domain_of(box), 1)
+    pole_free = has_no_pole(form, domain_of(box))
     return Approximation(form, name, box, Status.CONVERTED, pole_free=pole_free)
 
 

@@ -12,7 +12,8 @@ from ratapprox._lp.highs import solve_highs
 from ratapprox._lp.interior import solve_orthonormal, solve_structured
 from ratapprox._lp.moments import MomentBasis, chebyshev_basis, exponents
 from ratapprox._lp.program import Outcome, Program
-from ratapprox._lp.solve import SOLVERS, solve
+from ratapprox._lp.solve import solve
+from ratapprox._problem import SOLVERS
 
 
 def random_program(seed):

@@ -17,7 +17,7 @@ from ratapprox import (
     differential_correction,
 )
 from ratapprox._lp.program import Outcome, Solution
-from ratapprox._methods.feasibility import program
+from ratapprox._methods import feasibility
 
 AXIS, DENSE = np.linspace(-1, 1, 21), np.linspace(-1, 1, 401)
 METHODS = pytest.mark.parametrize("fit", [bisection, differential_correction])
@@ -133,7 +133,7 @@ def test_constraints_that_cannot_be_met_say_so(constraints):
 
 
 def test_a_solvers_failure_is_not_read_as_infeasibility(monkeypatch):
-    monkeypatch.setattr(program, "solve", lambda *_: Solution(Outcome.FAILED))
+    monkeypatch.setattr(feasibility, "solve", lambda *_: Solution(Outcome.FAILED))
     with pytest.warns(ConvergenceWarning):
         r = bisection(front, (AXIS, AXIS), deg=4)
     assert (r.lower_bound, r.converged) == (0, False)

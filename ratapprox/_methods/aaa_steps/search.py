@@ -1,6 +1,6 @@
 """One run of AAA: when to stop the iteration, and which fit to propose."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -10,15 +10,15 @@ import numpy as np
 from ..._base.progress import History
 from ..._base.types import NOISE, Array
 from ..._certify.candidate import Candidate
-from ..._certify.confirmation import local_cubic, with_local_cubics
 from ..._domains import Domain
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
+from ..._forms.interpolants import blended_cubics, local_cubic, with_local_cubics
 from ..._samples import Samples
 from ..._status import Status
 from ..lawson import lawson_iterates
 from ..squares.pole_family import smoothed
-from .clean_up import blended_cubics, cleaned, doublets, outside_wide_gaps
+from .clean_up import cleaned, doublets, outside_wide_gaps, refitted
 from .iteration import Iterate, aaa_iterates
 from .noise import noise_level, rounding_level
 
@@ -27,7 +27,7 @@ PATIENCE = 8
 # In deviations of the noise: AAA's iterates come within the first, and a good fit the second.
 NEAR_NOISE, AT_NOISE = 100, 6
 # Iterates that are worth a clean-up, which costs as much as ten steps.
-CLEAN_UPS = 4
+CLEAN_UPS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Run:
     history: History
     max_degree: int
     deg: int | None
-    rtol: float
+    tolerance: float
     real_poles: str
     lawson: int
 
@@ -62,28 +62,24 @@ class Run:
             self.history.record("aaa", iterate.error)
             iterates.append(iterate)
             lowest.append(min([iterate.error, *lowest[-1:]]))
+            enough = self.tolerance
             if iterate.error <= self.tolerance:
-                # One more step often loses a spurious pole, and costs far less than a clean-up.
                 fit, within = self._candidate(iterate.form()), within + 1
-                best = self._best([fit], best)
-                if best is fit and not textbook:
-                    return iterates, self._without_doublets(fit, iterate)
-                if 1 < within <= CLEAN_UPS and best is not fit:
-                    best = self._best([self._cleaned(fit, iterate)], best)
-                if best and best.error <= self.tolerance:
-                    break
+                if fit.error <= self.tolerance and fit.is_admissible(self.real_poles):
+                    return iterates, fit if textbook else self._without_doublets(fit, iterate.rows)
+                # One more step often loses a spurious pole, and costs far less than a clean-up.
+                if 1 < within <= CLEAN_UPS:
+                    best = self._best([self._cleaned(fit, iterate.rows)], best)
             elif not (textbook or within) and self._has_stalled(lowest):
                 best = self._best([self._smoothed(iterate)], best)
-                floor = max(self._rounding, 2 * AT_NOISE * self._noise)
-                enough = floor if _stalled(lowest, 2 * PATIENCE) else AT_NOISE * self._noise
-                enough = (
-                    NEAR_NOISE * self._rounding
-                    if _stalled(lowest, 3 * PATIENCE) and not self._noise
-                    else enough
+                # The longer nothing is gained, the further above the noise a fit will do.
+                patience = sum(_stalled(lowest, k * PATIENCE) for k in (2, 3, 4))
+                enough = max(
+                    enough, AT_NOISE * self._noise * 2**patience, self._rounding * patience**4
                 )
-                if best and best.error <= max(enough, self.tolerance):
-                    break
-            if within and lowest[max(-len(lowest), -PATIENCE)] <= self.tolerance:
+            if (best and best.error <= enough) or lowest[-PATIENCE:][0] <= self.tolerance * (
+                within > 1
+            ):
                 break
         return iterates, best
 
@@ -98,32 +94,32 @@ class Run:
         return due and _stalled(lowest, PATIENCE) and self._noise > 0
 
     def _fall_back(self, iterates: list[Iterate], best: Candidate | None) -> Candidate:
-        """Look among all iterates. Between the samples the last one usually does best."""
-        last, clean_ups = iterates[-1], CLEAN_UPS
+        """Look among all iterates. Between the samples, the last one is worth twice its error."""
+        last = iterates[-1]
         if len(last.rows) < len(self.samples) and last.error > NEAR_NOISE * self.tolerance:
             # Two steps make up for having solved on an active set.
             best = self._best(self._lawson(last.form(), self.samples[last.rows], 2), best)
-        ranked = sorted(iterates, key=lambda step: step.error * (1 if step is last else 2))
-        for iterate in ranked:
-            if best and best.error <= iterate.error * (1 if iterate is last else 2):
+        ranked = sorted(
+            (step.error * (1 if step is last else 2), k) for k, step in enumerate(iterates)
+        )
+        for turn, (error, k) in enumerate(ranked):
+            if best and best.error <= error:
                 break
-            best = self._best([fit := self._candidate(iterate.form())], best)
-            if best is not fit and (clean_ups := clean_ups - 1) >= 0:
-                best = self._best([self._cleaned(fit, iterate)], best)
+            best = self._best([fit := self._candidate(iterates[k].form())], best)
+            if best is not fit and turn < CLEAN_UPS:
+                best = self._best([self._cleaned(fit, iterates[k].rows)], best)
         assert best is not None  # a constant is admissible
         if best.error <= self._rounding or self._noise:
             return best
-        return self._across_wide_gaps(ranked[0]) or self._as_a_spline(best)
+        return self._across_wide_gaps(iterates[ranked[0][1]]) or self._as_a_spline(best)
 
     def _across_wide_gaps(self, iterate: Iterate) -> Candidate | None:
         """Return an iterate at rounding level, if it needs unconfirmed poles in wide gaps only."""
-        level = max(self.tolerance, self._rounding)
+        level, fit = max(self.tolerance, self._rounding), self._candidate(iterate.form())
         if self.real_poles != "auto" or iterate.error > level:
             return None
-        fit = self._candidate(iterate.form())
-        if len(outside_wide_gaps(fit)) == len(fit.spurious_poles("auto")):
-            return None
-        fit = self._cleaned(fit, iterate, outside_wide_gaps)
+        if len(outside_wide_gaps(fit)) < len(fit.spurious_poles("auto")):
+            fit = cleaned(fit, iterate.rows, outside_wide_gaps)
         return fit if fit.error <= level and not len(outside_wide_gaps(fit)) else None
 
     def _as_a_spline(self, best: Candidate) -> Candidate:
@@ -134,20 +130,16 @@ class Run:
         z = self.samples.points
         if z.dtype.kind == "c" or len(z) > 10 * self.max_degree:
             return best
-        uncertainty = local_cubic(self.samples, z[:-1]).smooth
-        if best.error < uncertainty.max():
-            return best
-        if len(z) <= self.max_degree + 1:
+        uncertainty = local_cubic(self.samples, z[:-1]).smooth.max()
+        if best.error > uncertainty and len(z) <= self.max_degree + 1:
             self.history.record("interpolation", 0.0)
             best = self._best([self._candidate(blended_cubics(self.samples))], best) or best
-        if best.error > self.tolerance:
-            cubics, rtol = (
-                replace(with_local_cubics(self.samples, 1), weights=None),
-                uncertainty.max() / self.samples.scale,
+        if best.error > max(uncertainty, self.tolerance):
+            run = replace(self, samples=with_local_cubics(self.samples, 1), real_poles="forbid")
+            run = replace(run, tolerance=uncertainty / 10, history=self.history.unrecorded())
+            self.history.record(
+                "local cubics", (fit := self._candidate((run._iterate()[1] or best).form)).error
             )
-            run = replace(self, samples=cubics, rtol=max(rtol / 10, self.rtol), real_poles="forbid")
-            guided = replace(run, history=self.history.unrecorded())._iterate()[1] or best
-            self.history.record("local cubics", (fit := self._candidate(guided.form)).error)
             best = self._best([fit], best) or best
         return best
 
@@ -159,43 +151,34 @@ class Run:
         better = (fit for fit in fits if best is None or fit.error < best.error)
         return next((fit for fit in better if fit.is_admissible(self.real_poles)), best)
 
-    def _cleaned(
-        self, fit: Candidate, iterate: Iterate, poles: Callable[[Candidate], Array] | None = None
-    ) -> Candidate:
-        fit = cleaned(fit, iterate.rows, poles or (lambda fit: fit.spurious_poles(self.real_poles)))
+    def _cleaned(self, fit: Candidate, rows: Array) -> Candidate:
+        fit = cleaned(fit, rows, lambda fit: fit.spurious_poles(self.real_poles))
         self.history.record("clean-up", fit.error)
         return fit
 
-    def _without_doublets(self, fit: Candidate, iterate: Iterate) -> Candidate:
+    def _without_doublets(self, fit: Candidate, rows: Array) -> Candidate:
         """Remove the pole-zero pairs at rounding level, if the tolerance can do without them."""
         if not len(weak := doublets(fit, NEAR_NOISE * NOISE * self.samples.usual_scale)):
             return fit
-        trials = [self._cleaned(fit, iterate, lambda trial: weak[: len(weak) * (trial is fit)])]
-        if self.tolerance < trials[0].error < NEAR_NOISE * self.tolerance:
-            trials = self._lawson(trials[0].form, self.samples[iterate.rows], PATIENCE)
-        within = (trial for trial in trials[:1] if trial.error <= self.tolerance)
-        return self._best(within, None) or fit
+        trial = refitted(fit, rows, weak)
+        self.history.record("clean-up", trial.error)
+        if self.tolerance < trial.error < NEAR_NOISE * self.tolerance:
+            trial = [*self._lawson(trial.form, self.samples[rows], PATIENCE), trial][0]
+        return (
+            trial if trial.error <= self.tolerance and trial.is_admissible(self.real_poles) else fit
+        )
 
     def _smoothed(self, iterate: Iterate) -> Candidate:
-        """Return a least-squares fit with the iterate's poles: interpolation amplifies noise."""
-        fit = self._candidate(iterate.form())
-        if self._noise:
-            poles = np.setdiff1d(fit.form.poles(), doublets(fit, AT_NOISE * self._noise))
-            fit = self._candidate(smoothed(self.samples, poles))
-        level = AT_NOISE * self._noise
-        rows = (
-            np.arange(0, len(self.samples), len(self.samples) // 4000 + 1)
-            if level
-            else iterate.rows
-        )
-        fit = cleaned(
-            fit,
-            rows,
-            lambda fit: np.union1d(doublets(fit, level), fit.spurious_poles(self.real_poles)),
-            always=not level,
-        )
+        """Return a least-squares fit from the iterate's poles: interpolation amplifies noise."""
+        fit, rows, level = self._candidate(iterate.form()), iterate.rows, AT_NOISE * self._noise
+        if level:
+            fit = self._candidate(
+                smoothed(self.samples, np.setdiff1d(fit.form.poles(), doublets(fit, level)))
+            )
+            rows = np.arange(0, len(self.samples), len(self.samples) // 4000 + 1)
+        fit = refitted(fit, rows, doublets(fit, level))
         self.history.record("smoothing", fit.error)
-        return fit
+        return self._cleaned(fit, rows)
 
     def _lawson(self, start: Form, rows: Samples, count: int) -> list[Candidate]:
         """Return the fits after each of `count` Lawson steps, the best first."""
@@ -205,9 +188,9 @@ class Run:
         return [self._candidate(form) for form, _ in sorted(steps, key=lambda step: step[1])]
 
     def _reason(self, best: Candidate, errors: list[float]) -> Status:
-        flat = min(errors[-3:]) > min(errors[:-3], default=np.inf) / 2
         if best.error <= self.tolerance:
             return Status.TOLERANCE_REACHED
+        flat = min(errors[-3:]) > min(errors[:-3], default=np.inf) / 2
         if (flat or best.error < min(errors)) and best.error <= NEAR_NOISE / 3 * self._noise:
             return Status.NOISY
         if self.deg is not None and len(errors) > self.deg:
@@ -216,10 +199,6 @@ class Run:
             return Status.BELOW_ROUNDING if self.deg is None else Status.ROUNDING_LEVEL
         blocked = min(errors) <= max(self.tolerance, self._rounding)
         return Status.POLES_IN_THE_WAY if blocked else Status.DEGREE_LIMIT
-
-    @cached_property
-    def tolerance(self) -> float:
-        return self.rtol * self.samples.usual_scale
 
     @cached_property
     def _noise(self) -> float:

@@ -12,16 +12,19 @@ from itertools import islice
 
 import numpy as np
 
+from ..._base.extrema import alternating
 from ..._base.progress import History
-from ..._base.types import NOISE, ROUNDING, Array, Degree
-from ..._certify.alternation import alternating
+from ..._base.types import NOISE, ROUNDING, Array, Degree, lower
+from ..._certify.alternation import Alternation
 from ..._certify.candidate import Candidate
+from ..._certify.claims import is_closed
 from ..._certify.duality import Repeats
+from ..._certify.positivity import has_no_pole
 from ..._forms.barycentric import Barycentric
-from ..bracket import Bracket, alternation
-from ..feasibility.descent import MAX_STEPS
-from ..feasibility.program import FeasibilityLP
-from ..problem import Problem, lower
+from ..._problem import Problem
+from ..bracket import Bracket
+from ..descent import MAX_STEPS
+from ..feasibility import FeasibilityLP
 from .exchange import exchange_iterates
 from .references import References
 
@@ -31,8 +34,6 @@ HIGH_DEGREE = 30
 # The lower degrees whose alternation is stretched. A new pair of poles takes two degrees, so with
 # several singularities the degrees between are hard, and can be passed over.
 STRIDE = 4
-# The work after which a search tries nothing new: about ten seconds.
-BUDGET = 3e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,18 +53,22 @@ class Continuation:
         samples = self.problem.samples
         zero = self._constant(0.0)
         if degree[0] < 0 or not samples.values.any():
-            return Bracket(zero, alternation(zero, degree))
+            return Bracket(zero, Alternation.of(zero, degree))
         degree = min(degree[0], len(samples.groups) - 1), degree[1]
-        bracket = self._start(degree)
+        bracket = self._simplest
         if guess is not None and guess.values.any():
-            fit, own = self.problem.candidate(guess), guess.stated_degree
+            fit, own = Candidate.of(guess, self.problem), guess.stated_degree
             bracket = self._exchange(
                 bracket, [alternating(fit.residual, sum(own) + 2)], own, degree
             )
             bracket = self._offer(bracket, [fit], degree)
         bracket = self._solve(bracket, degree, asked=True)
         # Where f changes sign more often than p can, r = 0 proves a bound whatever the fit.
-        return bracket if self._is_done(bracket) else self._offer(bracket, [zero], degree)
+        return (
+            bracket
+            if self._is_done(bracket)
+            else self._offer(bracket, [zero], degree).with_alternation(bracket.fit, degree)
+        )
 
     def _solve(self, bracket: Bracket, degree: Degree, *, asked: bool) -> Bracket:
         """Try the direct starts, and then work up from the degree below."""
@@ -92,13 +97,13 @@ class Continuation:
         return bracket
 
     def _below(self, degree: Degree) -> Bracket:
-        return self._solved.get(degree) or self._solve(self._start(degree), degree, asked=False)
+        return self._solved.get(degree) or self._solve(self._simplest, degree, asked=False)
 
     def _footing(self, degree: Degree, reach: int) -> list[Array]:
         """Return the alternation points of the solved types that are up to `reach` lower."""
         types = (lower(degree, k) for k in range(1, min(reach, degree[1]) + 1))
         solved = ((self._solved[each], each) for each in types if each in self._solved)
-        found = (alternation(known.fit, each) for known, each in solved if known.is_closed(0.5))
+        found = (Alternation.of(known.fit, each) for known, each in solved if known.is_closed(0.5))
         return [proof.reference.points for proof in found if len(proof.reference)]
 
     def _floor(self, n: int) -> float:
@@ -106,10 +111,9 @@ class Continuation:
         return min(ROUNDING * (1 + n / 2), NOISE / 4) * self.problem.samples.scale
 
     def _is_done(self, bracket: Bracket) -> bool:
-        n = bracket.fit.form.degree[1]
-        return bracket.is_optimal(self.gap) or (
-            n > HIGH_DEGREE and bracket.fit.error <= self._floor(n)
-        )
+        fit, n = bracket.fit, bracket.fit.form.degree[1]
+        optimal = is_closed(fit.error, bracket.certificate.bound, fit.samples.scale, self.gap)
+        return optimal or fit.error <= self._floor(n * (n > HIGH_DEGREE))
 
     @cached_property
     def _references(self) -> References:
@@ -117,42 +121,40 @@ class Continuation:
 
     @cached_property
     def _simplest(self) -> Bracket:
-        f = self.problem.samples.values
-        middle = self._constant(f.min() / 2 + f.max() / 2)
+        middle = self._constant(self.problem.samples.midrange)
         return Bracket(middle, Repeats(self.problem.samples)).with_fit(self._constant(0.0))
 
-    def _start(self, degree: Degree) -> Bracket:
-        return self._simplest.with_certificate(alternation(self._simplest.fit, degree))
-
     def _constant(self, value: float) -> Candidate:
-        return self.problem.candidate(Barycentric.constant(0.0, value))
+        return Candidate.of(Barycentric.constant(0.0, value), self.problem)
 
     def _exact(self, degree: int) -> list[Candidate]:
         """Return AAA's fits within this degree that are at rounding level: none can be better."""
         samples, floor = self.problem.samples, self._floor(degree)
         level = floor / samples.scale * np.abs(samples.values).max()
         exact = (step for step in self._references.aaa[: degree + 1] if step.error <= level)
-        fits = (self.problem.candidate(step.form()) for step in islice(exact, STRIDE))
+        fits = (Candidate.of(step.form(), self.problem) for step in islice(exact, STRIDE))
         return [fit for fit in fits if fit.error <= floor and fit.pole_free]
 
     def _offer(self, bracket: Bracket, fits: list[Candidate], degree: Degree) -> Bracket:
         """Take the best of these fits that has no barred pole, and the bound that it proves."""
         for fit in sorted(fits, key=lambda fit: fit.error):
-            if fit.error > bracket.fit.error or self.problem.is_clear(fit.form):
-                return bracket.with_fit(fit).with_certificate(alternation(fit, degree))
+            if fit.error > bracket.fit.error or all(
+                has_no_pole(fit.form, part) for part in self.problem.barred
+            ):
+                return bracket.with_fit(fit).with_alternation(fit, degree)
         return bracket
 
     def _exchange(
         self, bracket: Bracket, references: Iterable[Array | None], own: Degree, degree: Degree
     ) -> Bracket:
         """Run the exchange at the type `own` from each reference in turn, until one is enough."""
-        for reference in () if self._is_done(bracket) or self.history.work > BUDGET else references:
+        for reference in () if self._is_done(bracket) or self.history.is_spent else references:
             if reference is None:
                 continue
             if fits := list(exchange_iterates(self.problem, reference, own, self.history)):
                 bracket = self._offer(bracket, fits, degree)
                 if bracket.fit is not fits[-1]:  # whose level is the highest, even if it has a pole
-                    bracket = bracket.with_certificate(alternation(fits[-1], degree))
+                    bracket = bracket.with_alternation(fits[-1], degree)
             if self._is_done(bracket):
                 break
         return bracket
@@ -163,7 +165,7 @@ class Continuation:
         for _ in range(MAX_STEPS):
             fit, blur = bracket.fit, NOISE / 4 * self.problem.samples.scale
             blurred = fit.error - bracket.certificate.bound <= blur
-            if blurred or self._is_done(bracket) or self.history.work > BUDGET:
+            if blurred or self._is_done(bracket) or self.history.is_spent:
                 break
             step = lp.at(fit.error * (1 - self.gap / 2), fit, beat=fit.error)
             if step.fit is None:

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import lapack
 
+from ..._base.extrema import alternating
 from ..._base.linalg import orthonormal_columns
 from ..._base.progress import History
 from ..._base.types import EPS, Array, Degree
-from ..._certify.alternation import alternating
 from ..._certify.candidate import Candidate
 from ..._forms.barycentric import Barycentric
 from ..._forms.lagrange import lagrange_basis, leja_nodes, log_product
+from ..._forms.polish import DELICATE, polished
+from ..._problem import Problem
 from ..._samples import Samples
-from ..problem import Problem
-from .polish import DELICATE, polished
 
 # From a reference that works at all, the exchange needs about ten steps. A tenth of these may be
 # steps whose rise is lost in rounding, which can still lower the error.
@@ -39,7 +39,7 @@ def exchange_iterates(
         history.spend(4000 + len(samples) * len(reference) / 50)
         if step is None or level_steps > MAX_EXCHANGES // 10:
             return
-        fit, height = problem.candidate(step[0]), step[1]
+        fit, height = Candidate.of(step[0], problem), step[1]
         residual, sign = fit.residual, fit.form.denominator_sign(samples.points)
         wrong = sign != sign[reference[0]]
         if not wrong.any():

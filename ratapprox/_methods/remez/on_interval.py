@@ -1,10 +1,10 @@
 """The best fit on a whole interval: that on a grid, to which the peaks of its error are added."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..._base.errors import InputError
 from ..._base.extrema import subdivide
 from ..._base.progress import History
 from ..._base.types import EPS, NOISE, Array, Degree
@@ -15,13 +15,12 @@ from ..._certify.continuum import measured
 from ..._certify.duality import Repeats
 from ..._domains.continuum import Continuum
 from ..._forms.barycentric import Barycentric
-from ..._input.constraints import read_constraints
+from ..._forms.reduction import Reduction
+from ..._problem import Problem, Scope
 from ..._samples import Samples
 from ..active_set import on_active_set
-from ..bracket import Bracket, alternation
-from ..problem import Problem
+from ..bracket import Bracket
 from .continuation import Continuation
-from .reduction import Reduction
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +28,22 @@ class IntervalRemez:
     """Finds best fits of any type to a function on an interval."""
 
     function: Continuum
-    reduction: Reduction
+    parity: str | None
     history: History
 
-    @classmethod
-    def of(cls, function: Continuum, parity: str | None, history: History) -> "IntervalRemez":
-        found, (a, b) = function.parities(), function.domain.span
-        if parity is not None and a < 0 < b and parity not in found:
-            raise InputError(
-                f"parity={parity!r}, but f is not {parity}, or the weight is not even. "
-                "Leave parity out, or use a domain on one side of zero."
-            )
-        if parity is None and a == -b and found and not len(function.jumps):
-            parity = found[0]  # the best fit is unique, so it has f's parity
-        relative = isinstance(function.weight, str)
-        return cls(function, Reduction.of(parity, relative, function.zeros[0], (a, b)), history)
+    @cached_property
+    def reduction(self) -> Reduction:
+        function = self.function
+        parity, relative = function.parity(self.parity), isinstance(function.weight, str)
+        return Reduction.of(parity, relative, function.zeros[0], function.domain.span)
 
     def best(self, degree: Degree) -> Bracket:
+        bracket = self._by_usable_types(degree)
+        blur = WHOLE_GAP / 2 * bracket.fit.error + NOISE * bracket.fit.samples.scale
+        stop = self.function.obstacle(blur) or bracket.stop
+        return replace(bracket, scope=Scope(degree, self.parity), stop=stop)
+
+    def _by_usable_types(self, degree: Degree) -> Bracket:
         """Return the best fit of a type, by way of the types that can follow f to an infinite end."""
         function, even = self.function, self.reduction.parity is not None
         if any(degree) and function.has_two_limits:
@@ -74,7 +72,7 @@ class IntervalRemez:
 
         def solve(x: Array, last: Bracket | None) -> Bracket:
             samples = reduction.reduce(function.with_jumps_joined(x))
-            problem = Problem(samples, whole, degree, (whole,), read_constraints((), samples))
+            problem = Problem.free(samples, whole, degree, whole)
             search = Continuation(problem, self.history, WHOLE_GAP / 4)
             if last is None:
                 return search.best(degree)
@@ -83,8 +81,10 @@ class IntervalRemez:
             )
 
         def check(x: Array, part: Bracket) -> tuple[Candidate, Array]:
-            reference = reduction.inverse(alternation(part.fit, degree).reference.points, (a, b))
-            form = reduction.restore(part.fit, reference, infinite=len(function.far) > 0)
+            reference = reduction.inverse(Alternation.of(part.fit, degree).reference.points, (a, b))
+            form = reduction.restore(
+                part.fit.form, part.fit.samples.points, reference if len(function.far) else None
+            )
             fit, peaks = measured(form, function, reduction.mirrored(x, function.grid[[0, -1]]))
             self.history.record("extrema", fit.error)
             # More samples cannot help where the grid is no longer what keeps the bracket open.

@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from ..._base.extrema import peaks
 from ..._base.progress import History
 from ..._base.types import ROUNDING, Array, Degree
-from ..._certify.alternation import peaks
 from ..._certify.candidate import Candidate
 from ..._certify.claims import GAP
 from ..._forms.barycentric import Barycentric
+from ..._problem import Problem
 from ..active_set import ladder, on_active_set, worst_of_stretches
 from ..bracket import Bracket
-from ..problem import Problem
 from .continuation import Continuation
 
 # Up to twice this many samples are fitted as they are. Of more, this many are active at first.
@@ -40,7 +40,7 @@ class Remez:
             return self._on(rows).best(degree, guess).with_certificate(last.certificate)
 
         def check(_: Array, part: Bracket) -> tuple[Candidate, Array]:
-            fit = self.problem.candidate(part.fit.form)
+            fit = Candidate.of(part.fit.form, self.problem)
             found = peaks(fit.residual)
             found = found[
                 fit.misses[found] > part.fit.error * (1 + 1e-9) + ROUNDING * samples.scale

@@ -7,10 +7,9 @@ from itertools import combinations_with_replacement, islice
 
 import numpy as np
 
-from ..._base.extrema import local_maxima
+from ..._base.extrema import alternating, local_maxima, peaks
 from ..._base.progress import History
 from ..._base.types import ROUNDING, Array, Degree
-from ..._certify.alternation import alternating, peaks
 from ..._samples import Samples
 from ..aaa_steps.iteration import Iterate, aaa_iterates
 from ..lawson import lawson_iterates

@@ -10,7 +10,8 @@ from scipy.linalg import qr, solve_triangular
 
 from ..._base.types import NOISE, Array, Degree, Ranges
 from ..._certify.candidate import Candidate
-from ..._certify.positivity import positivity_grid, prove_positive
+from ..._certify.positivity import prove_positive
+from ..._domains import positivity_grid
 from ..._forms.chebyshev import ChebyshevRatio
 from ..._forms.coefficients import from_unit, to_unit
 from ..._input.limits import DEFAULT_BOUND

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..._base.progress import History
-from ..._base.types import Degree
+from ..._base.types import Degree, lower
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
 from ..._samples import Samples
-from ..problem import lower
 from .variable_projection import Family, Projection, descend, sanathanan_koerner
 
 # The ladder has a rung for every type while its degree times its unknowns is at most this.
@@ -49,6 +48,8 @@ class Ladder:
         """Return a rung's fit, brought to its minimum on these samples."""
         rung = self.rung(degree)
         own = rung.projection.family.degree
+        if samples is self.base.samples and not self._is_dense(own):
+            return rung
         family = rung.projection.family.of_type(own, samples)
         start = Projection(family, rung.projection.denominator)
         final = self._admissible(start, FINE if self._is_dense(own) else LARGE)
@@ -81,9 +82,10 @@ class Ladder:
             return best
         family = self.base.of_type(degree, self.base.samples)
         known = {id(fit): fit for rung in below for fit in (rung.projection, rung.closest)}
+        known = {} if family.real and not self._is_dense(degree) else known
         first, *others = (Projection(family, start) for start in family.starts([*known.values()]))
         starts = sorted([sanathanan_koerner(first, 6), *others], key=_squares)
-        if others and not self.rough:
+        if len(others) > 1 and not self.rough:
             starts = sorted((descend(start, *SCREEN)[0] for start in starts), key=_squares)
         effort = SCREEN if self.rough else RUNG if self._is_dense(degree) else LARGE
         closest = None

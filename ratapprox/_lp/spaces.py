@@ -7,21 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base.types import TINY, Array, Ranges
-from ..._certify.positivity import prove_positive
-from ..._forms import Form
-from ..._forms.barycentric import Barycentric
-from ..._forms.chebyshev import ChebyshevRatio
-from ..._forms.coefficients import from_unit, to_unit
-from ..._forms.kernels import in_blocks
-from ..._forms.lagrange import lagrange_basis, leja_nodes
-from ..._lp.moments import chebyshev_basis, exponents, ratio_of
-from ..._lp.program import Basis, DenseBasis
-from ..problem import Problem
-from .rows import ActiveRows
-
-# Where q is at least one on all checked points, a value below this between them is too near a pole.
-LOW_Q = 0.1
+from .._base.types import TINY, Array, Ranges
+from .._forms import Form
+from .._forms.barycentric import Barycentric
+from .._forms.coefficients import to_unit
+from .._forms.kernels import in_blocks
+from .._forms.lagrange import lagrange_basis, leja_nodes
+from .._problem import Problem
+from .moments import chebyshev_basis, exponents, ratio_of
+from .program import Basis, DenseBasis
 
 
 class Frame(NamedTuple):
@@ -46,8 +40,8 @@ class LagrangeSpace:
         count = len(np.unique(x))
         return min(m + 1, count), n + 1 if self.problem.barred else min(n + 1, count)
 
-    def constant(self, value: float) -> Form:
-        return Barycentric.constant(self.problem.samples.points[0], value)
+    def constant(self) -> Form:
+        return Barycentric.constant(self.problem.samples.points[0], self.problem.samples.midrange)
 
     def frame(self, points: Array, weights: Array, log_q: Array) -> Frame:
         """Return a basis that suits the latest fit. `weights` is zero at a point without data."""
@@ -79,35 +73,13 @@ class LagrangeSpace:
             # Where q all but vanishes between samples, its rows would hide the others in rounding.
             beside = x[np.concatenate([right[between], (right[between] - 1).clip(0)])]
             usual = self.log_denominator(form, beside)[1].reshape(2, -1).min(axis=0)
-            log[between] = np.maximum(log[between], usual + 2 * np.log(LOW_Q))
+            log[between] = np.maximum(log[between], usual + np.log(1e-2))
         # On a long interval, a q of higher degree is far from every multiple of this one.
         if missing := self.sizes[1] - 1 - form.stated_degree[1]:
             variation = np.cumsum(np.abs(np.gradient(self.problem.samples.values)))
             low, middle, high = x[variation.searchsorted(variation[-1] * np.array([0.1, 0.5, 0.9]))]
             log += missing * np.log1p(np.abs(points - middle) / (3 * (high - low) or x[-1] - x[0]))
         return np.asarray(log - log.min())
-
-    def violated_points(self, form: Any, rows: ActiveRows) -> Array | None:
-        """Return points where q must rise or r passes a constant bound, or None if there are none."""
-        if not self.problem.is_clear(form):
-            poles = form.poles()
-            feet = np.concatenate([part.nearest(poles) for part in self.problem.barred])
-            distance = np.abs(feet - np.tile(poles, len(self.problem.barred)))
-            return _with_midpoints(feet[distance == distance.min(initial=np.inf)])
-        domain, found = self.problem.domain, np.empty(0)
-        for limit, side in self.problem.constraints.constant_limits():
-            slack = 1e-6 * rows.unit
-            zeros = Barycentric(
-                form.support, form.values - limit - side * slack, form.weights
-            ).zeros()
-            x = _with_midpoints(np.append(zeros[domain.holds(zeros)].real, domain.ends))
-            found = np.append(found, x[side * (form(x) - limit) > 2 * slack])
-        return found if len(found) else None
-
-
-def _with_midpoints(points: Array) -> Array:
-    points = np.unique(points)
-    return np.append(points, points[1:] / 2 + points[:-1] / 2)
 
 
 @dataclass(frozen=True)
@@ -122,8 +94,8 @@ class ChebyshevSpace:
         m, n = (len(exponents(len(self.box), degree)) for degree in self.problem.degree)
         return m, n
 
-    def constant(self, value: float) -> Form:
-        return ratio_of(np.array([value]), np.ones(1), (0, 0), self.box)
+    def constant(self) -> Form:
+        return ratio_of(np.array([self.problem.samples.midrange]), np.ones(1), (0, 0), self.box)
 
     def frame(self, points: Array, weights: Array, log_q: Array) -> Frame:
         basis = chebyshev_basis(to_unit(points, self.box), self.problem.degree)
@@ -142,17 +114,6 @@ class ChebyshevSpace:
                 np.where(sign > 0, log, -np.inf), log.max() - np.log(self.problem.bound)
             )
         return np.asarray(log - log.min())
-
-    def violated_points(self, form: ChebyshevRatio, rows: ActiveRows) -> Array | None:
-        proof = prove_positive(form.q, LOW_Q * form.denominator(rows.points).min())
-        if not proof.positive:
-            return from_unit(proof.low_points, self.box)
-        (p, q), found = np.moveaxis(form.stacked, -1, 0), proof.low_points
-        for limit, side in self.problem.constraints.constant_limits():
-            slack = rows.unit * (1e-6 if len(self.box) == 1 else 1e-3)
-            room = ((limit + side * slack) * q - p) * side / slack
-            found = np.vstack([found, prove_positive(room, LOW_Q).low_points])
-        return from_unit(found, self.box) if len(found) else None
 
 
 Space = LagrangeSpace | ChebyshevSpace

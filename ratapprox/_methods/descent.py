@@ -1,16 +1,21 @@
-"""Differential correction and bisection: two rules for the next level of the feasibility LP."""
+"""What differential correction and bisection share: the state between two levels of the LP."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from ..._base.types import NOISE, ROUNDING
-from ..._certify.candidate import Candidate
-from ..._certify.claims import GAP, Certificate
-from ..bracket import Bracket, alternation
-from .program import MAX_ROUNDS, Feasibility, FeasibilityLP
+import numpy as np
+
+from .._base.types import NOISE, ROUNDING
+from .._certify.candidate import Candidate
+from .._certify.claims import GAP, Certificate
+from .._certify.surfaces import nearest
+from .bracket import Bracket
+from .feasibility import Feasibility, FeasibilityLP
 
 # Differential correction usually takes 20 steps, and bisection gains a binary digit with each.
 MAX_STEPS = 150
+# For breaking ties: margins around the neighbouring values, as fractions of the range of all.
+MARGINS = (0.05, 0.3, 2.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +56,7 @@ class Descent:
         step = lp.at(level, self.bracket.fit, beat=self.bracket.fit.error)
         bracket, missed = self.bracket.with_fit(step.fit), step.certificate is not None
         if step.fit and lp.problem.is_free:
-            bracket = bracket.with_certificate(alternation(step.fit, lp.problem.degree))
+            bracket = bracket.with_alternation(step.fit, lp.problem.degree)
         lp.history.record(kind, bracket.fit.error)
         lower = max(self.lower if self.lower < bracket.fit.error else 0.0, level * missed)
         estimate = self.estimate if step.estimate is None else step.estimate
@@ -69,45 +74,27 @@ class Descent:
         return self.bracket.with_certificate(passed) if passed else self.bracket
 
 
-def correct(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
-    """Ask for a level just under the latest error, until that is proved out of reach.
+def break_tie(lp: FeasibilityLP, bracket: Bracket) -> Candidate:
+    """Return a fit within the promised gap that keeps to the narrowest margin that allows one.
 
-    Far from the optimum a step gains only a few percent, so the level anticipates the last gain.
-    Where alternation marks the optimum, the last steps converge quadratically, and aim at 1e-7.
+    In several variables the optimum is far from unique, and with few samples for the degree most
+    optimal fits swing widely between them.
     """
-    now, gain, gap = Descent(bracket), 0.0, 1e-7 if lp.problem.is_free else GAP / 2
-    for _ in range(MAX_STEPS):
-        lower, upper = now.ends
-        now, step = now.after(
-            lp, "correction", max(upper * (1 - gap / 2) - gain, (lower + upper) / 2)
-        )
-        if step == Feasibility() and not gain:
-            if gap == GAP / 2 and now.estimate >= now.bracket.fit.error:
-                break
-            now, gap = replace(now, estimate=math.inf), GAP / 2  # undecided, so ask for less
-        if now.is_over(gap):
+    samples, rows, fit = lp.problem.samples, lp.rows, bracket.fit
+    level = bracket.certificate.bound * (1 + 0.99 * GAP)
+    if not max(fit.error, 1e3 * NOISE * samples.scale) < level:
+        return fit
+    guards, count = slice(rows.first_guard, len(rows.points)), min(2**samples.variables + 2, 18)
+    around = samples.values[nearest(samples, samples.points, rows.points[guards], count)[1]]
+    low, high, r = around.min(axis=1), around.max(axis=1), fit.form(rows.points[guards])
+    swing, (floor, ceiling) = np.maximum(low - r, r - high).max(), rows.limits[:, guards].copy()
+    allowance = np.abs(samples.values - fit.form(samples.points)).max()
+    for margin in np.multiply(MARGINS, np.ptp(samples.values)) + allowance:
+        if swing <= 3 * margin:
             break
-        gain = 0.0 if step.certificate else max(upper - now.ends[1], 0)
-    return now.proved()
-
-
-def bisect(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
-    """Halve the bracket until it is closed."""
-    now = Descent(bracket)
-    for _ in range(MAX_STEPS):
-        level = sum(now.ends) / 2
-        now, step = now.after(lp, "bisection", level)
-        if step == Feasibility():
-            now = replace(now, lower=level)  # undecided, and a higher level is easier
-        if now.is_over(GAP / 2):
-            break
-    return now.proved()
-
-
-def reach(lp: FeasibilityLP, level: float, start: Candidate) -> Candidate | None:
-    """Return a fit whose error is at most this level, if the LPs find one."""
-    for _ in range(MAX_ROUNDS):
-        step = lp.at(level, start, beat=level)
-        if step.fit or step.certificate or step.estimate is None:
-            return step.fit
-    return None
+        rows.limits[0, guards] = np.maximum(floor, np.minimum(low - margin, ceiling - margin))
+        rows.limits[1, guards] = np.minimum(ceiling, np.maximum(high + margin, floor + margin))
+        if found := lp.reach(level, fit):
+            lp.history.record("tie-breaking", found.error)
+            return found
+    return fit

@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._base.errors import InputError
-from ..._base.types import Array, Degree, Range
-from ..._certify.candidate import Candidate
-from ..._domains import Interval
-from ..._forms import Form
-from ..._forms.barycentric import Barycentric
-from ..._forms.factored import Factored
-from ..._samples import Samples
+from .._base.errors import InputError
+from .._base.types import Array, Degree, Range
+from .._domains import Interval
+from .._samples import Samples
+from . import Form
+from .barycentric import Barycentric
+from .factored import Factored
 from .polish import polished
 
 
@@ -68,13 +67,15 @@ class Reduction:
         keep = keep[np.argsort(t[keep], kind="stable")]
         return Samples(t[keep], samples.values[keep] / factor[keep], weights[keep])
 
-    def restore(self, fit: Candidate, reference: Array, *, infinite: bool = False) -> Form:
-        """Return r from R, with its support among the zeros, the reference and R's samples."""
-        reduced, t = Barycentric.of(fit.form, fit.samples.points), fit.samples.points
+    def restore(self, form: Form, t: Array, reference: Array | None = None) -> Form:
+        """Return r from R, with its support among the zeros and R's samples t.
+
+        On an infinite interval those run too far out, and a `reference` in x takes their place.
+        """
+        reduced, reference = Barycentric.of(form, t), t[:0] if reference is None else reference
         if not reduced.values.any() or (self.parity is None and not len(self.zeros)):
             return reduced
-        # On an infinite interval the samples run too far out to offer support points.
-        if not infinite or len(reference) <= 2 * max(reduced.stated_degree) + len(self.zeros):
+        if len(reference) <= 2 * max(reduced.stated_degree) + len(self.zeros):
             t = np.append(
                 t[:: len(t) // (4 * sum(reduced.stated_degree) + 20) + 1], reduced.support
             )
@@ -96,8 +97,7 @@ class Reduction:
         values = reduced(t) * self._factor(x)
         size = np.abs(values)
         weight = 1 / size.clip(size[len(zeros) :].min()) if self.relative else np.ones(len(x))
-        log_q = reduced.log_denominator(t)[1]
-        sign = reduced.log_denominator(t)[0]
+        sign, log_q = reduced.log_denominator(t)
         form = Barycentric.through(x, values, log_q, degree, weight, range(len(zeros)), sign)
         return polished(replace(form, shifted=reduced.shifted), Samples(x, values, weight))[0]
 

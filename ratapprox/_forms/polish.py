@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._base.types import NOISE, Array
-from ..._forms.barycentric import Barycentric
-from ..._samples import Samples
+from .._base.types import NOISE, Array
+from .._samples import Samples
+from .barycentric import Barycentric
 
 # Errors below this, relative to f, are small enough for that rounding to matter.
 DELICATE = 1e-7

@@ -1,0 +1,92 @@
+"""Interpolants that say what the samples suggest between them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.extrema import around, subdivide
+from .._base.linalg import null_vector, triangular_factor
+from .._base.types import EPS, TINY, Array
+from .._samples import Samples
+from .barycentric import Barycentric
+
+
+class LocalCubic(NamedTuple):
+    """The cubic through the samples in `rows`, at some places, with one column per function.
+
+    `tail` holds the next terms of Newton's series. From their size in the middle of the gap comes
+    the uncertainty if f is `smooth`. If it is `kinked` they fall slowly, and understate it.
+    """
+
+    values: Array
+    tail: Array
+    smooth: Array
+    kinked: Array
+    rows: Array
+
+
+def local_cubic(samples: Samples, places: Array) -> LocalCubic:
+    """Interpolate the distinct samples around each place."""
+    rows = around(samples.points, places, 8)
+    z = (samples.points[rows] - places)[..., None]
+    z /= z[1:2] - z[:1]
+    terms = samples.values[rows].reshape(*rows.shape, -1) + 0 * z
+    step = np.abs(terms[1:4] - terms[0]).max(axis=0) + TINY
+    for k in range(1, len(z)):
+        terms[k:] = (terms[k:] - terms[k - 1]) / (z[k:] - z[k - 1])
+    sizes = np.abs(terms[1:] * np.cumprod(z[:-1] - z[0] - 0.5, axis=0))[min(3, len(z) - 2) :]
+    # The later terms count a little, since they see a jump that is a few samples away.
+    smooth = sizes[:2].sum(axis=0) + sizes[2:].sum(axis=0) / 10
+    # The tail of |x| is a fortieth of the step between samples, and the cubic misses by a third.
+    kinked = smooth + step * np.minimum((20 * smooth / step) ** 2, 1 / 3)
+    terms[1:] *= np.cumprod(-z[:-1], axis=0)
+    return LocalCubic(terms[:4].sum(axis=0), terms[4:].sum(axis=0), smooth, kinked, rows)
+
+
+def with_local_cubics(samples: Samples, share: float) -> Samples:
+    """Return real samples with three more in each gap, which have this share of the weight."""
+    merged = samples.merged()
+    x = np.setdiff1d(subdivide(merged.points, 4), merged.points)
+    cubic = local_cubic(merged, x)
+    both = Samples(
+        np.append(samples.points, x),
+        np.concatenate([samples.values, cubic.values.reshape(-1, *samples.values.shape[1:])]),
+        np.append(samples.all_weights, share * merged.all_weights[cubic.rows[:2]].min(axis=0)),
+        None if samples.pinned is None else np.append(samples.pinned, np.zeros(len(x), bool)),
+    )[np.argsort(np.append(samples.points, x), kind="stable")]
+    return replace(both, weights=None) if share == 1 and samples.weights is None else both
+
+
+def blended_cubics(samples: Samples) -> Barycentric:
+    """Interpolate real points by a blend of local cubics, which has no real pole but for rounding.
+
+    Floater and Hormann, "Barycentric rational interpolation with no poles and high rates of
+    approximation" (2007).
+    """
+    z, size = samples.points, min(4, len(samples))
+    weights, rows = np.zeros(len(z)), np.arange(len(z) - size + 1)[:, None] + np.arange(size)
+    differences = (z[rows][..., None] - z[rows][:, None]) / ((z[-1] - z[0]) or 1) + np.eye(size)
+    np.add.at(weights, rows, (-1.0) ** rows[:, :1] / differences.prod(axis=2))
+    return Barycentric(z, samples.values, weights)
+
+
+def loewner_fit(z: Array, f: Array, stride: int) -> Barycentric:
+    """Return the fit whose support is every so many of the points, which are in order.
+
+    With every other point, it interpolates them all. With fewer, it is a least-squares fit.
+    """
+    # A sample at a pole has no more say than the others.
+    size = np.maximum(np.abs(f), np.sort(np.abs(f))[len(f) // 2]) + EPS**2 * np.abs(f).max() + TINY
+    support = np.arange(len(z)) % stride == (len(z) - 1) % stride
+    cauchy = (z[-1] - z[0]) / (z[~support, None] - z[support])
+    loewner = (f[~support, None] - f[support]) * cauchy
+    divisor = size[~support] * np.abs(cauchy).sum(axis=1)
+    for _ in range(stride // 2):
+        rows = loewner / divisor[:, None]
+        norms = np.abs(rows).max(axis=0, initial=0) + EPS**2
+        weights = null_vector(triangular_factor(rows / norms))[0] / norms
+        # Dividing by the denominator turns the linearised error into the true one.
+        divisor = size.max() * (np.abs(cauchy @ weights) + EPS * np.abs(weights).max())
+    used = weights != 0
+    return Barycentric(z[support][used], f[support][used], weights[used])
