@@ -19,8 +19,8 @@ from study import Array, Row, Task
 WIDTHS, SEEDS = (16, 32, 64, 128), 3
 EPOCHS = {"adamw": 200, "lm": 150}
 MODELS = ("XNet", "tanh", "GELU", "PAU", "CauchyNet")
-DIRECT = ("XNet.from_aaa", "AAA", "differential correction")
-# Beyond this degree, differential correction on the graded samples takes minutes.
+DIRECT = ("XNet.from_aaa", "AAA", "minimax")
+# Beyond this degree, minimax on the graded samples takes minutes.
 MAX_DEGREE = 96
 NEAR_ZERO = np.logspace(-16, 0, 500)
 SAMPLES = {"uniform": GRID, "graded": np.concatenate([-NEAR_ZERO, [0], NEAR_ZERO])}
@@ -56,7 +56,7 @@ def direct(name: str, function: str, width: int, samples: str) -> Row:
             model, seconds = study.timed(nn.XNet.from_aaa, f, z, width=width)
             r, parameters = partial(study.predict, model), nn.count_parameters(model)
         else:
-            fit = ratapprox.aaa if name == "AAA" else ratapprox.differential_correction
+            fit = ratapprox.aaa if name == "AAA" else ratapprox.minimax
             r, seconds = study.timed(
                 fit, f, z, deg=degree if name == "AAA" else min(degree, MAX_DEGREE)
             )

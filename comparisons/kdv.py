@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ def rational(
     x, t, u = solution()
     fit = ratapprox.bisection if method == "bisection" else ratapprox.differential_correction
     axes, values = (x[::every], t[::every]), u[::every, ::every]
-    r, seconds = study.timed(fit, values, axes, deg=degree, denominator_bound=bound, domain=BOX)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ratapprox.ConvergenceWarning)  # the row gives the status
+        r, seconds = study.timed(fit, values, axes, deg=degree, denominator_bound=bound, domain=BOX)
     surface, q = r(x[:, None], t), r.denominator(axes[0][:, None], axes[1])
     parameters = 2 * math.comb(degree + 2, 2)
     paper = papers.KDV.get((every, degree), (None, None)) if part == "paper" else (None, None)
@@ -52,7 +55,7 @@ def rational(
         "pole_free": r.pole_free,
         "q_range": float(q.max() / q.min()),
         "condition": condition(axes, values, q, degree, r.error) if part == "bound" else None,
-        "note": "overfits: more coefficients than points" if parameters > values.size else "",
+        "status": r.status.name,
         "seconds": seconds,
         "paper": paper[0],
         "paper_whole_grid": paper[1],
@@ -131,16 +134,24 @@ def report(rows: list[Row]) -> None:
     def part(name: str) -> list[Row]:
         return [row for row in rows if row["part"] == name]
 
-    errors = ("parameters", "error", "lower_bound", "whole_grid_error", "pole_free", "seconds")
+    errors = (
+        "parameters",
+        "error",
+        "lower_bound",
+        "whole_grid_error",
+        "pole_free",
+        "status",
+        "seconds",
+    )
     study.show(
         "The paper's fits, to every k-th point", part("paper"),
-        "every", "degree", *errors, "paper", "paper_whole_grid", "note",
+        "every", "degree", *errors, "paper", "paper_whole_grid",
     )  # fmt: skip
     study.show("Fits to the whole grid, K = 1e3", part("whole"), "method", "degree", *errors)
-    study.show("One fit", part("single"), "every", "degree", "bound", *errors, "note")
+    study.show("One fit", part("single"), "every", "degree", "bound", *errors)
     study.show(
         "The bound K on the denominator (blank: none)", part("bound"),
-        "bound", "error", "whole_grid_error", "q_range", "condition", "seconds",
+        "bound", "error", "whole_grid_error", "q_range", "condition", "status", "seconds",
     )  # fmt: skip
     study.show(
         "Networks on random points, largest errors", part("network"),

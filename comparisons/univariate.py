@@ -17,7 +17,12 @@ from study import Array, Row, Task
 
 SPLIT = "rational, split training"
 NETWORKS = ("ReLU", "fixed rational", "learnt rational", "XNet", "CauchyNet")
-CLASSICAL = ("differential correction", "AAA", "minimax")
+ON_SAMPLES: dict[str, Callable[..., ratapprox.Approximation]] = {
+    "differential correction": ratapprox.differential_correction,
+    "bisection": ratapprox.bisection,
+    "minimax on the grid": ratapprox.minimax,
+}
+CLASSICAL = (*ON_SAMPLES, "AAA", "minimax")
 SEEDS = 3
 
 
@@ -45,7 +50,7 @@ def classical(method: str, function: str, loss: str, hidden: int) -> Row:
     elif method == "minimax":
         r, seconds = study.timed(ratapprox.minimax, f, (-1, 1), deg=(n + 1, n))
     else:
-        r, seconds = study.timed(ratapprox.differential_correction, f, GRID, deg=(n + 1, n))
+        r, seconds = study.timed(ON_SAMPLES[method], f, GRID, deg=(n + 1, n))
     parameters = 2 * n + 1 + (method != "AAA")
     return measure(method, r, function, loss, hidden) | {
         "parameters": parameters,

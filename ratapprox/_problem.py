@@ -90,7 +90,7 @@ class Problem:
     def reduced(self) -> "Problem":
         """The free problem in one variable, with the parity and the zeros of r factored out.
 
-        Poles between the samples are left to the test that confirms them. Only beyond are they barred.
+        Poles between the samples are left to the test that confirms them, and not barred.
         """
         samples, whole = (
             self.reduction.reduce(self.samples),

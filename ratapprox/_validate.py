@@ -57,7 +57,7 @@ def largest_error(
     ].error
 
 
-def _weight_of(samples: Samples) -> Callable[..., Array] | str:
+def _weight_of(samples: Samples) -> Callable[..., Any] | str:
     """Return "relative" if the samples' weights are that, and otherwise interpolate them."""
     x, weights = samples.points, samples.all_weights
     size = np.abs(samples.values).reshape(len(x), -1).max(axis=1)

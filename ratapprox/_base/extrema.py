@@ -87,10 +87,31 @@ def around(z: Array, places: Array, count: int) -> Array:
         nearest = [np.argpartition(np.abs(z - place), range(count))[:count] for place in places]
         return np.array(nearest, np.intp).reshape(len(places), count).T
     left = z[1:-1].searchsorted(places.real)
+    if count == 2:
+        return np.array([left, left + 1])
     steps = np.arange(count)[:, None]
     # The first k + 1 samples are a run, which grows on the other side once it meets an end.
-    starts = np.minimum(np.maximum(left - steps // 2, 0), len(z) - 1 - steps)
-    return np.where(starts < np.concatenate([starts[:1] + 1, starts[:-1]]), starts, starts + steps)
+    starts: Array = np.minimum(np.maximum(left - steps // 2, 0), len(z) - 1 - steps)
+    starts[1:] += steps[1:] * (starts[1:] == starts[:-1])
+    return starts
+
+
+def nearest(points: Array, places: Array, count: int) -> tuple[Array, Array]:
+    """Return the distances and indices of the real points that are nearest to each place.
+
+    A coordinate counts the points' distinct values below it, so that any grid has square cells.
+    """
+    from scipy.spatial import KDTree  # slow to import, and one variable seldom needs it
+
+    axes = [np.unique(column) for column in points.reshape(len(points), -1).T]
+
+    def ranks(x: Array) -> Array:
+        pairs = zip(x.reshape(len(x), -1).T, axes, strict=True)
+        return np.column_stack([np.interp(t, axis, np.arange(len(axis))) for t, axis in pairs])
+
+    wanted = [*range(1, min(count, len(points)) + 1)]
+    distances, indices = KDTree(ranks(points), balanced_tree=False).query(ranks(places), wanted)
+    return distances, indices
 
 
 def peaks(residual: Array) -> Array:

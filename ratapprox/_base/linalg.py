@@ -57,11 +57,11 @@ def null_vector(factor: Array) -> tuple[Array, float]:
     invert, square, eigen = _EIGEN[kind]
     inverse, singular = invert(factor)
     if not singular:
-        value, vector, _, _, failed = eigen(square(inverse)[0], range="I", il=size, iu=size)
-        if not failed and 0 < value[0] < math.inf:
+        value, vector, _, _, failed = eigen(square(inverse)[0], 1, "I", 0, 0, 1, size, size)
+        if not failed and 0 < (largest := value.item(0)) < math.inf:
             # One more product gives the small entries their relative accuracy.
-            v = _TIMES[kind](inverse, _TIMES[kind](inverse, vector[:, 0], trans=2))
-            return v / value[0], 1 / math.sqrt(value[0])
+            times = _TIMES[kind]
+            return times(inverse, times(inverse, vector[:, 0], trans=2)) / largest, largest**-0.5
     return np.linalg.svd(np.triu(factor))[2][-1].conj(), 0.0
 
 

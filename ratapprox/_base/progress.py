@@ -47,7 +47,7 @@ class History:
     def record(self, kind: str, error: float) -> None:
         logger.debug("%s step: error %.6e", kind, error)
         self.steps.append(Step(kind, float(error)))
-        self.spend(0)
+        next(self._ticks)
 
     def spend(self, entries: float) -> None:
         self.work += entries

@@ -74,7 +74,7 @@ class Candidate:
     @cached_property
     def is_confirmed(self) -> bool:
         """Whether the samples confirm each pole in the domain and each peak between them."""
-        if self.whole or self.domain.ends is None and not self.form.degree[1]:
+        if self.whole or (self.domain.ends is None and not self.form.degree[1]):
             return self.is_proved
         if self.samples.variables > 1:
             return surfaces.is_confirmed(self.form, self.samples, self.misses, self.is_proved)
@@ -91,7 +91,7 @@ class Candidate:
             blamed[np.abs(near.poles - place).argmin()] = True
         if self.samples.is_real:
             blamed |= np.isin(near.poles, near.poles[blamed].conj())
-        return near.poles[blamed]
+        return np.asarray(near.poles[blamed])
 
     def is_admissible(self, real_poles: str) -> bool:
         """Say whether the fit's poles and peaks are those that this rule lets it have."""

@@ -31,7 +31,7 @@ class Unchecked:
 
 
 def is_closed(error: float, lower_bound: float, scale: float, gap: float) -> bool:
-    """Say whether the bound is within the gap of the error, or is most of it and within rounding."""
+    """Say whether the bound is within the gap of the error, or most of it and within rounding."""
     return error - lower_bound <= max(gap * error, min(NOISE / 4 * scale, error / 4))
 
 

@@ -65,7 +65,7 @@ class Neighbourhood:
         """Yield the places of the poles and peaks that the samples do not confirm."""
         for k in np.flatnonzero(self.on_axis):
             # Of a real fit's conjugate pair, one pole speaks for both.
-            if not (self.samples.is_real and self.poles[k].imag < 0 or self._pole_returns(k)):
+            if not ((self.samples.is_real and self.poles[k].imag < 0) or self._pole_returns(k)):
                 yield self.poles[k]
         for place, column, value, height in self._peaks():
             window, at = self._window(place), np.array([place])
@@ -81,7 +81,7 @@ class Neighbourhood:
                 ):
                     yield place
 
-    def _pole_returns(self, k: int) -> bool:
+    def _pole_returns(self, k: int | np.integer) -> bool:
         pole, residues = self.poles[k], np.abs(self.form.residues()).reshape(len(self.poles), -1)
         window, column = self._window(pole), int(residues[k].argmax())
         gap, f = abs(self.beside[1, k] - self.beside[0, k]), self._values(window, column)
@@ -135,7 +135,7 @@ class Neighbourhood:
             grid = Interval(z[0], z[-1]).grid(2 * sum(self.form.degree) + 4)
             gaps = z[1:-1].searchsorted(grid)
             # A swing, unlike a kink, goes on into the next gaps.
-            further = np.ravel(left + (right - left) * [[-0.5], [1.5]]).clip(z[0], z[-1]) if len(t) else []
+            further = np.ravel(left + (right - left) * [[-0.5], [1.5]]).clip(z[0], z[-1])
             places = np.concatenate([places, further, grid[1:-1][gaps[:-2] == gaps[2:]]])
         if len(z) < 3 or not len(places):
             return
@@ -153,9 +153,12 @@ class Neighbourhood:
             ((values - cubic) * tail.conj()).real > 0,
         )
         at_kink = (close[:, None] & ((distance < 0.5) | bent[..., None])).any(axis=2)
-        excess = np.nan_to_num(heights / (allowed + PEAK * kinked * at_kink), nan=np.inf)
-        judged = set(self.beside[0, self.on_axis].tolist())  # by the pole in that gap
-        for k in np.argsort(-excess.max(axis=1))[: np.count_nonzero(excess.max(axis=1) > 1)]:
+        excess = np.fmin(heights / (allowed + PEAK * kinked * at_kink), np.inf)
+        worst, judged = (
+            excess.max(axis=1),
+            set(self.beside[0, self.on_axis].tolist()),
+        )  # by the pole in that gap
+        for k in sorted((worst > 1).nonzero()[0], key=worst.__getitem__, reverse=True):
             if z[rows[0, k]] not in judged:
                 judged.add(z[rows[0, k]])
                 yield places[k], (j := int(excess[k].argmax())), values[k, j], heights[k, j]

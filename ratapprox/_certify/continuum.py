@@ -42,7 +42,7 @@ def measured(form: Form, function: Continuum, grid: Array) -> tuple[Candidate, A
 
 
 def largest_in_box(at: Callable[[Array], Candidate], box: Domain, variables: int) -> float:
-    """Return the largest error in a box: on a fine grid, and then ever nearer its highest points."""
+    """Return the largest error in a box: on a fine grid, and then around its highest points."""
     count, rng = max(int(BOX_POINTS ** (1 / variables)), 2), np.random.default_rng(0)
     fit = at(box.grid(count))
     step = 2 * np.ptp(fit.samples.points, axis=0) / count

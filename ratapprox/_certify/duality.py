@@ -8,9 +8,9 @@ from scipy.linalg import cho_solve, qr
 
 from .._base.linalg import triangular_factor
 from .._base.types import EPS, ROUNDING, TINY, Array
+from .._forms.chebyshev import products
 from .._forms.coefficients import to_unit
 from .._forms.lagrange import lagrange_basis, leja_nodes
-from .._lp.moments import products
 from .._problem import Problem
 from .._samples import Samples
 
@@ -50,13 +50,11 @@ class DualWeights:
 
     def _intervals(self, level: float) -> Array:
         """Return the least and the greatest value that r may take at each point."""
-        ends, count = (
-            np.array(self.problem.constraints.limits(self.points)),
-            len(self.problem.samples),
-        )
-        values = np.append(self.problem.samples.values, self.problem.constraints.values)
+        samples, constraints = self.problem.samples, self.problem.constraints
+        ends = np.array(constraints.limits(self.points))
+        values = np.append(samples.values, constraints.values)
+        room = np.append(level / samples.all_weights, 0 * constraints.values)
         known = self.index < len(values)
-        room = np.append(level / self.problem.samples.all_weights, np.zeros(len(values) - count))
         room, values = room[self.index[known]], values[self.index[known]]
         ends[0, known] = np.maximum(ends[0, known], values - room)
         ends[1, known] = np.minimum(ends[1, known], values + room)
@@ -69,10 +67,7 @@ class DualWeights:
         width = np.where(usual, width, width[usual].min(initial=self.level))
         # Each weight may change in proportion to the room that it has.
         du, dv = np.sqrt(np.abs(u) / width), np.sqrt(np.abs(u * end + v))
-        p, q = (
-            self._basis(self.problem.degree[0], du),
-            self._basis(self.problem.degree[1], du * width + dv),
-        )
+        p, q = map(self._basis, self.problem.degree, (du, du * width + dv))
         matrix = np.block([[du[:, None] * p, -(du * end)[:, None] * q], [0 * p, dv[:, None] * q]])
         norms = np.abs(matrix).max(axis=0) + TINY
         if not np.isfinite(norms).all():
@@ -81,10 +76,8 @@ class DualWeights:
         order = order[: np.count_nonzero(np.abs(factor.diagonal()) > ROUNDING)]
         factor, matrix = factor[: len(order), : len(order)] * norms[order], matrix[:, order]
         for _ in range(4):
-            left = np.append(u @ p, v @ q)[order]
-            change = np.reshape(
-                matrix @ cho_solve((factor, False), -left, check_finite=False), (2, -1)
-            )
+            left = cho_solve((factor, False), -np.append(u @ p, v @ q)[order], check_finite=False)
+            change = np.reshape(matrix @ left, (2, -1))
             u, v = u + du * change[0], v + dv * change[1] - end * du * change[0]
         for weights, basis in ((u, p), (v, q)):
             size = (np.abs(weights) @ np.abs(basis)).max() + EPS * np.abs(self.u * end).max()
@@ -111,19 +104,15 @@ def _reached(u: Array, ends: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """Different values at one point, in sorted samples, force an error on every function."""
+    """Different values at one point force an error. The samples are sorted, and all have weight."""
 
     samples: Samples
 
     @cached_property
     def bound(self) -> float:
-        """The level at which the intervals f +- level / weight first overlap, by Newton's method."""
-        samples = self.samples[self.samples.all_weights > 0]
-        f, w, counts = (
-            samples.values,
-            samples.all_weights,
-            np.diff(samples.groups, append=len(samples)),
-        )
+        """The level at which the intervals f +- level / w first overlap, by Newton's method."""
+        samples, f, w = self.samples, self.samples.values, self.samples.all_weights
+        counts = np.diff(samples.groups, append=len(samples))
         level, group = 0.0, np.repeat(samples.groups, counts)
         while len(counts) < len(f):
             i, j = (np.lexsort((level / w - key, group))[samples.groups] for key in (f, -f))

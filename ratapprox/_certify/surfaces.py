@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._base.linalg import null_vector, triangular_factor
+from .._base.extrema import nearest
 from .._base.types import NOISE, Array
 from .._domains import positivity_grid
 from .._domains.box import Box
 from .._forms import Form
-from .._forms.coefficients import to_unit
-from .._lp.moments import products
+from .._forms.interpolants import linearised_fit, local_polynomial
 from .._samples import Samples
 from .confirmation import PEAK, ROUGHLY, steadiness
 
@@ -35,7 +34,7 @@ def is_confirmed(form: Form, samples: Samples, misses: Array, pole_free: bool) -
     if not (len(sides[0]) and len(sides[1])):
         return False
     # A pole is where q changes sign on the short way from one side to the other.
-    distance, index = nearest(samples, sides[0], sides[1], 1)
+    distance, index = nearest(sides[0], sides[1], 1)
     closest = np.argsort(distance[:, 0])[: len(distance) // 4 + 1]
     for k in closest[:: len(closest) // TESTED + 1]:
         ends = np.array([sides[0][index[k, 0]], sides[1][k]])
@@ -50,23 +49,9 @@ def is_confirmed(form: Form, samples: Samples, misses: Array, pole_free: bool) -
 
 def _peaks_return(form: Form, samples: Samples, errors: Array, places: Array) -> Iterator[bool]:
     """Compare r with local cubics, and yield whether each of the highest peaks is confirmed."""
-    variables = samples.variables
-    degree = max(k for k in (1, 2, 3) if k == 1 or math.comb(k + variables, k) <= 2 * 20)
-    rows = nearest(samples, samples.points, places, 5 * math.comb(degree + variables, degree) // 2)[
-        1
-    ]
-    offsets = samples.points[rows] - places[:, None]
-    offsets /= np.abs(offsets).max(axis=1, keepdims=True).clip(1e-300)
-    basis = products(offsets.reshape(-1, variables), degree).T.reshape(*rows.shape, -1)
-    values, transposed = samples.values[rows].reshape(*rows.shape, -1), basis.transpose(0, 2, 1)
-    gram = transposed @ basis + NOISE * np.eye(basis.shape[2])
-    centre = np.broadcast_to(products(np.zeros((1, variables)), degree), (*gram.shape[:2], 1))
-    solved = np.linalg.solve(gram, np.concatenate([transposed @ values, centre], axis=2))
-    *cubic, leverage = (centre * solved).sum(axis=1).T
-    r = form(places).reshape(len(places), -1)
-    heights = np.abs(r - np.transpose(cubic)).max(axis=1)
-    # The leverage is large where the cubic extrapolates, as in the corners around scattered points.
-    uncertainty = np.abs(values - basis @ solved[..., :-1]).max() * np.maximum(leverage.real, 1)
+    cubic, uncertainty, rows = local_polynomial(samples, places)
+    r = form(places).reshape(cubic.shape)
+    heights = np.abs(r - cubic).max(axis=1)
     error = (errors * samples.all_weights).max() / samples.all_weights[rows].min(axis=1)
     excess = heights / (2 * uncertainty + PEAK * error)
     for k in np.argsort(-excess)[:TESTED]:
@@ -78,36 +63,6 @@ def _refits(samples: Samples, places: Array, form: Form) -> Iterator[tuple[Array
     """Yield p and q at the places, for fits of one degree more that leave a neighbour out."""
     degree = max(form.degree) + 1
     size = math.comb(degree + samples.variables, degree)
-    window = samples[nearest(samples, samples.points, places.mean(axis=0)[None], 6 * size)[1][0]]
-    points = np.concatenate([window.points, places])
-    box = tuple(zip(points.min(axis=0), points.max(axis=0), strict=True))
-    basis, at_places = np.split(products(to_unit(points, box), degree).T, [len(window)])
-    values = window.values.reshape(len(window), -1)
+    window = nearest(samples.points, places.mean(axis=0)[None], 6 * size)[1][0]
     for left_out in (0, 1):
-        rows, f = np.delete(basis, left_out, axis=0), np.delete(values, left_out, axis=0)
-        unit = np.abs(f).max() or 1.0
-        factor = np.triu(triangular_factor(np.hstack([rows, rows * f[:, :1] / unit])))
-        q = null_vector(factor[size:, size:])[0]
-        yield at_places @ np.linalg.lstsq(rows, f * (rows @ q)[:, None])[0], (at_places @ q).real
-
-
-def nearest(samples: Samples, points: Array, places: Array, count: int) -> tuple[Array, Array]:
-    """Return the distances and indices of the points nearest to each place.
-
-    A coordinate counts the samples' distinct values below it, so that any grid has square cells.
-    """
-    from scipy.spatial import KDTree  # slow to import, and one variable does not need it
-
-    axes = [np.unique(column) for column in samples.points.reshape(len(samples), -1).T]
-    known, asked = (
-        np.column_stack(
-            [
-                np.interp(c, a, np.arange(len(a)))
-                for c, a in zip(x.reshape(len(x), -1).T, axes, strict=True)
-            ]
-        )
-        for x in (points, places)
-    )
-    wanted = range(1, min(count, len(points)) + 1)
-    found: tuple[Array, Array] = KDTree(known, balanced_tree=False).query(asked, list(wanted))
-    return found
+        yield linearised_fit(samples[np.delete(window, left_out)], degree, places)

@@ -66,7 +66,7 @@ def read_domain(given: Any, samples: Samples) -> Domain:
 
 
 def positivity_grid(domain: Domain, degree: int) -> Array:
-    """Return the Chebyshev grid on which q is bounded, of at most 50,000 points, if there is one."""
+    """Return the Chebyshev grid on which q is bounded. An infinite domain has none."""
     variables = len(domain.ends)
     wanted = max(16 * degree, 512) if variables == 1 else max(5 * degree, 40)
     count = max(min(wanted + 1, int(50_000 ** (1 / variables))), 2)

@@ -109,7 +109,7 @@ class Continuum:
 
     @cached_property
     def limit(self) -> Samples | None:
-        """The sample at infinity that an r which vanishes there would miss, if it is not negligible."""
+        """The sample at infinity that an r which vanishes there would miss, if it counts."""
         if isinstance(self.weight, str) or not len(self.far):
             return None
         far = self.sample(self.far)
@@ -144,7 +144,7 @@ class Continuum:
         return samples
 
     def parity(self, stated: str | None) -> str | None:
-        """Return the parity that the best fit has: the stated one, or on a symmetric span f's own."""
+        """Return the best fit's parity: the stated one, or on a symmetric span f's own."""
         found, (a, b) = self._parities(), self.domain.span
         if stated is not None and a < 0 < b and stated not in found:
             raise InputError(
@@ -231,7 +231,7 @@ class Continuum:
         x = origin + step * 10**decades
         values = self._unchecked(x).reshape(len(x), -1)
         # An expression may overflow long before f starts to vary, or long after it has settled.
-        finite = np.isfinite(values).all(axis=1)
+        finite = np.asarray(np.isfinite(values).all(axis=1))
         first = int(finite.argmax())
         end = first + int(np.append(finite[first:], False).argmin())
         x, decades, values = x[first:], decades[first:end], values[first:end]

@@ -28,7 +28,7 @@ class Form(Protocol):
     def denominator(self, points: Array) -> Array: ...
 
     def denominator_sign(self, points: Array) -> Array:
-        """Return the sign or phase of q, up to one for all, and 0 where rounding could change it."""
+        """Return the sign or phase of q, up to one for all, or 0 where rounding decides it."""
 
     def rounding(self, points: Array) -> Array:
         """Return how far one function's values may be from those of exact arithmetic."""

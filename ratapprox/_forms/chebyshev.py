@@ -1,7 +1,7 @@
 """A ratio of Chebyshev series, in any number of variables."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import ClassVar
 
 import numpy as np
@@ -140,3 +140,31 @@ class ChebyshevRatio(Frozen):
                 matrix[: len(new.coef), k] = new.coef
             series = np.moveaxis(np.tensordot(matrix, series, (1, axis)), 0, axis)
         return series
+
+
+@lru_cache(maxsize=32)
+def exponents(variables: int, degree: int) -> Array:
+    """Return the exponents of total degree at most `degree`. Lower degrees come first."""
+    found = np.zeros((1, 0), np.intp)
+    for _ in range(variables):
+        room = degree + 1 - found.sum(axis=1)
+        last = np.arange(room.sum()) - np.repeat(np.cumsum(room) - room, room)
+        found = np.column_stack([np.repeat(found, room, axis=0), last])
+    return found[np.argsort(found.sum(axis=1), kind="stable")]
+
+
+def products(unit: Array, degree: int) -> Array:
+    """Return the products of Chebyshev polynomials at points in [-1, 1]^d, one row per product."""
+    result = np.ones((1, len(unit)))
+    for x, powers in zip(unit.T, exponents(unit.shape[1], degree).T, strict=True):
+        result = result * chebyshev.chebvander(x, degree).T[powers]
+    return result
+
+
+def ratio_of(p: Array, q: Array, degree: Degree, box: Ranges) -> ChebyshevRatio:
+    """Return the function whose p and q have these coefficients in the `products`."""
+    tensors = []
+    for coefficients, k in zip((p, q), degree, strict=True):
+        tensors.append(np.zeros((k + 1,) * len(box) + coefficients.shape[1:], coefficients.dtype))
+        tensors[-1][tuple(exponents(len(box), k).T)] = coefficients
+    return ChebyshevRatio(tensors[0], tensors[1], box)

@@ -1,15 +1,18 @@
 """Interpolants that say what the samples suggest between them."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from .._base.extrema import around, subdivide
+from .._base.extrema import around, nearest, subdivide
 from .._base.linalg import null_vector, triangular_factor
-from .._base.types import EPS, TINY, Array
+from .._base.types import EPS, NOISE, TINY, Array
 from .._samples import Samples
 from .barycentric import Barycentric
+from .chebyshev import products
+from .coefficients import to_unit
 
 
 class LocalCubic(NamedTuple):
@@ -90,3 +93,34 @@ def loewner_fit(z: Array, f: Array, stride: int) -> Barycentric:
         divisor = size.max() * (np.abs(cauchy @ weights) + EPS * np.abs(weights).max())
     used = weights != 0
     return Barycentric(z[support][used], f[support][used], weights[used])
+
+
+def local_polynomial(samples: Samples, places: Array) -> tuple[Array, Array, Array]:
+    """Fit a cubic to the samples around each place, in several variables. In many, a lower degree.
+
+    Return its values there, their uncertainty, and the rows of samples that were used.
+    """
+    variables = samples.variables
+    degree = max(k for k in (1, 2, 3) if k == 1 or math.comb(k + variables, k) <= 40)
+    rows = nearest(samples.points, places, 5 * math.comb(degree + variables, degree) // 2)[1]
+    offsets = samples.points[rows] - places[:, None]
+    offsets /= np.abs(offsets).max(axis=1, keepdims=True).clip(TINY)
+    basis = products(offsets.reshape(-1, variables), degree).T.reshape(*rows.shape, -1)
+    values, transposed = samples.values[rows].reshape(*rows.shape, -1), basis.transpose(0, 2, 1)
+    gram = transposed @ basis + NOISE * np.eye(basis.shape[2])
+    centre = np.broadcast_to(products(np.zeros((1, variables)), degree), (*gram.shape[:2], 1))
+    solved = np.linalg.solve(gram, np.concatenate([transposed @ values, centre], axis=2))
+    found, residual = (centre * solved).sum(axis=1), np.abs(values - basis @ solved[..., :-1]).max()
+    # The leverage is large where the fit extrapolates, as in the corners around scattered points.
+    return found[:, :-1], residual * np.maximum(found[:, -1].real, 1), rows
+
+
+def linearised_fit(samples: Samples, degree: int, places: Array) -> tuple[Array, Array]:
+    """Return p and q at the places, for the fit in several variables with the least |f q - p|."""
+    points = np.concatenate([samples.points, places])
+    box = tuple(zip(points.min(axis=0), points.max(axis=0), strict=True))
+    basis, at_places = np.split(products(to_unit(points, box), degree).T, [len(samples)])
+    f, size = samples.values.reshape(len(samples), -1), basis.shape[1]
+    factor = triangular_factor(np.hstack([basis, basis * f[:, :1] / (np.abs(f).max() or 1.0)]))
+    q = null_vector(factor[size:, size:])[0]
+    return at_places @ np.linalg.lstsq(basis, f * (basis @ q)[:, None])[0], (at_places @ q).real

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base.types import TINY, Array
+from .kernels import BLOCK_ENTRIES
 
 # Points that lie this many times further out than all the rest stand for infinity.
 OUTLYING = 1e4
@@ -19,6 +20,10 @@ def log_product(x: Array, roots: Array) -> tuple[Array, Array]:
 
     A factor that is zero is left out, so at a root this is the product's derivative.
     """
+    if len(x) > 256 and len(x) * len(roots) > BLOCK_ENTRIES:
+        parts = np.array_split(x, len(x) * len(roots) // BLOCK_ENTRIES + 1)
+        signs, logs = zip(*(log_product(part, roots) for part in parts), strict=True)
+        return np.concatenate(signs), np.concatenate(logs)
     difference = x[:, None] - roots
     difference[difference == 0] = 1
     size = np.abs(difference)

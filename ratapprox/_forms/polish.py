@@ -21,7 +21,8 @@ def polished(
 ) -> tuple[Barycentric, float]:
     """Return the fit whose weighted error is signs * height, and the corrected height."""
     signs = np.zeros(len(samples)) if signs is None else signs
-    # Near rounding level, evaluate shifted. That is accurate beside the largest value, which a weight may not allow.
+    # Near rounding level, evaluate shifted.
+    # That is accurate beside the largest value, which a weight may not allow.
     uniform = samples.all_weights.max() * np.abs(form.values).max() < 100 * samples.scale
     if uniform and 0 < abs(height) < 10 * NOISE * samples.scale:
         form = replace(form, shifted=True)

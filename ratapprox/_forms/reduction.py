@@ -31,7 +31,7 @@ class Reduction:
         """Add to f's zeros on the span those that the parity brings."""
         if parity is None:
             return cls(parity, relative, zeros)
-        at_origin, side = np.count_nonzero(zeros == 0), zeros[zeros * (sum(span) or 1) > 0]
+        at_origin, side = int(np.count_nonzero(zeros == 0)), zeros[zeros * (sum(span) or 1) > 0]
         side = zeros[zeros > 0] if np.isinf(span).all() else side
         if at_origin and at_origin % 2 != (parity == "odd"):
             raise InputError(f"parity={parity!r} does not suit f's zero at x = 0. Leave it out.")
@@ -49,7 +49,7 @@ class Reduction:
         return Interval(float(t.min()), float(t.max()))
 
     def mirrored(self, x: Array, span: Array | Range) -> Array:
-        """Return the points, and under a parity their mirror images, as far as the span has them."""
+        """Return the points, and under a parity their mirror images, within the span."""
         x = x if self.parity is None else np.union1d(x, -x)
         return x[(span[0] <= x) & (x <= span[1])]
 

@@ -49,7 +49,7 @@ Constraint = Interpolate | Bounds | Callable[[Any, Any], Any]
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """A fit's constraints, checked and sorted by kind. A relative weight adds some to the `stated`."""
+    """A fit's constraints, checked and sorted by kind: the `stated`, and a relative weight's."""
 
     points: Array
     values: Array

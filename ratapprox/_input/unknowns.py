@@ -53,8 +53,9 @@ class Unknowns:
             m, n = (m - 1, n) if m > n else (m, n - 1)
         if not self.fits_in_memory(max(m, n)):
             raise InputError(
-                f"deg={degree} on {size:,} values needs {size * self._columns(max(m, n)):,} matrix "
-                f"entries, and the limit is {MAX_SQUARES_ENTRIES:,}. Lower deg, or use fewer points."
+                f"deg={degree} on {size:,} values needs {size * self._columns(max(m, n)):,} "
+                f"matrix entries, and the limit is {MAX_SQUARES_ENTRIES:,}. "
+                "Lower deg, or use fewer points."
             )
         return m, n
 

@@ -66,7 +66,7 @@ class ActiveRows:
         estimate = float(excess[: OVER + 1][self.active[: OVER + 1]].max())
         excess[: OVER + 1] = excess[: OVER + 1] / (min(estimate, level) or level) - 1
         if np.isfinite(self.limits).any():
-            excess[FLOOR:] = [[-1], [1]] * (form(self.points) - self.limits) / self.unit
+            excess[FLOOR:] = np.array([[-1], [1]]) * (form(self.points) - self.limits) / self.unit
         excess[LOW], excess[HIGH], sound = self._excess_of_q(form, latest)
         sound = sound and not (excess[FLOOR:] > TOLERANCE)[~self.active[FLOOR:]].any()
         if sound or self.problem.bound:

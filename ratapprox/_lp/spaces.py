@@ -10,11 +10,12 @@ import numpy as np
 from .._base.types import TINY, Array, Ranges
 from .._forms import Form
 from .._forms.barycentric import Barycentric
+from .._forms.chebyshev import exponents, ratio_of
 from .._forms.coefficients import to_unit
 from .._forms.kernels import in_blocks
 from .._forms.lagrange import lagrange_basis, leja_nodes
 from .._problem import Problem
-from .moments import chebyshev_basis, exponents, ratio_of
+from .moments import chebyshev_basis
 from .program import Basis, DenseBasis
 
 

@@ -66,7 +66,7 @@ class Statement:
     def dual_weights(self, y: Array) -> tuple[Array, Array]:
         """Return what these multipliers put on p / q0 and on q / q0 at each point."""
         program, count = self.program, len(self.points)
-        u, v = (np.bincount(program.point, y * terms, count) for terms in (program.a, program.b))
+        u, v = (np.bincount(program.point, y * c, count) + 0.0 for c in (program.a, program.b))
         if len(self._fixed):
             pull = np.linalg.lstsq(program.equalities.T, -program.adjoint(y))[0]
             u[self._fixed] += pull

@@ -110,7 +110,7 @@ def aaa(
             top = aaa_degree_limit(samples, deg, textbook, lawson > 0)
             return Run(samples, where, history, top, deg, rtol * samples.usual_scale, rule, lawson)
 
-        if callable(f) and is_domain(z) and np.size(z) == 2:
+        if callable(f) and is_domain(z) and np.asarray(z).size == 2:
             if domain is not None:
                 raise InputError(f"z={z!r} is the domain already. Leave domain out.")
             function = Continuum(f, read_path(z, "z"), real=False)
@@ -119,9 +119,7 @@ def aaa(
         else:
             samples = read_samples(f, z, name="z")
             if samples.variables > 1:
-                raise InputError(
-                    f"z has {samples.variables} variables, and aaa fits one. Use minimax."
-                )
+                raise InputError("z has several variables, and aaa fits one. Use minimax.")
             run = start(merge_repeats(samples), read_domain(domain, samples), real_poles)
             fit, stop = run.propose()
             fit = fit if run.samples is samples else Candidate(fit.form, samples, fit.domain)

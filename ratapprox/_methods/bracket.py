@@ -42,5 +42,5 @@ class Bracket:
         return left <= max(gap * self.fit.error, ROUNDING * self.fit.samples.scale)
 
     def conclude(self, method: str, history: History, **more: Any) -> Approximation:
-        proof = {"certificate": self.certificate, "scope": self.scope}
-        return conclude(self.fit, method, self.stop, history, **proof | more)
+        more |= {"certificate": self.certificate, "scope": self.scope}
+        return conclude(self.fit, method, self.stop, history, **more)

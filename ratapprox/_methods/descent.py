@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.extrema import nearest
 from .._base.types import NOISE, ROUNDING
 from .._certify.candidate import Candidate
 from .._certify.claims import GAP, Certificate
-from .._certify.surfaces import nearest
 from .bracket import Bracket
 from .feasibility import Feasibility, FeasibilityLP
 
@@ -47,7 +47,7 @@ class Descent:
 
     def is_over(self, gap: float) -> bool:
         rounding = (
-            self.stalls > 1 and self.bracket.fit.error <= NOISE * self.bracket.fit.samples.scale
+            self.stalls > 3 and self.bracket.fit.error <= NOISE * self.bracket.fit.samples.scale
         )
         return rounding or self.bracket.is_closed(gap, self.lower)
 
@@ -85,7 +85,7 @@ def break_tie(lp: FeasibilityLP, bracket: Bracket) -> Candidate:
     if not max(fit.error, 1e3 * NOISE * samples.scale) < level:
         return fit
     guards, count = slice(rows.first_guard, len(rows.points)), min(2**samples.variables + 2, 18)
-    around = samples.values[nearest(samples, samples.points, rows.points[guards], count)[1]]
+    around = samples.values[nearest(samples.points, rows.points[guards], count)[1]]
     low, high, r = around.min(axis=1), around.max(axis=1), fit.form(rows.points[guards])
     swing, (floor, ceiling) = np.maximum(low - r, r - high).max(), rows.limits[:, guards].copy()
     allowance = np.abs(samples.values - fit.form(samples.points)).max()

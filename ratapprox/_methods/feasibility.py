@@ -75,10 +75,10 @@ class FeasibilityLP:
             self.history.spend(len(statement.program.h) * statement.program.size + 10_000)
             form = statement.form(solution)
             proof = self._certificate(statement, solution, level) if start else None
-            if GROWTH <= growth < min(GROWTH**2, bound or np.inf):
-                if solution.outcome is Outcome.INFEASIBLE or (proof and not proof.bound):
-                    growth *= 100
-                    continue
+            held = GROWTH <= growth < min(GROWTH**2, bound or np.inf)
+            if held and (solution.outcome is Outcome.INFEASIBLE or (proof and not proof.bound)):
+                growth *= 100
+                continue
             if form is None or (proof and not bound):
                 return Feasibility(found, proof)
             fit, estimate, grew = self._inspect(form, level)
@@ -108,7 +108,7 @@ class FeasibilityLP:
     def _inspect(
         self, form: Any, level: float, again: bool = True
     ) -> tuple[Candidate | None, float, bool]:
-        """Return the fit if it is admissible, its error on the active rows, and if any row joined."""
+        """Return the fit if it is admissible, its error on the active rows, and if any joined."""
         problem, fit = self.problem, Candidate.of(form, self.problem)
         sound, estimate, grew = self.rows.update(form, fit.residual, self._latest, level)
         if again and problem.bound and not (sound or grew or problem.constraints):

@@ -23,7 +23,6 @@ from .squares.cross_validation import cross_validate
 from .squares.pole_family import PoleFamily
 from .squares.search import LARGE, Ladder
 from .squares.thinning import thinned
-from .squares.variable_projection import Family
 
 # The search compares fits on about this many samples, and only the best goes on to all of them.
 SEARCH_POINTS = 1500
@@ -143,7 +142,7 @@ def _normalised(samples: Samples) -> tuple[Samples, float]:
     return Samples(samples.points, values, weights)[weights > 0], unit
 
 
-def _family(samples: Samples, domain: Domain, stable: bool) -> Family:
+def _family(samples: Samples, domain: Domain, stable: bool) -> PoleFamily | ChebyshevFamily:
     box = domain.ranges or ()
     if samples.variables > 1:
         return ChebyshevFamily(samples, (0, 0), box)

@@ -82,7 +82,9 @@ class UniformFit:
             bracket = Bracket(start, Repeats(reduced.samples)).with_alternation(
                 start, reduced.degree
             )
-            bracket = self.algorithm(FeasibilityLP(reduced, self.history), bracket)
+            bracket = self._proved(
+                self.algorithm(FeasibilityLP(reduced, self.history), bracket), problem
+            )
         fit = bracket.fit
         if fit.samples is not problem.samples:
             fit = Candidate.of(
@@ -93,10 +95,9 @@ class UniformFit:
     def _constrained(self, problem: Problem) -> Bracket:
         """Run the algorithm under a bound or constraints, and lift a bound that costs too much."""
         lp = FeasibilityLP(problem, self.history)
-        bracket = self.algorithm(lp, Bracket(lp.first_fit(), scope=problem.scope))
-        if problem.samples.variables == 1 and not bracket.is_closed(GAP):
-            # The optimum without bound or constraint is a lower bound too.
-            bracket = bracket.with_certificate(self._quietly(problem.reduced.degree).certificate)
+        bracket = self._proved(
+            self.algorithm(lp, Bracket(lp.first_fit(), scope=problem.scope)), problem
+        )
         if problem.is_adaptive:
             return bracket
         form: Any = (break_tie(lp, bracket) if problem.barred else bracket.fit).form
@@ -105,10 +106,16 @@ class UniformFit:
         pressing = problem.liftable and q.max() > (problem.bound or np.inf) / 2 * q.min()
         if pressing and fit.error > NOISE * fit.samples.scale and fit.is_confirmed:
             lifted = replace(problem, bound=(problem.bound or 1) * DEFAULT_BOUND)
-            if FeasibilityLP(lifted, self.history).reach(fit.error / COSTLY, fit):
-                if (better := self._constrained(lifted)).fit.is_confirmed:
-                    return better
+            gains = FeasibilityLP(lifted, self.history).reach(fit.error / COSTLY, fit)
+            if gains and (better := self._constrained(lifted)).fit.is_confirmed:
+                return better
         return replace(bracket, fit=fit)
+
+    def _proved(self, bracket: Bracket, problem: Problem) -> Bracket:
+        """Where LPs prove too little in one variable, take the free optimum's bound."""
+        if problem.samples.variables > 1 or bracket.is_closed(GAP):
+            return bracket
+        return bracket.with_certificate(self._quietly(problem.reduced.degree).certificate)
 
     @cached_property
     def _remez(self) -> Remez:

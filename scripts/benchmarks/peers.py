@@ -82,18 +82,15 @@ def _keep(results: dict[int, Any], key: int, call: Callable[[], Any]) -> None:
 def correction() -> Iterator[Row]:
     x = np.linspace(-1, 1, 1000)
     y = FUNCTIONS["cusp"](x)
-    for deg in (5, 20):
-        ours = partial(ratapprox.differential_correction, y, x, deg=deg)
-        plain = partial(textbook_correction, y, x, 5)
-        note = f"errors {ours().error:.5g} and {plain():.5g}"
-        yield against(
-            f"differential correction ({deg},{deg})",
-            ours,
-            "linprog loop at (5,5)",
-            plain,
-            3,
-            note=note,
-        )
+    plain = partial(textbook_correction, y, x, 5)
+    for fit in (ratapprox.minimax, ratapprox.differential_correction, ratapprox.bisection):
+        for deg in (5, 20):
+            ours = partial(fit, y, x, deg=deg)
+            work, note = (
+                f"{fit.__name__} ({deg},{deg})",
+                f"errors {ours().error:.5g} and {plain():.5g}",
+            )
+            yield against(work, ours, "linprog loop at (5,5)", plain, 3, note=note)
 
 
 def bisection() -> Iterator[Row]:
@@ -137,10 +134,15 @@ def four_port() -> Iterator[Row]:
         yield {"work": "four-port", "note": "skipped: RATAPPROX_REFERENCE_DATA is not set"}
         return
     network = skrf.Network(str(Path(folder, "Agilent_E5071B.s4p")))
-    ours = partial(ratapprox.least_squares, network.s, 2j * np.pi * network.f, deg=57, stable=True)
+    ours = partial(ratapprox.least_squares, network.s, 2j * np.pi * network.f, stable=True)
     peer = skrf.vectorFitting.VectorFitting(network)
-    row = against("stable four-port, degree 57", ours, "scikit-rf auto_fit", peer.auto_fit, 3)
-    yield row | {"note": f"RMS {ours().rms:.3g} and {peer.get_rms_error() / network.nports:.3g}"}
+    given = partial(peer.vector_fit, n_poles_real=1, n_poles_cmplx=28)
+    for deg, name, theirs in ((57, "vector_fit", given), (None, "auto_fit", peer.auto_fit)):
+        row = against(
+            f"stable four-port, deg={deg}", partial(ours, deg=deg), f"scikit-rf {name}", theirs
+        )
+        errors = f"RMS {ours(deg=deg).rms:.3g} and {peer.get_rms_error() / network.nports:.3g}"
+        yield row | {"note": errors}
 
 
 def exponential() -> Iterator[Row]:

@@ -59,7 +59,7 @@ def fits() -> Iterator[Row]:
         theirs = partial(AAA, x, kink, rtol=1e-13)
         yield row(f"aaa, a kink, {size}", partial(ratapprox.aaa, kink, x), "SciPy", theirs)
         plain = partial(textbook_correction, kink, x, 4) if size < 10**4 else None
-        for fit in (ratapprox.differential_correction, ratapprox.bisection):
+        for fit in (ratapprox.minimax, ratapprox.differential_correction, ratapprox.bisection):
             yield row(
                 f"{fit.__name__}, {size}", partial(fit, kink, x, deg=4), "linprog loop", plain
             )
@@ -119,7 +119,7 @@ def _first_call(fit: Any, member: str) -> None:
     if isinstance(fit, AAA):
         fit._poles = fit._residues = fit._roots = None
     else:
-        for name in ("_poles", "_zeros", "_residues", "_in_partial_fractions"):
+        for name in ("_poles", "_zeros", "_residues", "_fractions", "_in_partial_fractions"):
             vars(fit).pop(name, None)
             vars(fit._form).pop(name, None)
     getattr(fit, member)()

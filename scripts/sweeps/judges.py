@@ -18,7 +18,7 @@ def dense(x: Array, r: Approximation) -> Array:
     beside = poles.real + np.outer([-3, -1, 0, 1, 3], poles.imag)
     between = np.linspace(x[:-1], x[1:], max(4000 // len(x), 3))
     grid = np.union1d(between, beside)
-    return grid[(x[0] <= grid) & (grid <= x[-1])]
+    return np.array(grid[(x[0] <= grid) & (grid <= x[-1])])
 
 
 def real_poles(r: Approximation, x: Array) -> Array:

@@ -47,7 +47,7 @@ def lost_poles(r: Approximation, problem: Problem) -> Iterator[Finding]:
 
 def aaa(seed: int) -> Iterator[Finding]:
     rng = np.random.default_rng([0, seed])
-    problem, deg = problems.table(rng, 10**5, 0.7), rng.choice([0, 0, 0, rng.integers(2, 21)])
+    problem, deg = problems.table(rng, 10**5, 0.7), rng.choice([0, 0, 0, int(rng.integers(2, 21))])
     r = ratapprox.aaa(problem.y, problem.x, deg=int(deg) or None)
     yield from on_samples(r, problem, free_degree=not deg)
     if not deg:

@@ -7,10 +7,11 @@ import pytest
 from numpy.polynomial import chebyshev
 from scipy.optimize import linprog
 
+from ratapprox._forms.chebyshev import exponents
 from ratapprox._lp.convex import solve_cvxpy
 from ratapprox._lp.highs import solve_highs
 from ratapprox._lp.interior import solve_orthonormal, solve_structured
-from ratapprox._lp.moments import MomentBasis, chebyshev_basis, exponents
+from ratapprox._lp.moments import MomentBasis, chebyshev_basis
 from ratapprox._lp.program import Outcome, Program
 from ratapprox._lp.solve import solve
 from ratapprox._problem import SOLVERS

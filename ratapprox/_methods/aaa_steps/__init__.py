@@ -1,1 +1,1 @@
-"""The steps of AAA: the iteration, the clean-up of Froissart doublets, and when to stop."""
+"""When to stop AAA, and the clean-up of its Froissart doublets."""

@@ -17,9 +17,9 @@ from ..._forms.interpolants import blended_cubics, local_cubic, with_local_cubic
 from ..._samples import Samples
 from ..._status import Status
 from ..lawson import lawson_iterates
+from ..loewner import Iterate, aaa_iterates
 from ..squares.pole_family import smoothed
 from .clean_up import cleaned, doublets, outside_wide_gaps, refitted
-from .iteration import Iterate, aaa_iterates
 from .noise import noise_level, rounding_level
 
 # Steps in which the error must halve, or the iteration has stalled.
@@ -109,7 +109,7 @@ class Run:
             if best is not fit and turn < CLEAN_UPS:
                 best = self._best([self._cleaned(fit, iterates[k].rows)], best)
         assert best is not None  # a constant is admissible
-        if best.error <= self._rounding or self._noise:
+        if best.error <= ranked[0][0] or best.error <= self._rounding or self._noise:
             return best
         return self._across_wide_gaps(iterates[ranked[0][1]]) or self._as_a_spline(best)
 

@@ -6,7 +6,7 @@ fit, then from the best fits of the degrees below, and after each correction ste
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
@@ -45,30 +45,24 @@ class Continuation:
     gap: float
     _solved: dict[Degree, Bracket] = field(default_factory=dict)
 
-    def best(self, degree: Degree, guess: Barycentric | None = None) -> Bracket:
+    def best(self, degree: Degree, last: Bracket | None = None) -> Bracket:
         """Return the best fit of this type, or the nearest to it that was found.
 
-        A `guess` is nearly best already. A negative m allows r = 0 alone.
+        `last` is the result on fewer samples. A negative m allows r = 0 alone.
         """
         samples = self.problem.samples
         zero = self._constant(0.0)
         if degree[0] < 0 or not samples.values.any():
             return Bracket(zero, Alternation.of(zero, degree))
         degree = min(degree[0], len(samples.groups) - 1), degree[1]
-        bracket = self._simplest
-        if guess is not None and guess.values.any():
+        bracket = self._simplest.with_alternation(self._simplest.fit, degree)
+        if last is not None:
+            guess = Barycentric.of(last.fit.form, samples.points)
             fit, own = Candidate.of(guess, self.problem), guess.stated_degree
-            bracket = self._exchange(
-                bracket, [alternating(fit.residual, sum(own) + 2)], own, degree
-            )
-            bracket = self._offer(bracket, [fit], degree)
+            bracket = self._resume(bracket.with_certificate(last.certificate), fit, degree, own)
         bracket = self._solve(bracket, degree, asked=True)
         # Where f changes sign more often than p can, r = 0 proves a bound whatever the fit.
-        return (
-            bracket
-            if self._is_done(bracket)
-            else self._offer(bracket, [zero], degree).with_alternation(bracket.fit, degree)
-        )
+        return bracket if self._is_done(bracket) else self._offer(bracket, [zero], degree)
 
     def _solve(self, bracket: Bracket, degree: Degree, *, asked: bool) -> Bracket:
         """Try the direct starts, and then work up from the degree below."""
@@ -76,21 +70,16 @@ class Continuation:
         if not self._is_done(bracket) and min(m, n) > 0:
             bracket = self._offer(bracket, self._exact(min(m, n)), degree)
         starts = islice(self._references.direct(degree), int(n % STRIDE == 0) if brief else None)
-        bracket = self._exchange(bracket, starts, degree, degree)
+        bracket = self._exchange(bracket, starts, degree)
         # An exact fit of the full type may have pole-zero pairs to spare.
         spare = bracket.fit.error <= self._floor(n) and max(bracket.fit.form.degree) >= max(degree)
         if n > 0 and (spare or not self._is_done(bracket)):
             below = self._below(lower(degree)).fit
             if below.error <= min(1.5 * bracket.fit.error + self._floor(0), self._floor(n)):
                 return Bracket(below)
-            bracket = self._offer(bracket, [below], degree)
-            bracket = self._exchange(
-                bracket, [alternating(below.residual, m + n + 2)], degree, degree
-            )
+            bracket = self._resume(bracket, below, degree, degree)
             for known in self._footing(degree, STRIDE):
-                bracket = self._exchange(
-                    bracket, self._references.stretched(known, degree), degree, degree
-                )
+                bracket = self._exchange(bracket, self._references.stretched(known, degree), degree)
         if asked or not (brief or self._footing(degree, STRIDE - 1)):
             bracket = self._correct(bracket, degree)
         self._solved[degree] = bracket
@@ -138,20 +127,23 @@ class Continuation:
     def _offer(self, bracket: Bracket, fits: list[Candidate], degree: Degree) -> Bracket:
         """Take the best of these fits that has no barred pole, and the bound that it proves."""
         for fit in sorted(fits, key=lambda fit: fit.error):
-            if fit.error > bracket.fit.error or all(
-                has_no_pole(fit.form, part) for part in self.problem.barred
-            ):
+            clear = (has_no_pole(fit.form, part) for part in self.problem.barred)
+            if fit.error > bracket.fit.error or all(clear):
                 return bracket.with_fit(fit).with_alternation(fit, degree)
         return bracket
 
+    def _resume(self, bracket: Bracket, fit: Candidate, degree: Degree, own: Degree) -> Bracket:
+        """Run the exchange at the type `own` from the peaks of a fit's error, and offer the fit."""
+        found = alternating(fit.residual, sum(own) + 2)
+        bracket = self._exchange(bracket, [] if found is None else [found], degree, own)
+        return self._offer(bracket, [fit], degree)
+
     def _exchange(
-        self, bracket: Bracket, references: Iterable[Array | None], own: Degree, degree: Degree
+        self, bracket: Bracket, starts: Iterable[Array], degree: Degree, own: Degree | None = None
     ) -> Bracket:
-        """Run the exchange at the type `own` from each reference in turn, until one is enough."""
-        for reference in () if self._is_done(bracket) or self.history.is_spent else references:
-            if reference is None:
-                continue
-            if fits := list(exchange_iterates(self.problem, reference, own, self.history)):
+        """Run the exchange from each reference in turn, until one is enough."""
+        for start in () if self._is_done(bracket) or self.history.is_spent else starts:
+            if fits := list(exchange_iterates(self.problem, start, own or degree, self.history)):
                 bracket = self._offer(bracket, fits, degree)
                 if bracket.fit is not fits[-1]:  # whose level is the highest, even if it has a pole
                     bracket = bracket.with_alternation(fits[-1], degree)
@@ -161,7 +153,7 @@ class Continuation:
 
     def _correct(self, bracket: Bracket, degree: Degree) -> Bracket:
         """Take correction steps, and try to finish by exchange after each."""
-        lp = FeasibilityLP(replace(self.problem, degree=degree), self.history)
+        lp = FeasibilityLP(self.problem.of_type(degree), self.history)
         for _ in range(MAX_STEPS):
             fit, blur = bracket.fit, NOISE / 4 * self.problem.samples.scale
             blurred = fit.error - bracket.certificate.bound <= blur
@@ -171,7 +163,5 @@ class Continuation:
             if step.fit is None:
                 return bracket.with_certificate(step.certificate) if step.certificate else bracket
             self.history.record("correction", step.fit.error)
-            bracket = self._offer(bracket, [step.fit], degree)
-            reference = alternating(step.fit.residual, sum(degree) + 2)
-            bracket = self._exchange(bracket, [reference], degree, degree)
+            bracket = self._resume(bracket, step.fit, degree, degree)
         return bracket

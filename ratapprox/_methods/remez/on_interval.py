@@ -44,7 +44,7 @@ class IntervalRemez:
         return replace(bracket, scope=Scope(degree, self.parity), stop=stop)
 
     def _by_usable_types(self, degree: Degree) -> Bracket:
-        """Return the best fit of a type, by way of the types that can follow f to an infinite end."""
+        """Return the best fit, by way of the types that can follow f to an infinite end."""
         function, even = self.function, self.reduction.parity is not None
         if any(degree) and function.has_two_limits:
             ends = Samples(np.zeros(2), function(function.far))
@@ -55,9 +55,8 @@ class IntervalRemez:
         # Where q has the higher degree, r vanishes at infinity and misses f by its limit.
         square = self._on_grids(function.usable((m, m), even))
         at_infinity = Alternation(Barycentric.constant(0.0, 0.0), limit, (-1, n))
-        square = Bracket(
-            square.fit, min(square.certificate, at_infinity, key=lambda proof: proof.bound)
-        )
+        proof = min(square.certificate, at_infinity, key=lambda proof: proof.bound)
+        square = Bracket(square.fit, proof)
         if square.fit.error <= limit.scale:
             return square
         return self._on_grids((m, n)).with_fit(square.fit).with_certificate(square.certificate)
@@ -73,18 +72,12 @@ class IntervalRemez:
         def solve(x: Array, last: Bracket | None) -> Bracket:
             samples = reduction.reduce(function.with_jumps_joined(x))
             problem = Problem.free(samples, whole, degree, whole)
-            search = Continuation(problem, self.history, WHOLE_GAP / 4)
-            if last is None:
-                return search.best(degree)
-            return search.best(degree, Barycentric.of(last.fit.form, x)).with_certificate(
-                last.certificate
-            )
+            return Continuation(problem, self.history, WHOLE_GAP / 4).best(degree, last)
 
         def check(x: Array, part: Bracket) -> tuple[Candidate, Array]:
             reference = reduction.inverse(Alternation.of(part.fit, degree).reference.points, (a, b))
-            form = reduction.restore(
-                part.fit.form, part.fit.samples.points, reference if len(function.far) else None
-            )
+            support = reference if len(function.far) else None
+            form = reduction.restore(part.fit.form, part.fit.samples.points, support)
             fit, peaks = measured(form, function, reduction.mirrored(x, function.grid[[0, -1]]))
             self.history.record("extrema", fit.error)
             # More samples cannot help where the grid is no longer what keeps the bracket open.

@@ -1,4 +1,4 @@
-"""The best fit to samples in one variable, by the exchange, and of many samples on an active set."""
+"""The best fit to samples in one variable by the exchange, which sees only some of many."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +10,6 @@ from ..._base.progress import History
 from ..._base.types import ROUNDING, Array, Degree
 from ..._certify.candidate import Candidate
 from ..._certify.claims import GAP
-from ..._forms.barycentric import Barycentric
 from ..._problem import Problem
 from ..active_set import ladder, on_active_set, worst_of_stretches
 from ..bracket import Bracket
@@ -34,10 +33,7 @@ class Remez:
             return self._first.best(degree)
 
         def solve(rows: Array, last: Bracket | None) -> Bracket:
-            if last is None:
-                return self._first.best(degree)
-            guess = Barycentric.of(last.fit.form, samples.points)
-            return self._on(rows).best(degree, guess).with_certificate(last.certificate)
+            return (self._first if last is None else self._on(rows)).best(degree, last)
 
         def check(_: Array, part: Bracket) -> tuple[Candidate, Array]:
             fit = Candidate.of(part.fit.form, self.problem)

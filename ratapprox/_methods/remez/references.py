@@ -11,8 +11,8 @@ from ..._base.extrema import alternating, local_maxima, peaks
 from ..._base.progress import History
 from ..._base.types import ROUNDING, Array, Degree
 from ..._samples import Samples
-from ..aaa_steps.iteration import Iterate, aaa_iterates
 from ..lawson import lawson_iterates
+from ..loewner import Iterate, aaa_iterates
 from .exchange import levelled_error
 
 # Lawson steps that bring AAA's error to alternate.

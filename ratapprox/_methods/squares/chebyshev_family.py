@@ -12,10 +12,9 @@ from ..._base.types import NOISE, Array, Degree, Ranges
 from ..._certify.candidate import Candidate
 from ..._certify.positivity import prove_positive
 from ..._domains import positivity_grid
-from ..._forms.chebyshev import ChebyshevRatio
+from ..._forms.chebyshev import ChebyshevRatio, exponents, products, ratio_of
 from ..._forms.coefficients import from_unit, to_unit
 from ..._input.limits import DEFAULT_BOUND
-from ..._lp.moments import exponents, products, ratio_of
 from ..._samples import Samples
 from .variable_projection import Bases, Projection
 

@@ -11,12 +11,11 @@ from ..._base.types import EPS, Array, Degree, Range
 from ..._certify.candidate import Candidate
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
-from ..._forms.kernels import in_blocks
 from ..._forms.lagrange import log_product
 from ..._forms.partial_fractions import PartialFractions
 from ..._forms.roots import centre_and_radius
 from ..._samples import Samples
-from ..aaa_steps.iteration import aaa_iterates
+from ..loewner import aaa_iterates
 from .thinning import thinned
 from .variable_projection import Bases, Projection, sanathanan_koerner
 
@@ -31,13 +30,14 @@ class PoleFamily:
     """Denominators of degree n, as poles in a variable in which the points have size one.
 
     Poles keep a `clearance` of so many gaps between samples from the `span`, but for the `kept`.
+    A `real` family is for complex points, and has stable poles in conjugate pairs.
     """
 
     samples: Samples
     degree: Degree
     disc: tuple[complex, float]
     span: Range | None
-    stable: bool
+    real: bool
     clearance: float = 0.0
     kept: Array = field(default_factory=lambda: np.empty(0))
 
@@ -52,10 +52,6 @@ class PoleFamily:
     def of_type(self, degree: Degree, samples: Samples) -> "PoleFamily":
         return replace(self, degree=degree, samples=samples)
 
-    @property
-    def real(self) -> bool:
-        return self.stable
-
     @cached_property
     def _unit(self) -> Array:
         return self._to_unit(self.samples.points)
@@ -64,10 +60,8 @@ class PoleFamily:
         return (points - self.disc[0]) / self.disc[1]
 
     def _log_q(self, poles: Array) -> tuple[Array, Array]:
-        both = in_blocks(
-            lambda x: np.column_stack(log_product(x, poles)), self._unit, len(poles) + 1
-        )
-        return both[:, 0].real if self.samples.is_real else both[:, 0], both[:, 1].real
+        sign, log = log_product(self._unit, poles)
+        return sign.real if self.samples.is_real else sign, log
 
     def bases(self, denominator: Array) -> Bases:
         """Run Arnoldi's process from weight / q. Its Hessenberg matrix is the key to the poles."""
@@ -76,7 +70,7 @@ class PoleFamily:
         dtype = float if self.samples.is_real else complex
         basis = np.empty((max(m, n) + 1, len(vector)), dtype)
         # Real coefficients come from the real inner product, on the parts side by side.
-        parts = basis.view(float) if self.stable else basis
+        parts = basis.view(float) if self.real else basis
         hessenberg = np.zeros((len(basis), len(basis)), parts.dtype)
         for k in range(len(basis)):
             basis[k] = basis[k - 1] * self._unit if k else vector
@@ -99,7 +93,7 @@ class PoleFamily:
 
     def admissible(self, poles: Array) -> Array:
         """Reflect unstable poles, which keeps |q| on the axis, or lift those near the domain."""
-        if self.stable:
+        if self.real:
             damping = np.maximum(np.abs(poles.real), 1e-12 * np.abs(poles) + 1e-300)
             return np.asarray(1j * poles.imag - damping)
         if not self.clearance or self.span is None:
@@ -107,9 +101,8 @@ class PoleFamily:
         x, (a, b) = self._unit[self.samples.groups], self._to_unit(np.array(self.span))
         right = x[1:-1].searchsorted(poles.real) + 1
         gap = self.clearance * np.maximum(x[right] - x[right - 1], (x[-1] - x[0]) / len(x) / 10)
-        near = (
-            (np.abs(poles.imag) < gap) & (a - gap / 10 < poles.real) & (poles.real < b + gap / 10)
-        )
+        near = np.abs(poles.real - poles.real.clip(a, b)) < gap / 10
+        near &= np.abs(poles.imag) < gap
         for pole in self.kept:
             near[np.abs(poles - pole).argmin()] = False
         real = np.flatnonzero(near & (poles.imag == 0) & self.samples.is_real)
@@ -117,9 +110,8 @@ class PoleFamily:
         poles = np.where(near, poles.real + 1j * np.copysign(gap, poles.imag), poles)
         if len(real) % 2:  # one has no partner, and leaves by the nearer end
             k = 0 if poles.real[real[0]] - a < b - poles.real[real[-1]] else -1
-            poles[real[k]], real = (
-                (a - gap[real[k]], real[1:]) if k == 0 else (b + gap[real[k]], real[:-1])
-            )
+            poles[real[k]] = b + gap[real[k]] if k else a - gap[real[k]]
+            real = np.delete(real, k)
         poles[real[::2]] = (poles[real[::2]] + poles[real[1::2]]) / 2
         poles[real[1::2]] = poles[real[::2]].conj()
         return poles
@@ -127,26 +119,23 @@ class PoleFamily:
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
         """Yield far poles, those of the lower fits with more, and those of AAA."""
         n, x = self.degree[1], self._unit
-        if self.stable:  # lightly damped pairs across the band, as vector fitting starts
+        if self.real:  # lightly damped pairs across the band, as vector fitting starts
             band = np.quantile(np.abs(x[x != 0]), (np.arange(n // 2) + 0.5) / max(n // 2, 1))
             yield np.concatenate([band * (-0.02 + 1j), band * (-0.02 - 1j), [-1] * (n % 2)])
         else:
             yield np.full(n, FAR**2 + 0j)
         for fit in lower:
-            yield from (
-                self._extended(fit)
-                if 0 < n - len(fit.denominator) <= 2
-                else [self._padded(fit.denominator)]
-            )
-        if n > 1 and not self.stable:  # AAA's poles cluster well on data with little noise
+            few = 0 < n - len(fit.denominator) <= 2
+            yield self._extended(fit) if few else self._padded(fit.denominator)
+        if n > 1 and not self.real:  # AAA's poles cluster well on data with little noise
             merged = self.samples.merged()
             distinct = Samples(self._to_unit(merged.points), merged.values)
             best = min(aaa_iterates(distinct, n), key=lambda iterate: iterate.error)
             if best.error < distinct.scale / FAR:
                 yield self._padded(best.form().poles())
 
-    def _extended(self, fit: Projection) -> Iterator[Array]:
-        """Yield a fit's poles with the new pole, or pair, whose term explains most of its error."""
+    def _extended(self, fit: Projection) -> Array:
+        """Return a fit's poles with the new pole, or pair, that explains most of its error."""
         x, left = self._unit, fit.data - fit.fitted
         size, pair = np.abs(left).sum(axis=1), self.degree[1] - len(fit.denominator) == 2
         peaks = local_maxima(size)
@@ -155,26 +144,21 @@ class PoleFamily:
         distinct = x[self.samples.groups]
         gaps = np.abs(np.diff(distinct[around(distinct, places, 2)], axis=0))[0]
         heights = np.geomspace(gaps / 2, 1, TRIED)
-        if self.stable:
+        if self.real:
             tried = places - heights if pair else -np.geomspace(np.abs(places) + gaps, FAR, TRIED)
         elif pair and self.samples.is_real:
             tried = places + 1j * heights
         elif self.samples.is_real:  # beside a peak, or beyond an end
-            beyond = np.geomspace(gaps[[TRIED * -1, -1]] / 2, FAR, 2 * TRIED) * [-1, 1] + x[[0, -1]]
+            beyond = np.geomspace(gaps[[-TRIED, -1]] / 2, FAR, 2 * TRIED) * [-1, 1] + x[[0, -1]]
             tried = np.append(places + np.outer([-0.4, 0.4], gaps), beyond)
         else:
-            tried = (
-                places
-                + heights
-                * np.array([1j, -1j] if x.dtype.kind == "f" else [1 + 1j, -1 - 1j])[:, None, None]
-            )
+            turn = 1j if x.dtype.kind == "f" else 1 + 1j
+            tried = places + np.multiply.outer([turn, -turn], heights)
         terms = fit.weights[:, None] / (x[:, None] - tried.ravel())
-        terms -= fit.bases.p @ (fit.bases.p.conj().T @ terms) if not self.stable else 0
-        gain = np.square(np.abs(left.conj().T @ terms)).sum(axis=0) / np.square(np.abs(terms)).sum(
-            axis=0
-        )
+        terms -= 0 if self.real else fit.bases.p @ (fit.bases.p.conj().T @ terms)
+        gain = np.linalg.norm(left.conj().T @ terms, axis=0) / np.linalg.norm(terms, axis=0)
         pole = tried.flat[np.nan_to_num(gain).argmax()]
-        yield self.admissible(np.append(fit.denominator, [pole + 0j, np.conj(pole)][: 1 + pair]))
+        return self.admissible(np.append(fit.denominator, [pole + 0j, np.conj(pole)][: 1 + pair]))
 
     def _padded(self, poles: Array) -> Array:
         """Return n poles, of which the new ones are so far off that they change little."""
@@ -186,7 +170,7 @@ class PoleFamily:
         """Return the fit: as partial fractions where the poles must be exactly stable pairs."""
         x, poles, shape = self.samples.points, fit.denominator, self.samples.values.shape
         values = (fit.fitted / fit.weights[:, None]).reshape(shape)
-        if self.stable:
+        if self.real:
             poles = np.sort(poles) * self.disc[1]
             return PartialFractions.fitted(poles, self.degree[0], x, values, fit.weights, real=True)
         sign, log = self._log_q(poles)
@@ -194,13 +178,9 @@ class PoleFamily:
 
     def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
         """At first keep all poles that are not to blame, and later only the confirmed real ones."""
-        near = candidate.neighbourhood
-        kept = ~np.isin(near.poles, candidate.spurious_poles(rule)) & (
-            near.on_axis | (not self.clearance)
-        )
-        family = replace(
-            self, clearance=3 * self.clearance or 1.0, kept=self._to_unit(near.poles[kept])
-        )
+        near, blamed = candidate.neighbourhood, candidate.spurious_poles(rule)
+        kept = near.poles[~np.isin(near.poles, blamed) & (near.on_axis | (not self.clearance))]
+        family = replace(self, clearance=3 * self.clearance or 1.0, kept=self._to_unit(kept))
         return Projection(family, family.admissible(fit.denominator))
 
 

@@ -13,7 +13,9 @@ from ..._base.types import Degree, lower
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
 from ..._samples import Samples
-from .variable_projection import Family, Projection, descend, sanathanan_koerner
+from .chebyshev_family import ChebyshevFamily
+from .pole_family import PoleFamily
+from .variable_projection import Projection, descend, sanathanan_koerner
 
 # The ladder has a rung for every type while its degree times its unknowns is at most this.
 DENSE_RUNGS = 2500
@@ -25,7 +27,7 @@ GUARDS = 4
 
 
 class Rung(NamedTuple):
-    """An admissible fit, the last step's gain, and the closest fit of its type whatever its poles."""
+    """An admissible fit, its last step's gain, and the closest fit whatever its poles."""
 
     projection: Projection
     fit: Candidate
@@ -37,7 +39,7 @@ class Rung(NamedTuple):
 class Ladder:
     """Finds fits of any type to one family's samples. A `rough` one follows only its best start."""
 
-    base: Family
+    base: PoleFamily | ChebyshevFamily
     domain: Domain
     rule: str
     history: History
@@ -47,28 +49,19 @@ class Ladder:
     def finished(self, degree: Degree, samples: Samples) -> Rung:
         """Return a rung's fit, brought to its minimum on these samples."""
         rung = self.rung(degree)
-        own = rung.projection.family.degree
-        if samples is self.base.samples and not self._is_dense(own):
+        family, same = rung.projection.family, samples is self.base.samples
+        if same and not self._is_dense(family.degree):
             return rung
-        family = rung.projection.family.of_type(own, samples)
-        start = Projection(family, rung.projection.denominator)
-        final = self._admissible(start, FINE if self._is_dense(own) else LARGE)
-        found = [final] if final else []
-        if not final or final.projection.sum_of_squares > start.sum_of_squares:
-            found += filter(None, [self._admissible(start, (1, 0))])
-        best = (
-            min(found, key=lambda rung: rung.fit.rms)
-            if found
-            else self.finished(lower(own), samples)
-        )
-        return best
+        start = Projection(family.of_type(family.degree, samples), rung.projection.denominator)
+        final = self._admissible(start, FINE if self._is_dense(family.degree) else LARGE)
+        if same:
+            return final if final and final.fit.rms <= rung.fit.rms else rung
+        return final or self.finished(lower(family.degree), samples)
 
     def passes_over(self, degree: Degree) -> bool:
         """Say whether a fit with under half the error was not admissible."""
-        rung = self.rung(degree)
-        return not rung.projection.is_exact and 4 * _squares(rung.closest) < _squares(
-            rung.projection
-        )
+        fit, _, _, closest = self.rung(degree)
+        return not fit.is_exact and 4 * _squares(closest) < _squares(fit)
 
     def rung(self, degree: Degree) -> Rung:
         if degree not in self._rungs:
@@ -117,15 +110,12 @@ class Ladder:
     def _admissible(self, fit: Projection, effort: tuple[float, int]) -> Rung | None:
         """Descend, and descend again within tighter guards for as long as the rule is broken."""
         closest = None
-        for _ in range(GUARDS if effort[1] else 1):
+        for _ in range(GUARDS):
             fit, gain = descend(fit, *effort)
-            self.history.spend(0)
             if fit.sum_of_squares == math.inf:
                 break
-            closest, candidate = (
-                closest or fit,
-                Candidate(fit.family.form(fit), fit.family.samples, self.domain),
-            )
+            closest = closest or fit
+            candidate = Candidate(fit.family.form(fit), fit.family.samples, self.domain)
             if candidate.is_admissible(self.rule):
                 return Rung(fit, candidate, gain, closest)
             fit = fit.family.guarding(fit, candidate, self.rule)

@@ -6,18 +6,14 @@ variables separate", 1973). Both kinds of step work in bases that are orthonorma
 over the latest q.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 
 from ..._base.linalg import null_vector, triangular_factor
-from ..._base.types import EPS, Array, Degree
-from ..._certify.candidate import Candidate
-from ..._forms import Form
-from ..._samples import Samples
+from ..._base.types import EPS, Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,54 +25,27 @@ class Bases:
     key: Array
 
 
-class Family(Protocol):
-    """Denominators, each held as one array. Where `real`, coefficients are real on complex data."""
-
-    @property
-    def samples(self) -> Samples: ...
-
-    @property
-    def degree(self) -> Degree: ...
-
-    @property
-    def real(self) -> bool: ...
-
-    def bases(self, denominator: Array) -> Bases: ...
-
-    def denominator(self, bases: Bases, coefficients: Array) -> Array:
-        """Return the admissible denominator nearest to the one with these coefficients."""
-
-    def form(self, fit: "Projection") -> Form: ...
-
-    def starts(self, lower: list["Projection"]) -> Iterable[Array]:
-        """Return denominators to descend from: a plain one, and then some made from lower fits."""
-
-    def of_type(self, degree: Degree, samples: Samples) -> "Family":
-        """Return the like family for another type or other samples."""
-
-    def guarding(self, fit: "Projection", candidate: Candidate, rule: str) -> "Projection":
-        """Return the fit in a family that keeps further from the poles that it may not have."""
-
-
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """A denominator with its best numerator."""
+    """A denominator, in a `PoleFamily` or a `ChebyshevFamily`, with its best numerator."""
 
-    family: Family
+    family: Any
     denominator: Array
 
     @cached_property
     def bases(self) -> Bases:
-        return self.family.bases(self.denominator)
+        bases: Bases = self.family.bases(self.denominator)
+        return bases
 
     @cached_property
     def weights(self) -> Array:
-        return self.family.samples.all_weights
+        return np.asarray(self.family.samples.all_weights)
 
     @cached_property
     def data(self) -> Array:
         """weight * f, with one column per function."""
-        return self.family.samples.values.reshape(len(self.weights), -1) * self.weights[:, None]
+        values: Array = self.family.samples.values
+        return values.reshape(len(values), -1) * self.weights[:, None]
 
     @cached_property
     def fitted(self) -> Array:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.linalg import blended_null_vector, null_vector, triangular_factor
-from ..._base.types import EPS, ROUNDING, Array
-from ..._forms.barycentric import Barycentric
-from ..._forms.kernels import power_of_two, weighted_sums
-from ..._samples import Samples
-from ..active_set import ladder, worst_of_stretches
+from .._base.linalg import blended_null_vector, null_vector, triangular_factor
+from .._base.types import EPS, ROUNDING, Array
+from .._forms.barycentric import Barycentric
+from .._forms.kernels import power_of_two, weighted_sums
+from .._samples import Samples
+from .active_set import ladder, worst_of_stretches
 
 # Up to this many points a subset saves little, and all of them give the textbook's iterates.
 ALL_POINTS = 2500
@@ -123,15 +123,15 @@ def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False) -
         error = _errors(f, terms[:, :k] * weights, cauchy[:k])
         # A support point whose weight is zero is not interpolated.
         missed = 0.0 if np.count_nonzero(weights) == k else error[support[weights == 0]].max()
-        error[support] = -1
+        error.put(support, -1)
         j = int(error.argmax())
-        largest = math.inf if math.isnan(error[j] + missed) else float(max(error[j], missed))
+        largest = math.inf if math.isnan((top := error.item(j)) + missed) else max(top, missed)
         yield Iterate(samples, support, weights, largest * size, loewner.rows)
 
 
 @dataclass
 class WeightSolver:
-    """Finds the weights. Once rounding forces the matrix to have its columns `balanced`, it stays so."""
+    """Finds the weights. Once rounding makes it scale the columns, they stay `balanced`."""
 
     balanced: bool
     textbook: bool
