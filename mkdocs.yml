@@ -3,6 +3,7 @@ theme:
   name: readthedocs
 nav:
   - index.md
+  - claims.md
   - Jobs:
       - samples.md
       - best-fits.md

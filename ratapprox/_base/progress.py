@@ -19,8 +19,8 @@ logger = logging.getLogger("ratapprox")
 
 # Seconds before the bar appears, so that quick work shows none.
 DELAY = 2.0
-# The work after which a search for a start tries nothing new: about ten seconds.
-BUDGET = 3e7
+# The work after which a search for a start tries nothing new: about half a minute.
+BUDGET = 1.5e8
 
 
 def progress(steps: Iterable[T], description: str) -> Iterable[T]:

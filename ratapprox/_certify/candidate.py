@@ -55,6 +55,16 @@ class Candidate:
         return self.error * math.sqrt(np.vdot(scaled, scaled).real / len(scaled))
 
     @cached_property
+    def rounding(self) -> float:
+        """How much of one real function's error may be rounding, at most 1e-8 of f.
+
+        A q that spans many decades brings more than usual. Beyond that share, the form is at fault.
+        """
+        high = self.samples[self.misses >= self.error / 2]
+        high = high[:: len(high) // 200 + 1]
+        return min(high.weighted(self.form.rounding(high.points)).max(), 1e-8 * self.samples.scale)
+
+    @cached_property
     def neighbourhood(self) -> Neighbourhood:
         """In one variable, the samples beside the poles and peaks."""
         return Neighbourhood(self.form, self.samples, self.misses)

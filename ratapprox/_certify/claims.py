@@ -35,15 +35,6 @@ def is_closed(error: float, lower_bound: float, scale: float, gap: float) -> boo
     return error - lower_bound <= max(gap * error, min(NOISE / 4 * scale, error / 4))
 
 
-def _is_rounding(fit: Candidate) -> bool:
-    """Say whether the error is rounding, of which a q that spans many decades brings more."""
-    samples, noise = fit.samples, NOISE * fit.samples.scale
-    if not noise < fit.error <= 1000 * noise:
-        return fit.error <= noise
-    worst = samples[[fit.misses.argmax()]]
-    return bool(fit.error <= worst.weighted(fit.form.rounding(worst.points))[0])
-
-
 def proved_bound(fit: Candidate, certificate: Certificate) -> float:
     """Return the certificate's bound, unless the fit itself shows it to be wrong."""
     bound = certificate.bound
@@ -82,7 +73,7 @@ def status_of(
             fit.error, lower_bound, scale, WHOLE_GAP if fit.whole else GAP
         ):
             status = Status.OPTIMAL
-        elif not reached and _is_rounding(fit):
+        elif not reached and (fit.error <= NOISE * scale or fit.error <= fit.rounding):
             status = Status.ROUNDING_LEVEL
     if test and (status.converged or status is Status.NOT_CERTIFIED) and not fit.is_confirmed:
         return Status.NOT_CERTIFIED if fit.whole else Status.TOO_FEW_SAMPLES

@@ -201,7 +201,7 @@ class Barycentric(Frozen):
         """
         x, z, top = points, self._unit_support.tolist(), len(self.support) - 1
         changes = [
-            EPS + sum(islice(moments(z, row), top - degree))
+            EPS + max(islice(moments(z, row), top - degree), default=0.0)
             for row, degree in zip(self._terms.tolist(), self.stated_degree, strict=True)
         ]
         sums, sizes = self._sums(x)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.progress import History, searching
+from .._base.progress import BUDGET, History, searching
 from .._base.threads import one_thread
 from .._base.types import NOISE, Degree, Function, Points, lower
 from .._domains.continuum import read_continuum
@@ -19,9 +19,11 @@ from .._input.limits import MAX_DEGREE, SEARCH_DEGREE
 from .._input.points import is_domain
 from .._problem import read_problem
 from .._result import Approximation
+from .._samples import Samples
 from .._status import Status
 from .bracket import Bracket
 from .differential_correction import correct
+from .loewner import aaa_iterates
 from .remez.on_interval import IntervalRemez
 from .uniform import UniformFit
 
@@ -131,29 +133,35 @@ def minimax(
                 )
             top = read_degree(SEARCH_DEGREE if deg is None else deg, MAX_DEGREE)
             function = read_continuum(f, domain if points is None else points, weight)
-            best, test = IntervalRemez(function, parity, history).best, True
+            samples, test = function.sample(function.grid), True
+            best = IntervalRemez(function, parity, history).best
         else:
             options = weight, denominator_bound, domain, constraints, solver, parity
             problem = read_problem(f, points, ... if deg is None else deg, *options)
-            top, test = problem.degree, bool(problem.barred)
+            top, samples, test = problem.degree, problem.samples, bool(problem.barred)
             best = UniformFit(problem, correct, history, exchange=True).best
-        bracket = best(top) if atol is None else _lowest(best, top, atol, history)
+        bracket = best(top) if atol is None else _lowest(best, top, atol, samples, history)
         return bracket.conclude("minimax", history, tolerance=atol, weight=weight, test=test)
 
 
 def _lowest(
-    best: Callable[[Degree], Bracket], top: Degree, atol: float, history: History
+    best: Callable[[Degree], Bracket], top: Degree, atol: float, samples: Samples, history: History
 ) -> Bracket:
     """Return the best fit of the lowest type that reaches `atol`: pass it, and then bisect."""
     at = cache(lambda k: best(lower(top, max(top) - k)))
     tried, errors = [min(2, max(top))], list[float]()
+    if samples.variables == 1 and samples.weights is None and min(top):
+        # Types too low to follow f's oscillations are the hardest. AAA shows where they end.
+        enough, iterates = max(atol, samples.scale / 100), aaa_iterates(samples.merged(), max(top))
+        tried = [next((k for k, iterate in enumerate(iterates) if iterate.error <= enough), *tried)]
     while (last := at(high := tried[-1])).fit.error > atol:
         errors.append(last.fit.error)
         closest, rounding = at(tried[np.argmin(errors)]), NOISE * last.fit.samples.scale
         if last.stop in (Status.JUMP, Status.UNRESOLVED):
             return last
-        # Two more types that neither gain nor prove anything show that the search is stuck.
-        stuck = min(errors) > min(errors[:-2], default=np.inf) / 2 and not last.is_closed(0.5)
+        # A type that proves nothing, after much work or two types without gain, ends the search.
+        stalled = min(errors) > min(errors[:-2], default=np.inf) / 2 or history.work > BUDGET / 10
+        stuck = stalled and not last.is_closed(0.5)
         if stuck or high == max(top) or history.is_spent or min(errors) <= rounding / 500:
             stop = Status.DEGREE_LIMIT if last.stop is Status.NOT_CERTIFIED else last.stop
             return replace(closest, stop=Status.BELOW_ROUNDING if min(errors) <= rounding else stop)

@@ -28,8 +28,8 @@ from ..feasibility import FeasibilityLP
 from .exchange import exchange_iterates
 from .references import References
 
-# Above this, intermediate degrees only supply a starting reference, so they try just one start of
-# their own, and skip the LP fallback.
+# Intermediate degrees only supply a starting reference. Above this one, or once the budget is
+# spent, they try just one start of their own, and skip the LP fallback.
 HIGH_DEGREE = 30
 # The lower degrees whose alternation is stretched. A new pair of poles takes two degrees, so with
 # several singularities the degrees between are hard, and can be passed over.
@@ -66,7 +66,7 @@ class Continuation:
 
     def _solve(self, bracket: Bracket, degree: Degree, *, asked: bool) -> Bracket:
         """Try the direct starts, and then work up from the degree below."""
-        (m, n), brief = degree, not asked and degree[1] > HIGH_DEGREE
+        (m, n), brief = degree, not asked and (degree[1] > HIGH_DEGREE or self.history.is_spent)
         if not self._is_done(bracket) and min(m, n) > 0:
             bracket = self._offer(bracket, self._exact(min(m, n)), degree)
         starts = islice(self._references.direct(degree), int(n % STRIDE == 0) if brief else None)
@@ -101,8 +101,16 @@ class Continuation:
 
     def _is_done(self, bracket: Bracket) -> bool:
         fit, n = bracket.fit, bracket.fit.form.degree[1]
-        optimal = is_closed(fit.error, bracket.certificate.bound, fit.samples.scale, self.gap)
-        return optimal or fit.error <= self._floor(n * (n > HIGH_DEGREE))
+        bound, scale = bracket.certificate.bound, fit.samples.scale
+        if is_closed(fit.error, bound, scale, self.gap) or fit.error <= self._floor(
+            n * (n > HIGH_DEGREE)
+        ):
+            return True
+        # No search closes a gap that is the fit's own rounding.
+        return (
+            NOISE * scale < fit.error - bound <= 1e-8 * scale
+            and fit.error - bound <= 2 * fit.rounding
+        )
 
     @cached_property
     def _references(self) -> References:
@@ -142,12 +150,12 @@ class Continuation:
         self, bracket: Bracket, starts: Iterable[Array], degree: Degree, own: Degree | None = None
     ) -> Bracket:
         """Run the exchange from each reference in turn, until one is enough."""
-        for start in () if self._is_done(bracket) or self.history.is_spent else starts:
+        for start in () if self._is_done(bracket) else starts:
             if fits := list(exchange_iterates(self.problem, start, own or degree, self.history)):
                 bracket = self._offer(bracket, fits, degree)
                 if bracket.fit is not fits[-1]:  # whose level is the highest, even if it has a pole
                     bracket = bracket.with_alternation(fits[-1], degree)
-            if self._is_done(bracket):
+            if self._is_done(bracket) or self.history.is_spent:
                 break
         return bracket
 

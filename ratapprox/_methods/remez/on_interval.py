@@ -72,7 +72,9 @@ class IntervalRemez:
         def solve(x: Array, last: Bracket | None) -> Bracket:
             samples = reduction.reduce(function.with_jumps_joined(x))
             problem = Problem.free(samples, whole, degree, whole)
-            return Continuation(problem, self.history, WHOLE_GAP / 4).best(degree, last)
+            # The first grid misses the peaks by more than the final gap.
+            gap = WHOLE_GAP / 4 if last else 0.01
+            return Continuation(problem, self.history, gap).best(degree, last)
 
         def check(x: Array, part: Bracket) -> tuple[Candidate, Array]:
             reference = reduction.inverse(Alternation.of(part.fit, degree).reference.points, (a, b))
@@ -80,18 +82,16 @@ class IntervalRemez:
             form = reduction.restore(part.fit.form, part.fit.samples.points, support)
             fit, peaks = measured(form, function, reduction.mirrored(x, function.grid[[0, -1]]))
             self.history.record("extrema", fit.error)
-            # More samples cannot help where the grid is no longer what keeps the bracket open.
-            # At first they still may, as a pole can be pressing on the finest gap.
-            slack, scale = part.fit.error - part.certificate.bound, fit.samples.scale
-            if len(x) == len(first) and slack > NOISE * scale:
-                slack = min(slack, WHOLE_GAP / 2 * part.fit.error)
-            stalled = fit.error - part.fit.error <= max(slack / 2 - EPS * scale, EPS * scale)
+            # After the first, a finer grid cannot help where it is not what keeps the bracket open.
+            slack, noise = part.fit.error - part.certificate.bound, EPS * fit.samples.scale
+            first = x is start and slack > NOISE * fit.samples.scale
+            stalled = not first and fit.error - part.fit.error <= max(slack / 2 - noise, noise)
             if stalled or fit.error - part.certificate.bound <= WHOLE_GAP / 2 * fit.error:
                 return fit, x[:0]
             sparse = np.flatnonzero(np.diff(x.searchsorted(reference)) < 8)
             new = np.append(peaks, np.linspace(reference[sparse], reference[sparse + 1], 6))
             return fit, new[(grid[0] <= new) & (new <= grid[-1])]
 
-        first = subdivide(grid, 1 + 20 * max(sum(degree), 0) // len(grid))
-        fit, _, last = on_active_set(first, solve, check, rounds=15)
+        start = subdivide(grid, 1 + 20 * max(sum(degree), 0) // len(grid))
+        fit, _, last = on_active_set(start, solve, check, rounds=15)
         return Bracket(fit, last.certificate)
