@@ -317,7 +317,7 @@ def conclude(
     if scope is not None:
         facts |= {"denominator_bound": scope.bound, "_bound_scope": str(scope)}
         if bound and status is Status.OPTIMAL and not (scope.bound or scope.constrained):
-            facts["alternation_points"] = alternation_points(fit, bound)
+            facts["alternation_points"] = alternation_points(fit, bound, sum(scope.degree) + 2)
     if not status.converged:
         warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
     return Approximation(

@@ -4,7 +4,9 @@ import logging
 from dataclasses import dataclass
 from typing import Protocol
 
-from .._base.extrema import peaks
+import numpy as np
+
+from .._base.extrema import alternating, peaks
 from .._base.types import NOISE, ROUNDING, Array
 from .._status import Status
 from .candidate import Candidate
@@ -46,13 +48,12 @@ def proved_bound(fit: Candidate, certificate: Certificate) -> float:
     return max(bound, 0.0)
 
 
-def alternation_points(fit: Candidate, lower_bound: float) -> Array | None:
-    """Return where the error alternates in sign, at about the size of the lower bound."""
+def alternation_points(fit: Candidate, lower_bound: float, count: int) -> Array | None:
+    """Return up to `count` points where the error alternates, at about the bound's size."""
     if fit.samples.variables > 1:
         return None
-    least = 2 * lower_bound - fit.error - ROUNDING * fit.samples.scale
-    points: Array = fit.samples.points[peaks(fit.residual * (fit.misses >= least))]
-    return points
+    high = fit.residual * (fit.misses >= 2 * lower_bound - fit.error - ROUNDING * fit.samples.scale)
+    return np.asarray(fit.samples.points[alternating(high, min(count, len(peaks(high))))])
 
 
 def status_of(

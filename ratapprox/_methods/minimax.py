@@ -163,8 +163,9 @@ def _lowest(
         stalled = min(errors) > min(errors[:-2], default=np.inf) / 2 or history.work > BUDGET / 10
         stuck = stalled and not last.is_closed(0.5)
         if stuck or high == max(top) or history.is_spent or min(errors) <= rounding / 500:
+            exact = min(errors) <= max(rounding, 4 * closest.fit.rounding)
             stop = Status.DEGREE_LIMIT if last.stop is Status.NOT_CERTIFIED else last.stop
-            return replace(closest, stop=Status.BELOW_ROUNDING if min(errors) <= rounding else stop)
+            return replace(closest, stop=Status.BELOW_ROUNDING if exact else stop)
         # High degrees are dear, so go no further than the error's trend says is needed.
         rate = np.log(errors[-2] / errors[-1]) / (high - tried[-2]) if len(errors) > 1 else 0.0
         needed = np.log(errors[-1] / atol) / rate + 1 if rate > 0 and atol else np.inf
