@@ -158,3 +158,49 @@ assert not {"torch", "cvxpy", "matplotlib"} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_barycentric_gives_the_same_function(r):
+    (z, f, w), x = r.barycentric(), np.linspace(-0.9, 0.9, 8) + 1e-3
+    cauchy = w / (x[:, None] - z)
+    np.testing.assert_allclose(cauchy @ f / cauchy.sum(axis=1), exact(x), atol=1e-10)
+    assert len(z) == 5
+
+
+def test_validate_finds_the_error_between_samples_and_at_other_points():
+    # The best line on the two ends is the chord, which misses x^2 by 1 at 0.
+    r = ratapprox.minimax([1, 1], [-1, 1], deg=(1, 0))
+    assert r.validate(np.square) == pytest.approx(1)
+    assert (
+        r.validate([0.25, 4], [0.5, 2])
+        == r.validate(np.square, [0.5, 2.0, 1.0])
+        == pytest.approx(3)
+    )
+    assert ratapprox.aaa(np.tan, 2 * GRID).validate(np.sin) == np.inf
+    with pytest.raises(InputError, match="points"):
+        r.validate([1, 2])
+
+
+@pytest.mark.parametrize("weight", ["relative", lambda x: np.exp(-x), np.exp(-GRID)])
+def test_validate_uses_the_fits_weight_also_after_pickling(weight):
+    r, x = ratapprox.minimax(np.exp, GRID, deg=2, weight=weight), np.linspace(-1, 1, 100_001)
+    for fit in (r, pickle.loads(pickle.dumps(r))):
+        assert fit.validate(np.exp) == pytest.approx(np.abs(r(x) / np.exp(x) - 1).max(), rel=1e-5)
+
+
+def test_validate_in_a_box():
+    corners = (np.array([0.0, 1.0]),) * 2
+    r = ratapprox.minimax(np.zeros((2, 2)), corners, deg=0)
+    assert r.validate(
+        lambda x, t: np.exp(-50 * ((x - 0.31) ** 2 + (t - 0.7) ** 2))
+    ) == pytest.approx(1)
+
+
+def test_the_summary_says_what_each_claim_covers():
+    assert "on 1,000 samples" in str(ratapprox.aaa(np.exp, GRID))
+    assert "on [-1, 1]" in str(ratapprox.aaa(np.exp, (-1, 1)))
+    r = ratapprox.minimax(
+        np.exp, GRID, deg=2, denominator_bound=2, constraints=[ratapprox.Bounds(0)]
+    )
+    assert "at type (2, 2), among fits with 1 <= q <= 2 and the constraints" in str(r)
+    assert (r.denominator_bound, ratapprox.aaa(np.exp, GRID).denominator_bound) == (2, None)

@@ -19,6 +19,7 @@ METHODS = [
     ratapprox.aaa,
     ratapprox.differential_correction,
     ratapprox.bisection,
+    ratapprox.minimax,
     ratapprox.least_squares,
 ]
 

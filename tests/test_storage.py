@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ MEMBERS = (
     "status",
     "history",
     "scores",
+    "denominator_bound",
 )
 
 
@@ -33,6 +35,7 @@ def test_a_fit_comes_back_bit_for_bit(name, tmp_path):
     assert [getattr(back, member) for member in MEMBERS] == [
         getattr(r, member) for member in MEMBERS
     ]
+    assert str(back) == str(r)
     save(back, tmp_path / "b.json")
     assert (tmp_path / "a.json").read_bytes() == (tmp_path / "b.json").read_bytes()
     json.loads((tmp_path / "a.json").read_text(), parse_constant=pytest.fail)
@@ -71,3 +74,9 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         save(FITS["barycentric"], tmp_path / "fit.json")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_pickles_of_the_first_release_still_open():
+    for r in pickle.loads((STORED / "fits.pickle").read_bytes()).values():
+        assert r._samples.error(r._form) == pytest.approx(r.error, rel=1e-6, abs=1e-14)
+        assert r.method in str(r)

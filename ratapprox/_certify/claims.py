@@ -43,7 +43,7 @@ def proved_bound(fit: Candidate, certificate: Certificate) -> float:
     if bound > fit.error and fit.is_proved:
         bound -= ROUNDING * fit.samples.scale  # by which the measured error may fall short
         if bound > fit.error:
-            logger.warning("Dropped a lower bound of %.6e: a fit has %.6e.", bound, fit.error)
+            logger.info("Dropped a lower bound of %.6e: a fit has %.6e.", bound, fit.error)
             return 0.0
     return max(bound, 0.0)
 

@@ -6,7 +6,7 @@ from scipy import special
 
 import ratapprox
 from cases import BOUNDED, FINE, GRID, alternations, cusp, real_poles, unconverged_allowed
-from ratapprox import InputError, bisection, differential_correction
+from ratapprox import InputError, bisection, differential_correction, minimax
 
 OPTIMA = {
     (3, 3): 0.077673389,
@@ -20,8 +20,9 @@ OPTIMA = {
 
 
 @pytest.mark.parametrize("deg", OPTIMA)
-def test_known_optima_with_equioscillation(deg):
-    r = differential_correction(cusp, GRID, deg=deg)
+@pytest.mark.parametrize("fit", [minimax, differential_correction])
+def test_known_optima_with_equioscillation(fit, deg):
+    r = fit(cusp, GRID, deg=deg)
     assert (r.error, r.lower_bound) == pytest.approx((OPTIMA[deg],) * 2, rel=1e-6)
     assert alternations(cusp(GRID) - r(GRID), 0.9999 * r.error) >= sum(deg) + 2
     assert len(r.alternation_points) == sum(deg) + 2
@@ -133,3 +134,20 @@ def test_no_bound_is_claimed_from_rounding(method):
     for fits in (wide, steep):
         assert all(r.lower_bound <= fits[0].error for r in fits)
     assert max(r.error for r in wide) < 1e-3
+
+
+@pytest.mark.parametrize("f", [cusp, np.abs, np.exp, np.ones_like])
+@pytest.mark.parametrize(
+    ("fit", "kind"), [(differential_correction, "correction"), (bisection, "bisection")]
+)
+def test_the_named_algorithm_runs_to_the_end(f, fit, kind):
+    first, *steps = fit(f, GRID, deg=5).history
+    assert (first.kind, {step.kind for step in steps}) == ("warm start", {kind})
+
+
+def test_minimax_on_samples_takes_atol_and_parity():
+    assert minimax(cusp, GRID, atol=0.0215).degree == (5, 5)
+    x = np.linspace(0, 1, 500)
+    r = minimax(np.sin, x, deg=(5, 0), parity="odd")
+    np.testing.assert_allclose(r(-x), -r(x), atol=1e-14)
+    assert alternations(np.sin(x) - r(x), 0.999 * r.error) == 4
