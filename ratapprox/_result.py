@@ -209,7 +209,8 @@ class Approximation(Frozen):
         f : callable or array_like
             The function, or its values at `points`.
         points : array_like or tuple of array_like, optional
-            As the methods take them. By default f is sampled on the whole domain.
+            Points as the methods take them, or for a callable another interval, segment or box.
+            By default f is sampled on the fit's own domain.
 
         Notes
         -----

@@ -6,13 +6,15 @@ from typing import Any, cast
 import numpy as np
 
 from ._base.errors import InputError
-from ._base.types import Array, Function, Points
+from ._base.types import NOISE, Array, Function, Points
 from ._certify.candidate import Candidate
 from ._certify.continuum import largest_in_box, measured
-from ._domains import Domain, Path
+from ._domains import Domain, Path, domain_of, read_path
 from ._domains.continuum import Continuum
 from ._forms import Form
 from ._forms.coefficients import to_unit
+from ._input.arguments import read_box
+from ._input.points import is_domain
 from ._input.samples import read_samples
 from ._samples import Samples
 
@@ -39,29 +41,32 @@ def largest_error(
             )
         return Candidate(form, samples, domain)
 
-    if points is not None:
+    if callable(f) and points is not None and is_domain(points):
+        box = None if variables == 1 else domain_of(read_box(points, variables, name="points"))
+        domain = box or read_path(points, "points")
+    elif points is not None:
         return at(read_samples(f, points, weight)).error
     if not callable(f):
         raise InputError("f holds values, so validate needs their points too.")
-    if domain.ends is None:
-        raise InputError("This fit to complex points has no domain. Pass validate some points.")
+    if domain.ends is None or any(a == b for a, b in domain.ends):
+        raise InputError("This fit's points span no domain. Pass validate some points.")
     if variables > 1:
         return largest_in_box(lambda x: at(read_samples(f, x, weight)), domain, variables)
-    function = Continuum(f, cast(Path, domain), weight, real=False)
-    at(function.sample(function.grid[:1]))
     if domain.holds(form.poles()).any():
         return np.inf
+    function = Continuum(f, cast(Path, domain), weight, real=False)
+    at(function.sample(function.grid[:1]))
     own = np.empty(0) if fitted is None else function.domain.parameter(fitted.points).real
-    return measured(form, function, np.union1d(function.grid, own[:: len(own) // 10**4 + 1]))[
-        0
-    ].error
+    own = own[(function.grid[0] < own) & (own < function.grid[-1])][:: len(own) // 10**4 + 1]
+    return measured(form, function, np.union1d(function.grid, own))[0].error
 
 
 def _weight_of(samples: Samples) -> Callable[..., Any] | str:
     """Return "relative" if the samples' weights are that, and otherwise interpolate them."""
     x, weights = samples.points, samples.all_weights
     size = np.abs(samples.values).reshape(len(x), -1).max(axis=1)
-    if np.allclose((weights * size)[weights > 0], 1, rtol=1e-14, atol=0):
+    counted = (weights > 0) | (size > NOISE * size.max())
+    if np.allclose((weights * size)[counted], 1, rtol=1e-14, atol=0):
         return "relative"
     if x.ndim == 1 and x.dtype.kind == "f":
         return lambda t: np.interp(t, x, weights)

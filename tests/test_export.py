@@ -110,3 +110,7 @@ def test_a_name_must_be_an_identifier(language, name):
 def test_a_fit_beyond_the_dtype_is_refused():
     with pytest.raises(InputError, match="float32"):
         export(ratapprox.minimax(lambda x: 1e200 * np.exp(x), (0, 1), deg=2), dtype="float32")
+
+
+def test_the_bound_is_at_rounding_level_on_a_segment():
+    assert ratapprox.export(ratapprox.aaa(np.sqrt, (1 + 1j, 3 - 2j))).error < 1e-11

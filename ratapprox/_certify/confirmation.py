@@ -49,11 +49,9 @@ class Neighbourhood:
 
     def __init__(self, form: Form, samples: Samples, misses: Array) -> None:
         errors = misses + NOISE * samples.usual_scale
-        if samples.weights is not None:
-            errors, counted = errors / samples.weights, samples.weights > 0
-            samples, errors = (
-                (samples, errors) if counted.all() else (samples[counted], errors[counted])
-            )
+        if samples.weights is not None and (counted := samples.weights > 0).any():
+            errors = errors[counted] / samples.weights[counted]
+            samples = samples if counted.all() else samples[counted]
         if len(samples.groups) < len(samples):
             samples, errors = samples.merged(), np.maximum.reduceat(errors, samples.groups)
         self.form, self.samples, self.errors, self.poles = form, samples, errors, form.poles()

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve, qr
+from scipy.linalg import qr, solve_triangular
 
-from .._base.linalg import triangular_factor
 from .._base.types import EPS, ROUNDING, TINY, Array
 from .._forms.chebyshev import products
 from .._forms.coefficients import to_unit
@@ -72,12 +71,14 @@ class DualWeights:
         norms = np.abs(matrix).max(axis=0) + TINY
         if not np.isfinite(norms).all():
             return 0 * u, 0 * v
-        factor, order = qr(np.triu(triangular_factor(matrix / norms)), mode="r", pivoting=True)
+        steps, factor, order = qr(matrix / norms, mode="economic", pivoting=True)
         order = order[: np.count_nonzero(np.abs(factor.diagonal()) > ROUNDING)]
-        factor, matrix = factor[: len(order), : len(order)] * norms[order], matrix[:, order]
+        factor, steps = factor[: len(order), : len(order)] * norms[order], steps[:, : len(order)]
         for _ in range(4):
-            left = cho_solve((factor, False), -np.append(u @ p, v @ q)[order], check_finite=False)
-            change = np.reshape(matrix @ left, (2, -1))
+            left = -np.append(u @ p, v @ q)[order]
+            change = (steps @ solve_triangular(factor, left, "T", check_finite=False)).reshape(
+                2, -1
+            )
             u, v = u + du * change[0], v + dv * change[1] - end * du * change[0]
         for weights, basis in ((u, p), (v, q)):
             size = (np.abs(weights) @ np.abs(basis)).max() + EPS * np.abs(self.u * end).max()

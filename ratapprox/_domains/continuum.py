@@ -96,7 +96,8 @@ class Continuum:
 
     def obstacle(self, error: float) -> Status | None:
         """Return what keeps any fit from f, or keeps an error of this size from being sure."""
-        if len(self.jumps) or self.has_two_limits:
+        beside = self.grid[np.add.outer(self.jumps, [0, 1]).ravel()]
+        if (len(beside) and self.sample(beside).all_weights.any()) or self.has_two_limits:
             return Status.JUMP
         return Status.UNRESOLVED if self.unresolved > error else None
 

@@ -122,5 +122,5 @@ def linearised_fit(samples: Samples, degree: int, places: Array) -> tuple[Array,
     basis, at_places = np.split(products(to_unit(points, box), degree).T, [len(samples)])
     f, size = samples.values.reshape(len(samples), -1), basis.shape[1]
     factor = triangular_factor(np.hstack([basis, basis * f[:, :1] / (np.abs(f).max() or 1.0)]))
-    q = null_vector(factor[size:, size:])[0]
+    q = np.linalg.svd(np.triu(factor[size:, size:]))[2][-1].conj()  # one of many, if f is rational
     return at_places @ np.linalg.lstsq(basis, f * (basis @ q)[:, None])[0], (at_places @ q).real

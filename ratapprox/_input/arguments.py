@@ -96,5 +96,8 @@ def read_box(
     if not np.all(ends[:, 0] < ends[:, 1]):
         raise InputError(f"{name} must have a < b in each pair (a, b), not {domain!r}.")
     if not infinite and not np.all(np.isfinite(ends)):
-        raise InputError(f"{name} must be finite, not {domain!r}. Use minimax for infinite ends.")
+        raise InputError(
+            f"{name} must be finite, not {domain!r}. Only a callable without points can be "
+            "fitted on an infinite interval, by minimax."
+        )
     return tuple((float(a), float(b)) for a, b in ends)

@@ -60,8 +60,8 @@ def aaa(
     lawson : int
         The number of Lawson steps that then move the fit towards the best one.
     domain : (a, b), optional
-        For samples, the interval or segment on which `pole_free` speaks. By default it is the
-        range of real points.
+        For samples, the interval or segment on which `pole_free` speaks, by default the range of
+        real points. Poles on it that the samples do not confirm are removed.
 
     Returns
     -------

@@ -47,7 +47,7 @@ class Descent:
 
     def is_over(self, gap: float) -> bool:
         rounding = (
-            self.stalls > 3 and self.bracket.fit.error <= NOISE * self.bracket.fit.samples.scale
+            self.stalls > 1 and self.bracket.fit.error <= NOISE * self.bracket.fit.samples.scale
         )
         return rounding or self.bracket.is_closed(gap, self.lower)
 

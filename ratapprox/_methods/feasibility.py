@@ -75,7 +75,7 @@ class FeasibilityLP:
             self.history.spend(len(statement.program.h) * statement.program.size + 10_000)
             form = statement.form(solution)
             proof = self._certificate(statement, solution, level) if start else None
-            held = GROWTH <= growth < min(GROWTH**2, bound or np.inf)
+            held = growth < min(GROWTH**2, bound or np.inf)
             if held and (solution.outcome is Outcome.INFEASIBLE or (proof and not proof.bound)):
                 growth *= 100
                 continue
@@ -87,9 +87,8 @@ class FeasibilityLP:
             if start and bound:
                 self._latest = form
                 return Feasibility(found, proof, estimate if grew or found or proof else None)
-            if (found and (beat <= level or not start)) or (not grew and (fit or growth < 5)):
+            if not grew or (found and (beat <= level or not start)):
                 break
-            growth **= 1 if grew else 0.5  # where no row stops a pole, step shorter
         return Feasibility(found)
 
     def reach(self, level: float, start: Candidate) -> Candidate | None:

@@ -66,12 +66,13 @@ def minimax(
         The error is ``weight * (f - r)``. "relative" is 1/|f|, and makes r vanish where f does.
     parity : {"even", "odd"}, optional
         Make r even or odd. The domain may then lie on one side of zero. `deg` still counts in x.
+        It cannot be combined with `constraints` or a `denominator_bound`.
     domain : (a, b), one such pair per variable, or "samples", optional
         Without `points`, the interval. With samples, where r must have no pole: by default their
         bounding box. "samples" constrains q on the points alone.
     denominator_bound : float, None or "auto"
         For samples, K in 1 <= q <= K, on the points and on a Chebyshev grid of `domain`. "auto" is
-        no bound in one variable. In several it is 1e4, raised where that divides the error by ten.
+        no bound in one variable. In several it is 1e4, raised where that divides the error by 30.
     constraints : sequence
         For samples. Each is an `Interpolate`, a `Bounds`, or a function that takes the cvxpy
         variables (p, q) and returns convex constraints. p and q are vectors of Chebyshev
@@ -122,15 +123,10 @@ def minimax(
     read_choice("parity", parity, (None, "even", "odd"))
     with searching("minimax") as history:
         if points is None or (callable(f) and is_domain(points, arrays=True)):
-            if (
-                constraints
-                or denominator_bound not in ("auto", None)
-                or (points is None) == (domain is None)
-            ):
-                raise InputError(
-                    "minimax needs points, or a callable with one interval. Only samples take "
-                    "denominator_bound, constraints, or a domain beside the points."
-                )
+            if (points is None) == (domain is None):
+                raise InputError("minimax needs points, or a callable with one interval.")
+            if constraints or denominator_bound not in ("auto", None):
+                raise InputError("Only samples take constraints or denominator_bound. Pass points.")
             top = read_degree(SEARCH_DEGREE if deg is None else deg, MAX_DEGREE)
             function = read_continuum(f, domain if points is None else points, weight)
             samples, test = function.sample(function.grid), True

@@ -10,6 +10,7 @@ from ratapprox import (
     Bounds,
     ConvergenceWarning,
     InputError,
+    Interpolate,
     Status,
     aaa,
     bisection,
@@ -232,3 +233,52 @@ def test_masks_count_inside_lists_and_from_callables():
     for f in (masked, rows, list(masked(x)), lambda t: masked(np.float64(float(t)))):
         with pytest.warns(UserWarning, match="1 of 20"):
             assert np.ravel(aaa(f, x)(1.0))[0] == pytest.approx(np.e)
+
+
+@pytest.mark.parametrize(("count", "steepness"), [(12, 25), (16, 100), (20, 100)])
+@pytest.mark.parametrize("fit", [least_squares, minimax])
+def test_a_rational_peak_between_grid_points_is_kept(fit, count, steepness):
+    axis = np.linspace(-1, 1, count)
+    r = fit(lambda x, t: 1 / (1 + steepness * (x * x + t * t)), (axis, axis), deg=2)
+    assert r(0.0, 0.0) == pytest.approx(1, abs=1e-9)
+
+
+@pytest.mark.parametrize(("f", "deg"), [(np.exp, 4), (np.arctan, 5), (lambda x: np.log(x + 2), 4)])
+def test_a_small_error_is_proved_under_a_constraint(f, deg):
+    r = minimax(f, np.linspace(-1, 1, 201), deg=deg, constraints=[Interpolate(0, f(0))])
+    assert r.status is Status.OPTIMAL
+
+
+def test_a_low_unequal_type_fits_no_worse_than_those_beside_it():
+    x = np.linspace(0, 4, 60)
+    rms = {deg: least_squares(abs(x - 1.3), x, deg=deg).rms for deg in [(0, 4), (1, 3), (1, 4)]}
+    assert rms[1, 4] <= min(rms.values()) * (1 + 1e-9)
+
+
+def test_a_stable_fit_has_no_zero_near_infinity():
+    s = 1j * np.linspace(0.1, 5, 100)
+    assert least_squares(1 / (s + 1), s, deg=1, stable=True).degree == (0, 1)
+
+
+@pytest.mark.parametrize("fit", [least_squares, minimax])
+def test_zero_is_fitted_under_a_relative_weight(fit):
+    assert fit(np.zeros(50), np.linspace(-1, 1, 50), deg=2, weight="relative")(0.3) == 0
+
+
+def test_a_band_without_weight_may_hold_a_jump():
+    def weight(x):
+        return 1.0 * (abs(x) >= 0.2)
+
+    whole, x = minimax(np.sign, (-1, 1), deg=5, weight=weight), np.linspace(-1, 1, 2001)
+    assert whole.status is Status.OPTIMAL
+    assert minimax(np.sign, x, deg=5, weight=weight(x)).validate(np.sign) < 1.1 * whole.error
+
+
+def test_validate_takes_another_domain():
+    r, axis = minimax(np.abs, (-1, 1), deg=(1, 0)), np.linspace(0, 1, 9)  # r = 1/2
+    assert r.validate(np.abs, (0.3, 0.6)) == pytest.approx(0.2)
+    plane = least_squares(np.add, (axis, axis), deg=1)
+    assert plane.validate(np.multiply, ((0, 0.5), (0, 0.5))) == pytest.approx(0.75)
+    assert aaa(np.tan, np.linspace(-2, 2, 101)).validate(np.tan) == np.inf
+    with pytest.raises(InputError, match="span no domain"):
+        aaa([1.0], [2.0]).validate(np.exp)

@@ -197,7 +197,7 @@ class Run:
             return Status.DEGREE_REACHED
         if best.error <= self._rounding:
             return Status.BELOW_ROUNDING if self.deg is None else Status.ROUNDING_LEVEL
-        blocked = min(errors) <= max(self.tolerance, self._rounding)
+        blocked = min(errors) <= max(self.tolerance, self._rounding, best.error / NEAR_NOISE)
         return Status.POLES_IN_THE_WAY if blocked else Status.DEGREE_LIMIT
 
     @cached_property

@@ -50,28 +50,13 @@ def exchange_iterates(
         else:
             # Where q < 0, it is f q - p whose sign counts, and the constraint is always violated.
             residual = np.where(wrong, -residual - np.copysign(2 * height, residual), residual)
-        for moved in _moves(residual, reference):
-            step = level(samples[moved], degree)
-            if step is not None and step[1] > height - noise:
-                reference, level_steps = moved, level_steps + (step[1] <= height)
-                break
-        else:
+        moved = alternating(residual, len(reference))
+        if moved is None or np.array_equal(moved, reference):
             return
-
-
-def _moves(residual: Array, reference: Array) -> Iterator[Array]:
-    """Yield new references, the boldest first."""
-    best = alternating(residual, len(reference))
-    if best is None:
-        return
-    if not np.array_equal(best, reference):
-        yield best
-    only = np.zeros(len(residual))
-    keep = np.append(reference, np.abs(residual).argmax())
-    only[keep] = residual[keep]
-    single = alternating(only, len(reference))
-    if single is not None and not np.array_equal(single, best):
-        yield single
+        step = level(samples[moved], degree)
+        if step is None or step[1] <= height - noise:
+            return
+        reference, level_steps = moved, level_steps + (step[1] <= height)
 
 
 def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | None:

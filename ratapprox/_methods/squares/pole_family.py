@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -170,11 +170,12 @@ class PoleFamily:
         """Return the fit: as partial fractions where the poles must be exactly stable pairs."""
         x, poles, shape = self.samples.points, fit.denominator, self.samples.values.shape
         values = (fit.fitted / fit.weights[:, None]).reshape(shape)
-        if self.real:
-            poles = np.sort(poles) * self.disc[1]
-            return PartialFractions.fitted(poles, self.degree[0], x, values, fit.weights, real=True)
-        sign, log = self._log_q(poles)
-        return Barycentric.through(x, values, log, self.degree, fit.weights, sign=sign)
+        (sign, log), m = self._log_q(poles), self.degree[0]
+        through = partial(Barycentric.through, x, values, log, self.degree, fit.weights, sign=sign)
+        if not self.real:
+            return through()
+        poles, m = np.sort(poles) * self.disc[1], through().degree[0] if fit.is_exact else m
+        return PartialFractions.fitted(poles, m, x, values, fit.weights, real=True)
 
     def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
         """At first keep all poles that are not to blame, and later only the confirmed real ones."""

@@ -96,11 +96,11 @@ class Ladder:
 
     def _below(self, degree: Degree) -> list[Degree]:
         """Return the types to start from. Stable poles have a good start of their own."""
-        n = degree[1]
+        m, n = degree
         if not self._is_dense(degree):
             return [(0, 0)] if self.base.real else [lower(degree, (n + 1) // 2)] * (n > 0)
-        square = [(min(degree),) * 2] * (n > 0 and degree[0] != n)
-        return [lower(degree, k) for k in (1, 2) if k <= n] + square
+        beside = [(m - 1, n)] * (m > 0) + [(m, n - 1)] if m * n <= 20 else [(min(degree),) * 2]
+        return [lower(degree, k) for k in (1, 2) if k <= n] + beside * (0 < n != m)
 
     def _is_dense(self, degree: Degree) -> bool:
         samples = self.base.samples

@@ -15,7 +15,9 @@ import numpy as np
 from ..._base.types import Array
 from .code import Code
 
-LITERAL = r"(?<![\w.])(\d[\d.]*(?:e[-+]?\d+)?j?)"
+NUMBER = r"\d[\d.]*(?:e[-+]?\d+)?"
+SIGNED = rf"(?:{NUMBER}|\(-{NUMBER}\))"
+LITERAL = rf"(\({SIGNED} \+ {SIGNED} \* 1j\)|(?<![\w.]){NUMBER})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,8 @@ def bounded_evaluation(code: Code, results: list[str]) -> Callable[[Array], tupl
     program = compile(re.sub(LITERAL, r"exact(\1)", text), "<exported code>", "exec")
 
     def exact(number: complex) -> Rounded:
-        return Rounded(number if number.imag else np.float64(real(number)), 0.0, unit)
+        value, imag = np.float64(real(number.real)), float(real(number.imag))
+        return Rounded(value + 1j * imag if imag else value, 0.0, unit)
 
     def evaluate(points: Array) -> tuple[Array, Array]:
         columns = (points.clip(*code.clamp) if code.clamp else points).reshape(len(points), -1).T
