@@ -65,14 +65,12 @@ def status_of(
     """
     if stop in (Status.JUMP, Status.UNRESOLVED):
         return stop
-    status, scale = stop, fit.samples.scale
+    status, scale, gap = stop, fit.samples.scale, WHOLE_GAP if fit.whole else GAP
     reached = tolerance is not None and fit.error <= tolerance
     if reached:
         status = Status.TOLERANCE_REACHED
     if lower_bound is not None and (reached or tolerance is None):
-        if lower_bound and is_closed(
-            fit.error, lower_bound, scale, WHOLE_GAP if fit.whole else GAP
-        ):
+        if lower_bound and is_closed(fit.error, lower_bound, scale, gap):
             status = Status.OPTIMAL
         elif not reached and (fit.error <= NOISE * scale or fit.error <= fit.rounding):
             status = Status.ROUNDING_LEVEL

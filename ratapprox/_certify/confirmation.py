@@ -71,22 +71,16 @@ class Neighbourhood:
             if not all(abs(new - value) <= ROUGHLY * height for new in values):
                 # Noise can lift a double pole off the axis, to any height.
                 flat = np.flatnonzero(np.abs(self.positions.imag) < ROUGHLY)
-                if not any(
-                    map(
-                        self._pole_returns,
-                        flat[self.beside[0, flat] == self.samples.points[window[0]]],
-                    )
-                ):
+                in_gap = flat[self.beside[0, flat] == self.samples.points[window[0]]]
+                if not any(map(self._pole_returns, in_gap)):
                     yield place
 
     def _pole_returns(self, k: int | np.integer) -> bool:
         pole, residues = self.poles[k], np.abs(self.form.residues()).reshape(len(self.poles), -1)
         window, column = self._window(pole), int(residues[k].argmax())
         gap, f = abs(self.beside[1, k] - self.beside[0, k]), self._values(window, column)
-        sizes, error = (
-            np.minimum(residues[:, column] / gap, np.abs(f - f[0]).max()),
-            self.errors[window].max(),
-        )
+        sizes = np.minimum(residues[:, column] / gap, np.abs(f - f[0]).max())
+        error = self.errors[window].max()
         if not sizes[k] > PEAK * self.errors[window].min():
             return False  # its term is lost in the fit's error
         # In a row of poles, each must keep its own place. Those at one place are a multiple pole.
@@ -98,10 +92,8 @@ class Neighbourhood:
             if len(window) < WINDOW // 2:
                 return float(error)
             held = [len(window) - 3, len(window) - 6]
-            missed = (
-                self._refit(window, column, 2, *held)(self.samples.points[window[held]]) - f[held]
-            )
-            return float(min(np.abs(missed).max(), error))
+            predicted = self._refit(window, column, 2, *held)(self.samples.points[window[held]])
+            return float(min(np.abs(predicted - f[held]).max(), error))
 
         def returns(stride: int) -> bool:
             places = []
@@ -146,16 +138,12 @@ class Neighbourhood:
         # does. From more than half a gap away, it must also bend r the way that the tail does.
         distance, to_sample = np.abs(t - t.real.clip(0, 1)), np.minimum(np.abs(t), np.abs(t - 1))
         close = np.abs(places[:, None] - self.poles[near]) < 2 * np.abs(right - left)
-        close, bent = (
-            close & (2 * PEAK * distance > to_sample),
-            ((values - cubic) * tail.conj()).real > 0,
-        )
+        close &= 2 * PEAK * distance > to_sample
+        bent = ((values - cubic) * tail.conj()).real > 0
         at_kink = (close[:, None] & ((distance < 0.5) | bent[..., None])).any(axis=2)
-        excess = np.fmin(heights / (allowed + PEAK * kinked * at_kink), np.inf)
-        worst, judged = (
-            excess.max(axis=1),
-            set(self.beside[0, self.on_axis].tolist()),
-        )  # by the pole in that gap
+        excess = np.fmin(heights / (allowed + kinked * at_kink), np.inf)
+        # A gap with a pole on the axis is judged by that pole.
+        worst, judged = excess.max(axis=1), set(self.beside[0, self.on_axis].tolist())
         for k in sorted((worst > 1).nonzero()[0], key=worst.__getitem__, reverse=True):
             if z[rows[0, k]] not in judged:
                 judged.add(z[rows[0, k]])

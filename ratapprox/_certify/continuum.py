@@ -48,7 +48,6 @@ def largest_in_box(at: Callable[[Array], Candidate], box: Domain, variables: int
     step = 2 * np.ptp(fit.samples.points, axis=0) / count
     for shrink in np.geomspace(1, 1e-3, 20):
         best = fit.samples.points[np.argsort(-fit.misses)[:MAX_PEAKS]]
-        fit = at(
-            np.vstack([best, box.nearest(best + shrink * step * rng.uniform(-1, 1, best.shape))])
-        )
+        moved = box.nearest(best + shrink * step * rng.uniform(-1, 1, best.shape))
+        fit = at(np.vstack([best, moved]))
     return fit.error

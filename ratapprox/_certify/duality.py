@@ -76,9 +76,8 @@ class DualWeights:
         factor, steps = factor[: len(order), : len(order)] * norms[order], steps[:, : len(order)]
         for _ in range(4):
             left = -np.append(u @ p, v @ q)[order]
-            change = (steps @ solve_triangular(factor, left, "T", check_finite=False)).reshape(
-                2, -1
-            )
+            step = solve_triangular(factor, left, "T", check_finite=False)
+            change = np.reshape(steps @ step, (2, -1))
             u, v = u + du * change[0], v + dv * change[1] - end * du * change[0]
         for weights, basis in ((u, p), (v, q)):
             size = (np.abs(weights) @ np.abs(basis)).max() + EPS * np.abs(self.u * end).max()

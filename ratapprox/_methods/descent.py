@@ -46,10 +46,8 @@ class Descent:
         return lower, max(reached, min(lower * (1 + GAP / 4), fit.error), least)
 
     def is_over(self, gap: float) -> bool:
-        rounding = (
-            self.stalls > 1 and self.bracket.fit.error <= NOISE * self.bracket.fit.samples.scale
-        )
-        return rounding or self.bracket.is_closed(gap, self.lower)
+        rounding = self.bracket.fit.error <= NOISE * self.bracket.fit.samples.scale
+        return (rounding and self.stalls > 1) or self.bracket.is_closed(gap, self.lower)
 
     def after(self, lp: FeasibilityLP, kind: str, level: float) -> tuple["Descent", Feasibility]:
         """Solve the LP at this level, and return what is then known."""

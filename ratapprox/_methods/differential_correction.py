@@ -71,10 +71,8 @@ def differential_correction(
     """
     problem = read_problem(f, points, deg, weight, denominator_bound, domain, constraints, solver)
     with searching("differential correction") as history:
-        bracket = UniformFit(problem, correct, history).best(problem.degree)
-        return bracket.conclude(
-            "differential correction", history, weight=weight, test=bool(problem.barred)
-        )
+        bracket, test = UniformFit(problem, correct, history).best(problem.degree), problem.barred
+        return bracket.conclude("differential correction", history, weight=weight, test=bool(test))
 
 
 def correct(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
@@ -86,9 +84,8 @@ def correct(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
     now, gain, gap = Descent(bracket), 0.0, 1e-7 if lp.problem.is_free else GAP / 2
     for _ in range(MAX_STEPS):
         lower, upper = now.ends
-        now, step = now.after(
-            lp, "correction", max(upper * (1 - gap / 2) - gain, (lower + upper) / 2)
-        )
+        level = max(upper * (1 - gap / 2) - gain, (lower + upper) / 2)
+        now, step = now.after(lp, "correction", level)
         if step == Feasibility() and not gain:
             if gap == GAP / 2 and now.estimate >= now.bracket.fit.error:
                 break

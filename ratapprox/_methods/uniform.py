@@ -42,7 +42,7 @@ class UniformFit:
     exchange: bool = False
 
     def best(self, degree: Degree) -> Bracket:
-        """Return the optimum, or if the samples do not confirm it, the closest fit that they do.
+        """Return the optimum, or if the samples do not confirm it, a close fit that they do.
 
         That is the optimum of a lower type, unless a fit that also follows local cubics between
         the samples is twice as close.
@@ -79,25 +79,18 @@ class UniformFit:
         else:
             start = self._quietly(lower(reduced.degree)).fit
             self.history.record("warm start", start.error)
-            bracket = Bracket(start, Repeats(reduced.samples)).with_alternation(
-                start, reduced.degree
-            )
-            bracket = self._proved(
-                self.algorithm(FeasibilityLP(reduced, self.history), bracket), problem
-            )
+            warm = Bracket(start, Repeats(reduced.samples)).with_alternation(start, reduced.degree)
+            bracket = self._solved(FeasibilityLP(reduced, self.history), warm, problem)
         fit = bracket.fit
         if fit.samples is not problem.samples:
-            fit = Candidate.of(
-                self.problem.reduction.restore(fit.form, fit.samples.points), problem
-            )
+            form = self.problem.reduction.restore(fit.form, fit.samples.points)
+            fit = Candidate.of(form, problem)
         return replace(bracket, fit=fit, scope=problem.scope)
 
     def _constrained(self, problem: Problem) -> Bracket:
         """Run the algorithm under a bound or constraints, and lift a bound that costs too much."""
         lp = FeasibilityLP(problem, self.history)
-        bracket = self._proved(
-            self.algorithm(lp, Bracket(lp.first_fit(), scope=problem.scope)), problem
-        )
+        bracket = self._solved(lp, Bracket(lp.first_fit(), scope=problem.scope), problem)
         if problem.is_adaptive:
             return bracket
         form: Any = (break_tie(lp, bracket) if problem.barred else bracket.fit).form
@@ -111,8 +104,9 @@ class UniformFit:
                 return better
         return replace(bracket, fit=fit)
 
-    def _proved(self, bracket: Bracket, problem: Problem) -> Bracket:
-        """Where LPs prove too little in one variable, take the free optimum's bound."""
+    def _solved(self, lp: FeasibilityLP, start: Bracket, problem: Problem) -> Bracket:
+        """Run the algorithm. In one variable, the free optimum's bound backs up the LPs' own."""
+        bracket = self.algorithm(lp, start)
         if problem.samples.variables > 1 or bracket.is_closed(GAP):
             return bracket
         return bracket.with_certificate(self._quietly(problem.reduced.degree).certificate)

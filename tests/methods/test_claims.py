@@ -282,3 +282,9 @@ def test_validate_takes_another_domain():
     assert aaa(np.tan, np.linspace(-2, 2, 101)).validate(np.tan) == np.inf
     with pytest.raises(InputError, match="span no domain"):
         aaa([1.0], [2.0]).validate(np.exp)
+
+
+def test_a_table_with_a_gap_is_not_told_to_raise_the_degree():
+    x = np.append(np.linspace(-1, -0.1, 40), np.linspace(0.2, 1, 40))
+    with pytest.warns(ConvergenceWarning):
+        assert aaa(np.tanh(8 * x).round(4), x).status is not Status.DEGREE_LIMIT

@@ -20,27 +20,16 @@ def noise_level(samples: Samples) -> float:
     return high if high > 0.6 * low else 0.0
 
 
-def rounding_level(samples: Samples) -> float:
-    """Return the usual change in f from one unit in the last place of a point."""
-    z, f = samples.points, samples.values.reshape(len(samples), -1)
-    slopes = np.abs(np.diff(f, axis=0)).max(axis=1) * (np.spacing(abs(z[1:])) / abs(np.diff(z)))
-    return _deviation(slopes) if len(slopes) else 0.0
-
-
-def _deviation(sizes: Array) -> float:
-    """Estimate a normal law's deviation from sizes, of which those near a singularity are large.
-
-    Its 80% quantile is 1.28 deviations. Among few samples a jump reaches that, but not the median.
-    """
-    sizes = np.sort(sizes)
-    return float(min(sizes[4 * len(sizes) // 5] / 1.28, 100 * sizes[len(sizes) // 2]))
-
-
 def _difference(samples: Samples, windows: Array) -> float:
-    """Return the usual size of the divided difference on a window, scaled to unit gain on noise."""
+    """Return the usual size of the divided difference on a window, scaled to unit gain on noise.
+
+    Those near a singularity are large. A normal law's 80% quantile is 1.28 deviations. Among few
+    samples a jump reaches that, but not the median.
+    """
     z, size = samples.points[windows], windows.shape[1]
     gaps = z[:, :, None] - z[:, None, :]
     weights = 1 / (gaps / np.abs(gaps).max(axis=(1, 2), keepdims=True) + np.eye(size)).prod(axis=2)
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
     values = samples.values[windows].reshape(*windows.shape, -1)
-    return _deviation(np.abs(weights[:, None] @ values).max(axis=(1, 2)))
+    sizes = np.sort(np.abs(weights[:, None] @ values).max(axis=(1, 2)))
+    return float(min(sizes[4 * len(sizes) // 5] / 1.28, 100 * sizes[len(sizes) // 2]))

@@ -20,7 +20,7 @@ from ..lawson import lawson_iterates
 from ..loewner import Iterate, aaa_iterates
 from ..squares.pole_family import smoothed
 from .clean_up import cleaned, doublets, outside_wide_gaps, refitted
-from .noise import noise_level, rounding_level
+from .noise import noise_level
 
 # Steps in which the error must halve, or the iteration has stalled.
 PATIENCE = 8
@@ -74,12 +74,10 @@ class Run:
                 best = self._best([self._smoothed(iterate)], best)
                 # The longer nothing is gained, the further above the noise a fit will do.
                 patience = sum(_stalled(lowest, k * PATIENCE) for k in (2, 3, 4))
-                enough = max(
-                    enough, AT_NOISE * self._noise * 2**patience, self._rounding * patience**4
-                )
-            if (best and best.error <= enough) or lowest[-PATIENCE:][0] <= self.tolerance * (
-                within > 1
-            ):
+                noise = AT_NOISE * self._noise * 2**patience
+                enough = max(enough, noise, self._rounding * patience**4)
+            given_up = lowest[-PATIENCE:][0] <= self.tolerance * (within > 1)
+            if given_up or (best and best.error <= enough):
                 break
         return iterates, best
 
@@ -99,9 +97,7 @@ class Run:
         if len(last.rows) < len(self.samples) and last.error > NEAR_NOISE * self.tolerance:
             # Two steps make up for having solved on an active set.
             best = self._best(self._lawson(last.form(), self.samples[last.rows], 2), best)
-        ranked = sorted(
-            (step.error * (1 if step is last else 2), k) for k, step in enumerate(iterates)
-        )
+        ranked = sorted((it.error * (1 if it is last else 2), k) for k, it in enumerate(iterates))
         for turn, (error, k) in enumerate(ranked):
             if best and best.error <= error:
                 break
@@ -137,9 +133,8 @@ class Run:
         if best.error > max(uncertainty, self.tolerance):
             run = replace(self, samples=with_local_cubics(self.samples, 1), real_poles="forbid")
             run = replace(run, tolerance=uncertainty / 10, history=self.history.unrecorded())
-            self.history.record(
-                "local cubics", (fit := self._candidate((run._iterate()[1] or best).form)).error
-            )
+            fit = self._candidate((run._iterate()[1] or best).form)
+            self.history.record("local cubics", fit.error)
             best = self._best([fit], best) or best
         return best
 
@@ -164,17 +159,15 @@ class Run:
         self.history.record("clean-up", trial.error)
         if self.tolerance < trial.error < NEAR_NOISE * self.tolerance:
             trial = [*self._lawson(trial.form, self.samples[rows], PATIENCE), trial][0]
-        return (
-            trial if trial.error <= self.tolerance and trial.is_admissible(self.real_poles) else fit
-        )
+        passes = trial.error <= self.tolerance and trial.is_admissible(self.real_poles)
+        return trial if passes else fit
 
     def _smoothed(self, iterate: Iterate) -> Candidate:
         """Return a least-squares fit from the iterate's poles: interpolation amplifies noise."""
         fit, rows, level = self._candidate(iterate.form()), iterate.rows, AT_NOISE * self._noise
         if level:
-            fit = self._candidate(
-                smoothed(self.samples, np.setdiff1d(fit.form.poles(), doublets(fit, level)))
-            )
+            strong = np.setdiff1d(fit.form.poles(), doublets(fit, level))
+            fit = self._candidate(smoothed(self.samples, strong))
             rows = np.arange(0, len(self.samples), len(self.samples) // 4000 + 1)
         fit = refitted(fit, rows, doublets(fit, level))
         self.history.record("smoothing", fit.error)
@@ -205,9 +198,9 @@ class Run:
         noise = noise_level(self.samples)
         return noise if AT_NOISE * noise > self._rounding else 0.0
 
-    @cached_property
+    @property
     def _rounding(self) -> float:
-        return max(NOISE * self.samples.usual_scale, AT_NOISE * rounding_level(self.samples))
+        return NOISE * self.samples.usual_scale
 
 
 def _stalled(lowest: list[float], steps: int) -> bool:

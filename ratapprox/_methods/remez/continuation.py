@@ -102,15 +102,11 @@ class Continuation:
     def _is_done(self, bracket: Bracket) -> bool:
         fit, n = bracket.fit, bracket.fit.form.degree[1]
         bound, scale = bracket.certificate.bound, fit.samples.scale
-        if is_closed(fit.error, bound, scale, self.gap) or fit.error <= self._floor(
-            n * (n > HIGH_DEGREE)
-        ):
+        floor, left = self._floor(n * (n > HIGH_DEGREE)), fit.error - bound
+        if is_closed(fit.error, bound, scale, self.gap) or fit.error <= floor:
             return True
         # No search closes a gap that is the fit's own rounding.
-        return (
-            NOISE * scale < fit.error - bound <= 1e-8 * scale
-            and fit.error - bound <= 2 * fit.rounding
-        )
+        return NOISE * scale < left <= 1e-8 * scale and left <= 2 * fit.rounding
 
     @cached_property
     def _references(self) -> References:

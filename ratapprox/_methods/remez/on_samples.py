@@ -37,10 +37,8 @@ class Remez:
 
         def check(_: Array, part: Bracket) -> tuple[Candidate, Array]:
             fit = Candidate.of(part.fit.form, self.problem)
-            found = peaks(fit.residual)
-            found = found[
-                fit.misses[found] > part.fit.error * (1 + 1e-9) + ROUNDING * samples.scale
-            ]
+            found, level = peaks(fit.residual), part.fit.error * (1 + 1e-9)
+            found = found[fit.misses[found] > level + ROUNDING * samples.scale]
             found = found[np.argsort(-fit.misses[found])[: 2 * sum(degree) + 10]]
             return fit, np.append(found, self._around(found[:2]))
 
@@ -48,9 +46,8 @@ class Remez:
         return Bracket(fit, last.certificate)
 
     def _on(self, rows: Array) -> Continuation:
-        return Continuation(
-            replace(self.problem, samples=self.problem.samples[rows]), self.history, GAP / 2
-        )
+        part = replace(self.problem, samples=self.problem.samples[rows])
+        return Continuation(part, self.history, GAP / 2)
 
     @cached_property
     def _first(self) -> Continuation:

@@ -56,9 +56,8 @@ class References:
                 found = alternating(residual, count)
                 yield _resample(peaks(residual), count, len(x)) if found is None else found
         unit = np.sin(np.linspace(0, np.pi / 2, count + 1)[:-1]) ** 2
-        yield distinct[
-            _spread_out(x[distinct].searchsorted(x[0] + (x[-1] - x[0]) * unit), len(distinct))
-        ]
+        chebyshev = x[distinct].searchsorted(x[0] + (x[-1] - x[0]) * unit)
+        yield distinct[_spread_out(chebyshev, len(distinct))]
         # On graded samples, spread by their numbers: over all, and where the weighted f is large.
         size = np.abs(self.samples.weighted(self.samples.values))[distinct]
         for share in (0, 1e-4, 1e-1):

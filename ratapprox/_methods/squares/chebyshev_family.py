@@ -42,17 +42,12 @@ class ChebyshevFamily:
 
     def _orthonormal(self, denominator: Array, size: int) -> tuple[Array, Array]:
         """Return an orthonormal basis, and the map from its coefficients to Chebyshev's."""
-        matrix = self.samples.weighted(
-            self._basis[:, :size] / (self._basis[:, : len(denominator)] @ denominator)[:, None]
-        )
-        columns, triangle, order = qr(
-            np.nan_to_num(matrix), mode="economic", pivoting=True, check_finite=False
-        )
+        q = self._basis[:, : len(denominator)] @ denominator
+        matrix = np.nan_to_num(self.samples.weighted(self._basis[:, :size] / q[:, None]))
+        columns, triangle, order = qr(matrix, mode="economic", pivoting=True, check_finite=False)
         rank = max(int(np.sum(np.abs(triangle.diagonal()) > 10 * NOISE * abs(triangle[0, 0]))), 1)
-        back = np.zeros((size, rank))
-        back[order[:rank]] = solve_triangular(
-            triangle[:rank, :rank], np.eye(rank), check_finite=False
-        )
+        back, triangle = np.zeros((size, rank)), triangle[:rank, :rank]
+        back[order[:rank]] = solve_triangular(triangle, np.eye(rank), check_finite=False)
         return columns[:, :rank], back
 
     def bases(self, denominator: Array) -> Bases:

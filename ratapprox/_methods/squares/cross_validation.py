@@ -25,16 +25,10 @@ def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[in
         fold[[0, -1]] = -1  # leaving out an end would test extrapolation
     folds = []
     for k in np.unique(fold[fold >= 0]):
-        family, history = (
-            ladder.base.of_type((0, 0), samples[fold != k]),
-            ladder.history.unrecorded(),
-        )
-        folds.append(
-            (Ladder(family, ladder.domain, ladder.rule, history, rough=True), samples[fold == k])
-        )
-    scores: dict[int, float] = {}
-    margins: dict[int, float] = {}
-    patience = PATIENCE
+        family = ladder.base.of_type((0, 0), samples[fold != k])
+        part = Ladder(family, ladder.domain, ladder.rule, ladder.history.unrecorded(), rough=True)
+        folds.append((part, samples[fold == k]))
+    scores, margins, patience = dict[int, float](), dict[int, float](), PATIENCE
     for n in degrees:
         fits = [(part.rung((n, n)), held_out) for part, held_out in folds]
         errors = np.concatenate([held_out.residual(s.fit.form) for s, held_out in fits])
@@ -44,10 +38,8 @@ def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[in
         best = min(scores, key=scores.__getitem__)
         # A fit that explains little, or leaves no noise, may be on its way through an oscillation.
         if best == n:
-            unfinished = scores[n] > scores[0] / 2 or (
-                samples.variables == 1 and _is_smooth(errors)
-            )
-            patience = PATIENCE * (4 if unfinished else 1)
+            smooth = samples.variables == 1 and _is_smooth(errors)
+            patience = PATIENCE * (4 if smooth or scores[n] > scores[0] / 2 else 1)
         exact = scores[n] <= NOISE * scores[0] or all(s.projection.is_exact for s, _ in fits)
         if exact or sum(k > best for k in scores) >= patience:
             break

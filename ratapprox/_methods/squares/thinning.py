@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._base.types import Array
 from ..._samples import Samples
 
 
@@ -19,13 +18,9 @@ def thinned(samples: Samples, count: int) -> Samples:
     sizes = [np.ones(len(f)), weights * np.abs(f - np.median(f.real, axis=0)).sum(axis=1)]
     if samples.variables == 1:
         sizes.append(weights * np.abs(np.gradient(f, axis=0)).sum(axis=1))
-    chance = np.minimum(count * np.mean([_shares(size) for size in sizes], axis=0), 1)
+    chance = np.minimum(count * np.mean([size / (size.sum() or 1.0) for size in sizes], axis=0), 1)
     # Keep a sample wherever the chances add up to the next whole number. A grid would alias.
     order = np.arange(len(f))
     order = order if samples.variables == 1 else np.random.default_rng(0).permutation(order)
     rows = np.sort(order[np.diff(np.ceil(np.cumsum(chance[order])), prepend=0) > 0])
     return replace(samples[rows], weights=weights[rows] * np.sqrt(chance.mean() / chance[rows]))
-
-
-def _shares(size: Array) -> Array:
-    return size / (size.sum() or 1.0)

@@ -112,9 +112,8 @@ def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, 
         # The damping is relative to the residual: near an exact fit, weak directions count.
         unit = min(values[0] ** 2, 1e4 * fit.sum_of_squares / len(fit.weights) + 1e-300)
         while True:
-            trial = fit.moved(
-                same - right.conj().T @ (values * pull / (values**2 + damping * unit))
-            )
+            step = right.conj().T @ (values * pull / (values**2 + damping * unit))
+            trial = fit.moved(same - step)
             if trial.sum_of_squares < fit.sum_of_squares:
                 break
             damping *= 10
