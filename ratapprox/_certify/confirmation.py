@@ -141,7 +141,8 @@ class Neighbourhood:
         close &= 2 * PEAK * distance > to_sample
         bent = ((values - cubic) * tail.conj()).real > 0
         at_kink = (close[:, None] & ((distance < 0.5) | bent[..., None])).any(axis=2)
-        excess = np.fmin(heights / (allowed + kinked * at_kink), np.inf)
+        # A close fit to ReLU needs 1.25 times the cubic's uncertainty there.
+        excess = np.fmin(heights / (allowed + 1.5 * kinked * at_kink), np.inf)
         # A gap with a pole on the axis is judged by that pole.
         worst, judged = excess.max(axis=1), set(self.beside[0, self.on_axis].tolist())
         for k in sorted((worst > 1).nonzero()[0], key=worst.__getitem__, reverse=True):

@@ -67,9 +67,15 @@ def barycentric_roots(support: Array, coefficients: Array, degree: int) -> Array
         return np.sort(np.concatenate([exact, others]))
     unit = power_of_two(abs(support.item(0) - support.item(-1)))
     support = support / unit
+    # A lower degree needs fewer points. Without those of the largest terms, the roots belong to one
+    # polynomial of exactly that degree, which differs by no more than the vanishing moments.
+    while len(support) > degree + 1:
+        k = np.abs(coefficients).argmax()
+        coefficients = np.delete(coefficients / coefficients[k] * (support - support[k]), k)
+        support = np.delete(support, k)
     origin = _origin(support, coefficients)
     coefficients = coefficients / coefficients[origin]
-    roots = _polish(support, coefficients, _eigenvalues(support, coefficients, origin, degree))
+    roots = _polish(support, coefficients, _eigenvalues(support, coefficients, origin))
     roots *= unit
     if support.dtype.kind == coefficients.dtype.kind == "f":
         roots = _pair_conjugates(roots)
@@ -90,7 +96,7 @@ def _origin(support: Array, coefficients: Array) -> int:
     return int(clear[gaps[clear].argsort()[len(clear) // 2]])
 
 
-def _eigenvalues(support: Array, coefficients: Array, k: int, count: int) -> Array:
+def _eigenvalues(support: Array, coefficients: Array, k: int) -> Array:
     """Return the roots to absolute accuracy, as eigenvalues in t = 1/(x - support[k]).
 
     That point's coefficient is one.
@@ -101,7 +107,7 @@ def _eigenvalues(support: Array, coefficients: Array, k: int, count: int) -> Arr
     matrix = (coefficients * t).repeat(size)
     matrix[:: size + 1] += t
     *parts, _, _, _ = _EIGENVALUES[matrix.dtype.kind](matrix.reshape(size, size), 0, 0)
-    values = sorted(map(complex, *map(np.ndarray.tolist, parts)), key=abs)[-count:]
+    values = sorted(map(complex, *map(np.ndarray.tolist, parts)), key=abs)[1:]
     roots = [points[k] + 1 / (value or complex(EPS)) for value in values]
     # A root that rounded to a support point is stepped off it, by that point's own term.
     for point in set(points).intersection(roots):

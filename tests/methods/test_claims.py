@@ -288,3 +288,9 @@ def test_a_table_with_a_gap_is_not_told_to_raise_the_degree():
     x = np.append(np.linspace(-1, -0.1, 40), np.linspace(0.2, 1, 40))
     with pytest.warns(ConvergenceWarning):
         assert aaa(np.tanh(8 * x).round(4), x).status is not Status.DEGREE_LIMIT
+
+
+@pytest.mark.parametrize("count", [200, 1000])
+def test_a_true_kink_between_samples_is_no_spike(count):
+    x = np.linspace(-1, 1, count)
+    assert aaa(np.maximum(x, 0), x).error < 1e-11
