@@ -109,7 +109,8 @@ class Neighbourhood:
         if allowed < ROUGHLY:
             return returns(2)
         # Interpolation amplifies noise, so noisy samples are also tried with a cubic over a cubic.
-        return noise() < ROUGHLY * sizes[k] and (returns(2) or returns(WINDOW // 3))
+        noisy = steadiness(noise(), sizes[k]) == ROUGHLY
+        return noise() < ROUGHLY * sizes[k] and (returns(2) or (noisy and returns(WINDOW // 3)))
 
     def _peaks(self) -> Iterator[tuple[complex, int, complex, float]]:
         """Yield the place, function, value and height of the highest suspect peak in each gap.

@@ -294,3 +294,9 @@ def test_a_table_with_a_gap_is_not_told_to_raise_the_degree():
 def test_a_true_kink_between_samples_is_no_spike(count):
     x = np.linspace(-1, 1, count)
     assert aaa(np.maximum(x, 0), x).error < 1e-11
+
+
+def test_a_loose_fit_to_exact_values_does_not_count_as_noise():
+    for seed in range(8):
+        x = np.sort(np.random.default_rng(seed).uniform(-1, 1, 57))
+        assert least_squares(abs(np.sin(0.9 * x)), x, deg=3).pole_free
