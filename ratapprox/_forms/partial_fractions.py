@@ -151,7 +151,9 @@ class PartialFractions(Frozen):
         return q.real if self.real and points.dtype.kind == "f" else q
 
     def denominator_sign(self, points: Array) -> Array:
-        sign: Array = np.sign(self.denominator(points))
+        """Multiply the factors' phases alone, since q itself can overflow."""
+        phase = log_product(points, self._poles)[0] * ~np.isin(points, self._poles)
+        sign: Array = np.sign(phase.real) if self.real and points.dtype.kind == "f" else phase
         return sign
 
     def rounding(self, points: Array) -> Array:

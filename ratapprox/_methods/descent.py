@@ -14,6 +14,8 @@ from .feasibility import Feasibility, FeasibilityLP
 
 # Differential correction usually takes 20 steps, and bisection gains a binary digit with each.
 MAX_STEPS = 150
+# Where alternation marks the optimum, the last corrections converge quadratically, to this gap.
+FINE_GAP = 1e-7
 # For breaking ties: margins around the neighbouring values, as fractions of the range of all.
 MARGINS = (0.05, 0.3, 2.0)
 
@@ -52,7 +54,9 @@ class Descent:
     def after(self, lp: FeasibilityLP, kind: str, level: float) -> tuple["Descent", Feasibility]:
         """Solve the LP at this level, and return what is then known."""
         step = lp.at(level, self.bracket.fit, beat=self.bracket.fit.error)
-        bracket, missed = self.bracket.with_fit(step.fit), step.certificate is not None
+        # A degenerate optimum is kept: a fit with more poles can beat it by rounding alone.
+        bracket = self.bracket.with_fit(None if self.bracket.is_closed(FINE_GAP) else step.fit)
+        missed = step.certificate is not None
         if step.fit and lp.problem.is_free:
             bracket = bracket.with_alternation(step.fit, lp.problem.degree)
         lp.history.record(kind, bracket.fit.error)

@@ -13,7 +13,7 @@ from .._input.constraints import Constraint
 from .._problem import read_problem
 from .._result import Approximation
 from .bracket import Bracket
-from .descent import MAX_STEPS, Descent
+from .descent import FINE_GAP, MAX_STEPS, Descent
 from .feasibility import Feasibility, FeasibilityLP
 from .uniform import UniformFit
 
@@ -79,9 +79,8 @@ def correct(lp: FeasibilityLP, bracket: Bracket) -> Bracket:
     """Ask for a level just under the latest error, until that is proved out of reach.
 
     Far from the optimum a step gains only a few percent, so the level anticipates the last gain.
-    Where alternation marks the optimum, the last steps converge quadratically, and aim at 1e-7.
     """
-    now, gain, gap = Descent(bracket), 0.0, 1e-7 if lp.problem.is_free else GAP / 2
+    now, gain, gap = Descent(bracket), 0.0, FINE_GAP if lp.problem.is_free else GAP / 2
     for _ in range(MAX_STEPS):
         lower, upper = now.ends
         level = max(upper * (1 - gap / 2) - gain, (lower + upper) / 2)
