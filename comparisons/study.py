@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import shutil
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,6 +26,7 @@ import ratapprox
 Array = NDArray[Any]
 # A row has at least method, parameters, error, seconds and paper. "curves" feeds the figures.
 Row = dict[str, Any]
+_ALONE = threading.Lock()
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -111,10 +113,13 @@ def _workers(args: argparse.Namespace) -> Iterator[Any]:
 
 
 def _run_alone(task: Task) -> tuple[str, Row]:
-    """Run on one thread, so that the figures do not depend on --jobs."""
-    torch.set_num_threads(1)
-    torch.manual_seed(task.settings.get("seed", 0))
-    with threadpool_limits(1):
+    """Run on one thread, so that the figures do not depend on --jobs.
+
+    The threads of a Dask worker share torch's generator, so they take turns.
+    """
+    with _ALONE, threadpool_limits(1):
+        torch.set_num_threads(1)
+        torch.manual_seed(task.settings.get("seed", 0))
         return task.key(), {"paper": None} | task.function(**task.settings)
 
 

@@ -84,7 +84,7 @@ class Problem:
     def reduction(self) -> Reduction:
         pinned = self.samples.pinned
         zeros = np.unique(self.samples.points[slice(0) if pinned is None else pinned])
-        return Reduction.of(self.parity, len(zeros) > 0, zeros, self.domain.ends[0])
+        return Reduction.of(self.parity, zeros, self.domain.ends[0])
 
     @cached_property
     def reduced(self) -> "Problem":

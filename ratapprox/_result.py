@@ -8,26 +8,21 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._agreement import Agreement
 from ._base.errors import ConvergenceWarning, InputError, warn
-from ._base.extrema import subdivide
 from ._base.progress import History
-from ._base.types import EPS, Array, Degree, Function, Points, Ranges
+from ._base.types import Array, Degree, Function, Points, Ranges
 from ._certify.candidate import Candidate
 from ._certify.claims import Certificate, alternation_points, proved_bound, status_of
 from ._domains import Domain, domain_of
 from ._forms import Form
-from ._forms.barycentric import Barycentric
-from ._forms.coefficients import evaluate_ratio
+from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
-from ._forms.partial_fractions import PartialFractions
 from ._input.arguments import read_choice, read_count, read_numbers
 from ._problem import Scope
 from ._samples import Samples
 from ._status import Status, Step
 from ._validate import largest_error
-
-# A conversion has lost the fit's accuracy when its error is this many times the fit's.
-LOSS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +82,10 @@ class Approximation(Frozen):
     def _domain(self) -> Domain:
         return domain_of(self.domain)
 
+    @cached_property
+    def _agreement(self) -> Agreement:
+        return Agreement(self._form, self._domain, self._samples, self.error or 0.0)
+
     @property
     def scores(self) -> dict[int, float]:
         """Where cross-validation chose the degree: each degree's RMS error on held-out samples."""
@@ -137,8 +136,14 @@ class Approximation(Frozen):
         return form.zeros()
 
     def residues(self) -> Array:
-        """Return the residues, in the order of `poles`. They assume that each pole is simple."""
-        return self._univariate("residues").residues()
+        """Return the residues, in the order of `poles`.
+
+        With `polynomial_part`, the terms residue / (x - pole) add up to the fit. A warning says
+        when that sum loses the fit's accuracy, as it does at a multiple pole.
+        """
+        self._univariate("residues")
+        self._agrees(self._agreement.fractions)
+        return self._agreement.fractions.residues()
 
     def coefficients(self, basis: str = "monomial") -> tuple[Array, Array]:
         """Return the coefficients of p and q in r = p/q, lowest degree first.
@@ -157,36 +162,31 @@ class Approximation(Frozen):
             raise InputError("basis='chebyshev' needs a finite real domain. Use 'monomial'.")
         with np.errstate(all="ignore"):
             p, q = self._form.coefficients(box)
-            error = self._samples and self._samples.error(lambda x: evaluate_ratio(p, q, x, box))
-        self._check_conversion(f"{basis} coefficients", error or None)
+        self._agrees(lambda x: evaluate_ratio(p, q, x, box), f"{basis} coefficients")
         return p, q
 
     def partial_fractions(self) -> "Approximation":
         """Return the fit as a polynomial plus terms residue / (x - pole), in one variable.
 
-        The residues are refitted, since their formulas lose digits where poles cluster. The
-        result has its own measured `error`, and a warning says when that is far above the fit's.
-        Its parts are `poles`, `residues` and `polynomial_part`.
+        The result has its own measured `error`, and a warning says when it loses the fit's
+        accuracy. Its parts are `poles`, `residues` and `polynomial_part`. It evaluates with a
+        parity and exact zeros factored out of the sum, so that they stay exact.
         """
         self._univariate("partial_fractions")
-        self._check_conversion("partial fractions", self._in_partial_fractions.error)
-        return self._in_partial_fractions
-
-    @cached_property
-    def _fractions(self) -> PartialFractions:
-        samples = self._samples or Samples(np.empty(0), np.empty(0))
-        return PartialFractions.of(self._form, samples.points, samples.weights)
-
-    @cached_property
-    def _in_partial_fractions(self) -> "Approximation":
-        if self._samples is None or self._fractions is self._form:
+        form = self._agreement.factored_fractions
+        if self._samples is None or form is self._form:
             return self
-        fit = Candidate(self._fractions, self._samples, self._domain)
-        return replace(self, _form=fit.form, error=fit.error, rms=fit.rms)
+        fit = Candidate(form, self._samples, self._domain)
+        status = self.status if self._agrees(form) else Status.CONVERTED
+        return replace(self, _form=form, error=fit.error, rms=fit.rms, status=status)
 
     def polynomial_part(self) -> Array:
         """Return the polynomial in `partial_fractions`, by powers of x, lowest degree first."""
-        return self.partial_fractions()._fractions.polynomial_part()
+        self._univariate("polynomial_part")
+        fractions = self._agreement.fractions
+        part, proper = fractions.polynomial_part(), replace(fractions, series=fractions.series[:0])
+        self._agrees(lambda x: proper(x) + evaluate_series(part, x, None))
+        return part
 
     def barycentric(self) -> tuple[Array, Array, Array]:
         """Return the support points z, the values f and the weights w, in one variable.
@@ -194,11 +194,9 @@ class Approximation(Frozen):
         Then r(x) = sum(w f / (x - z)) / sum(w / (x - z)). A fit that is stored in another form is
         converted, and a warning says when that loses its accuracy.
         """
-        form, count = self._univariate("barycentric"), 4 * max(self.degree) + 2
-        x = self._domain.grid(count) if self._samples is None else self._samples.merged().points
-        converted = Barycentric.of(form, subdivide(x, count // len(x) + 1)[:: len(x) // 10**4 + 1])
-        if converted is not form and self._samples is not None:
-            self._check_conversion("barycentric sums", self._samples.error(converted))
+        form = self._univariate("barycentric")
+        if (converted := self._agreement.barycentric) is not form:
+            self._agrees(converted, "barycentric sums")
         return converted.support.copy(), converted.values.copy(), converted.weights.copy()
 
     def validate(self, f: Function, points: Points | None = None) -> float:
@@ -226,14 +224,11 @@ class Approximation(Frozen):
         """
         return largest_error(self._form, self._domain, self._samples, self._weight, f, points)
 
-    def _check_conversion(self, name: str, error: float | None) -> None:
-        if self._samples is None or self.error is None or error is None:
-            return
-        if not error <= LOSS * max(self.error, 100 * EPS * self._samples.scale):
-            warn(
-                f"The {name} lose the fit's accuracy: their error is {error:.3g}, and the fit's "
-                f"is {self.error:.3g}. Evaluate the fit itself, or lower deg."
-            )
+    def _agrees(self, conversion: Callable[[Array], Array], name: str | None = None) -> bool:
+        """Judge a conversion on the whole domain. Without a name, it is partial fractions."""
+        fit = self._agreement
+        cause = str if name else fit.multiple_pole
+        return fit.judge(name or "partial fractions", fit.difference(conversion), cause)
 
     def _univariate(self, member: str) -> Form:
         if self.variables > 1:

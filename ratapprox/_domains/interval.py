@@ -42,4 +42,6 @@ class Interval:
         return self.nearest(self.a / 2 + self.b / 2 + (self.b / 2 - self.a / 2) * unit)
 
     def __str__(self) -> str:
-        return f"[{self.a:g}, {self.b:g}]"
+        shared = abs(self.a) / (self.b - self.a) if 0 < self.b - self.a < np.inf else 0
+        digits = 6 + int(np.log10(max(shared, 1)))
+        return f"[{self.a:.{digits}g}, {self.b:.{digits}g}]"

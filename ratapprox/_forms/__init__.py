@@ -44,3 +44,15 @@ class Form(Protocol):
 
     def scaled(self, factor: float) -> Self:
         """Return the function times a number."""
+
+
+class Core(Form, Protocol):
+    """A form in one variable that exact zeros or a parity can be put around."""
+
+    @property
+    def leading(self) -> Array:
+        """The limit of r(x) / x**(m - n), with one entry per function."""
+
+    @property
+    def extent(self) -> float:
+        """The size of the points that the form is stated on."""

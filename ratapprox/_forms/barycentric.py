@@ -79,13 +79,15 @@ class Barycentric(Frozen):
         )
 
     @classmethod
-    def of(cls, form: Form, x: Array) -> "Barycentric":
-        """Convert a form in one variable, with its support among these distinct points."""
+    def of(
+        cls, form: Form, x: Array, weight: Array | float = 1.0, first: Sequence[int] = ()
+    ) -> "Barycentric":
+        """Convert a form in one variable, with its support among these points, as `through`."""
         if isinstance(form, Barycentric):
             return form
         values, (sign, log) = form(x), log_product(x, form.poles())
         sign = sign if np.iscomplexobj(values) else sign.real
-        return cls.through(x, values, log, form.degree, sign=sign)
+        return cls.through(x, values, log, form.degree, weight, first, sign)
 
     def scaled(self, factor: float) -> "Barycentric":
         return replace(self, values=factor * self.values)
@@ -240,6 +242,10 @@ class Barycentric(Frozen):
         (m, n), (_, p, q) = self.degree, self._far_terms
         leading: Array = p.sum(axis=1) / q.sum() * np.float64(self._disc[1]) ** (n - m)
         return leading
+
+    @cached_property
+    def extent(self) -> float:
+        return float(np.abs(self.support).max()) or 1.0
 
     @cached_property
     def _far_terms(self) -> tuple[Array, Array, Array]:

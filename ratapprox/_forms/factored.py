@@ -1,18 +1,17 @@
-"""A barycentric function times exact zeros, which keeps its relative accuracy at a multiple one."""
+"""A function times exact zeros, which keeps its relative accuracy beside them."""
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from .._base.types import Array, Degree, Ranges
-from .barycentric import Barycentric
-from .kernels import Frozen, limit_at_infinity
-
-# This far beyond the support, r is its leading term, and `rest` alone may underflow.
-FAR = 1e18
+from . import Core
+from .even import Even
+from .kernels import Frozen, with_far_field
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +19,7 @@ class Factored(Frozen):
     """r(x) = prod(x - roots) rest(x), for one real function. A multiple root repeats."""
 
     roots: Array
-    rest: Barycentric
+    rest: Core
 
     RECORD: ClassVar[tuple[str, ...]] = ("factored", "roots", "rest")
 
@@ -32,6 +31,14 @@ class Factored(Frozen):
     def degree(self) -> Degree:
         m, n = self.rest.degree
         return m + len(self.roots), n
+
+    @property
+    def leading(self) -> Array:
+        return self.rest.leading
+
+    @cached_property
+    def extent(self) -> float:
+        return max(self.rest.extent, float(np.abs(self.roots).max()))
 
     def __call__(self, points: Array) -> Array:
         return self.derivative(points, 0)
@@ -45,11 +52,7 @@ class Factored(Frozen):
             series = [
                 (x - root) * term + (series[k - 1] if k else 0) for k, term in enumerate(series)
             ]
-        result: Array = series[-1] * float(math.factorial(order))
-        m, n = self.degree
-        far = np.abs(x) > FAR * np.abs(self.rest.support).max()
-        result[far] = limit_at_infinity(x[far], self.rest.leading, m - n, order)[:, 0]
-        return result
+        return with_far_field(self, x, series[-1] * float(math.factorial(order)), order)
 
     def denominator(self, points: Array) -> Array:
         return self.rest.denominator(points)
@@ -62,8 +65,9 @@ class Factored(Frozen):
         rounding: Array = factor * self.rest.rounding(points)
         return rounding
 
-    def at(self, x: complex) -> None:
-        return None
+    def at(self, x: complex) -> Any:
+        value = self.rest.at(x)
+        return value and math.prod((x - root for root in self.roots.tolist()), start=value)
 
     def scaled(self, factor: float) -> "Factored":
         return Factored(self.roots, self.rest.scaled(factor))
@@ -81,4 +85,7 @@ class Factored(Frozen):
     def coefficients(self, box: Ranges | None) -> tuple[Array, Array]:
         x = Polynomial([0, 1]) if box is None else Chebyshev.identity(box[0])
         p, q = self.rest.coefficients(box)
-        return math.prod((x - root for root in self.roots), start=type(x)(p, x.domain)).coef, q
+        p = math.prod((x - root for root in self.roots), start=type(x)(p, x.domain)).coef
+        if isinstance(self.rest, Even) and (box is None or not sum(box[0])):
+            p[1 - len(self.roots) % 2 :: 2] = 0  # the roots come in pairs, so these are rounding
+        return p, q

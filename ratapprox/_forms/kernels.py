@@ -11,6 +11,8 @@ from .._base.types import Array
 
 # Entries of the largest temporary in a block: near the L2 cache, yet with long rows for NumPy.
 BLOCK_ENTRIES = 100_000
+# This many times beyond its extent, a function is its leading term, and its parts may underflow.
+FAR_FIELD = 1e18
 
 
 class Frozen:
@@ -71,6 +73,14 @@ def limit_at_infinity(x: Array, leading: Array, excess: int, order: int = 0) -> 
         else:
             term = np.outer(x ** (excess - order), leading)
     return np.where(leading == 0, 0, term)
+
+
+def with_far_field(form: Any, x: Array, derivative: Array, order: int) -> Array:
+    """Return a derivative of one function, with its leading term's in place where x is huge."""
+    if np.count_nonzero(far := np.abs(x) > FAR_FIELD * form.extent):
+        m, n = form.degree
+        derivative[far] = limit_at_infinity(x[far], form.leading, m - n, order)[:, 0]
+    return derivative
 
 
 def power_of_two(size: float) -> float:

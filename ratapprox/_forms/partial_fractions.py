@@ -9,15 +9,12 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 from scipy.linalg import lstsq
 
-from .._base.threads import one_thread
-from .._base.types import EPS, Array, Degree, Ranges
+from .._base.types import EPS, TINY, Array, Degree, Ranges
+from .._samples import Samples
 from . import Form
 from .kernels import Frozen, in_blocks, limit_at_infinity
 from .lagrange import log_product
 from .roots import barycentric_roots, centre_and_radius
-
-# The evenly spread samples on which residues are refitted, beside those nearest to each pole.
-REFIT_POINTS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +40,30 @@ class PartialFractions(Frozen):
     )
 
     @classmethod
-    @one_thread
-    def of(cls, form: Form, points: Array, weights: Array | None) -> "PartialFractions":
-        """Convert a form, by fitting its values at sorted points with its own poles."""
+    def of(cls, form: Form, reference: Samples, enough: float) -> "PartialFractions":
+        """Convert a form, whose values the `reference` holds.
+
+        The residues' formulas lose digits where poles cluster. If that costs more than `enough`,
+        they are refitted with the polynomial.
+        """
         if isinstance(form, PartialFractions):
             return form
-        poles, m = form.poles(), form.degree[0]
-        near = points.real.searchsorted(poles.real)[:, None] + np.arange(-4, 4)
-        rows = np.union1d(near.clip(0, len(points) - 1), _spread(len(points)))
-        x, weights = points[rows], np.ones(len(rows)) if weights is None else weights[rows]
-        values, weights = form(x), np.where(weights > 0, weights, weights.max() or 1)
-        real = not np.iscomplexobj(values)
-        return cls.fitted(poles, m, x, values, weights, real=real, guess=form.residues())
+        poles, (m, n), x, weights = (
+            form.poles(),
+            form.degree,
+            reference.points,
+            reference.all_weights,
+        )
+        with np.errstate(all="ignore"):
+            residues = np.nan_to_num(form.residues(), nan=0, posinf=0, neginf=0)
+            real = not np.iscomplexobj(reference.values)
+            own = cls(poles, residues, np.empty((0, *form.shape)), 0.0, 1.0, real)
+            part = cls.fitted(poles[:0], m - n, x, reference.values - own(x), weights, real=real)
+            own = replace(part, _poles=poles, _residues=residues, degree_bound=m)
+            if (difference := reference.error(own)) <= enough:
+                return own
+            refitted = cls.fitted(poles, m, x, reference.values, weights, real=real, guess=residues)
+            return refitted if reference.error(refitted) < difference / 2 else own
 
     @classmethod
     def fitted(
@@ -81,10 +90,10 @@ class PartialFractions(Frozen):
         usable = np.isfinite(basis).all(axis=1) & np.isfinite(values).all(axis=1)
         basis, values = (a[usable] * weights[usable, None] for a in (basis, values))
         solution = np.zeros((basis.shape[1], values.shape[1]), complex)
-        norms = np.abs(basis).max(axis=0)
+        norms = np.abs(basis).max(axis=0, initial=TINY)
         if guess is not None:
-            solution[: len(poles)] = np.nan_to_num(guess.reshape(len(poles), values.shape[1]))
-        for _ in range(2):
+            solution[: len(poles)] = guess.reshape(len(poles), values.shape[1])
+        for _ in range(2 if basis.size else 0):
             left = values - basis @ solution
             solution += lstsq(basis / norms, left, EPS, lapack_driver="gelsy")[0] / norms[:, None]
         residues, series = np.split(solution.reshape(len(solution), *shape), [len(poles)])
@@ -137,10 +146,37 @@ class PartialFractions(Frozen):
             result = in_blocks(evaluate, x, 2 * len(poles) + len(series) + residues.shape[1])
         infinite = np.isinf(x)
         if infinite.any():
-            top = len(series) - 1
-            leading = series[top] * 2.0 ** max(top - 1, 0) / self.radius**top
-            result[infinite] = limit_at_infinity(x[infinite], leading, top)
+            m, n = self.degree
+            result[infinite] = limit_at_infinity(x[infinite], self.leading, m - n, order)
         return result.reshape(len(x), *self.shape)
+
+    @property
+    def leading(self) -> Array:
+        (m, n), (residues, series) = self.degree, self.columns
+        if m >= n:
+            leading: Array = series[m - n] * 2.0 ** max(m - n - 1, 0) / self.radius ** (m - n)
+        else:
+            leading = self._poles ** (n - m - 1) @ residues
+        return leading.real if self.real else leading
+
+    @property
+    def extent(self) -> float:
+        return abs(self.centre) + self.radius
+
+    def beside(self, other: "PartialFractions") -> "PartialFractions":
+        """Return these functions and then the other's, which has the same poles, as columns."""
+        unit = Chebyshev([other.centre, other.radius])
+        series = self._expand(self.columns[1], unit), other.columns[1]
+        size = max(map(len, series))
+        both = np.hstack([np.pad(part, ((0, size - len(part)), (0, 0))) for part in series])
+        residues = np.hstack([self.columns[0], other.columns[0]])
+        return replace(other, _residues=residues, series=both, degree_bound=None)
+
+    def symmetrized(self, sign: int) -> "PartialFractions":
+        """Return (r(x) + sign r(-x)) / 2, where the poles and the disc are symmetric about 0."""
+        series = self.series * ((-1) ** np.arange(len(self.series)) == sign)
+        residues = (self._residues - sign * self._residues[::-1]) / 2
+        return replace(self, _residues=residues, series=series)
 
     def denominator(self, points: Array) -> Array:
         """Return prod((x - pole) / (centre - pole)), which is one at the centre."""
@@ -208,7 +244,3 @@ class PartialFractions(Frozen):
             p[: len(others)] += np.outer(others.astype(complex), residue / scales[k])
         p = p[: self.degree[0] + 1].reshape(-1, *self.shape)
         return (p.real, q.coef.real) if self.real else (p, q.coef)
-
-
-def _spread(count: int) -> Array:
-    return np.linspace(0, count - 1, min(count, REFIT_POINTS)).astype(int)

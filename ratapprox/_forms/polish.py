@@ -17,10 +17,9 @@ DELICATE = 1e-7
 
 
 def polished(
-    form: Barycentric, samples: Samples, signs: Array | None = None, height: float = 0.0
+    form: Barycentric, samples: Samples, signs: Array, height: float
 ) -> tuple[Barycentric, float]:
     """Return the fit whose weighted error is signs * height, and the corrected height."""
-    signs = np.zeros(len(samples)) if signs is None else signs
     # Near rounding level, evaluate shifted.
     # That is accurate beside the largest value, which a weight may not allow.
     uniform = samples.all_weights.max() * np.abs(form.values).max() < 100 * samples.scale
@@ -29,8 +28,7 @@ def polished(
     miss, scale = samples.residual(form) - signs * height, samples.scale
     basis = samples.weighted(form.cardinal_basis(samples.points))
     by_weight = basis * (form.values - form(samples.points)[:, None]) / scale
-    # A value that is exactly zero is a zero that r must keep.
-    units = np.where(form.values == 0, 0, 1 / np.abs(basis).max(axis=0).clip(1e-300))
+    units = 1 / np.abs(basis).max(axis=0).clip(1e-300)
     jacobian = np.column_stack([basis * units, by_weight, signs])
     if not (np.isfinite(jacobian).all() and np.isfinite(miss).all()):
         return form, height

@@ -4,7 +4,8 @@ The fit is r(x) = factor(x) R(t), with t = x**2 under a parity and t = x otherwi
 type, and fits f / factor with the weight times |factor|.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from .._domains import Interval
 from .._samples import Samples
 from . import Form
 from .barycentric import Barycentric
+from .even import Even
 from .factored import Factored
-from .polish import polished
+from .partial_fractions import PartialFractions
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +25,27 @@ class Reduction:
     """The factor is prod(x - zeros), in which a multiple zero repeats."""
 
     parity: str | None
-    relative: bool
     zeros: Array
 
     @classmethod
-    def of(cls, parity: str | None, relative: bool, zeros: Array, span: Range) -> "Reduction":
+    def of(cls, parity: str | None, zeros: Array, span: Range) -> "Reduction":
         """Add to f's zeros on the span those that the parity brings."""
         if parity is None:
-            return cls(parity, relative, zeros)
+            return cls(parity, zeros)
         at_origin, side = int(np.count_nonzero(zeros == 0)), zeros[zeros * (sum(span) or 1) > 0]
         side = zeros[zeros > 0] if np.isinf(span).all() else side
         if at_origin and at_origin % 2 != (parity == "odd"):
             raise InputError(f"parity={parity!r} does not suit f's zero at x = 0. Leave it out.")
         origin = np.zeros(max(at_origin, int(parity == "odd")))
-        return cls(parity, relative, np.concatenate([side, -side, origin]))
+        return cls(parity, np.concatenate([side, -side, origin]))
+
+    @classmethod
+    def behind(cls, form: Form) -> tuple["Reduction", Form]:
+        """Return the reduction and the R that `restore` made this form from."""
+        zeros, rest = (form.roots, form.rest) if isinstance(form, Factored) else (np.empty(0), form)
+        if isinstance(rest, Even):
+            return cls("odd" if len(zeros) % 2 else "even", zeros), rest.rest
+        return cls(None, zeros), rest
 
     def degree(self, degree: Degree) -> Degree:
         """Return R's type. Its numerator's is negative if only r = 0 has the zeros."""
@@ -61,49 +70,29 @@ class Reduction:
         """Return the samples for R, sorted and with positive weights."""
         if self.parity is None and not len(self.zeros) and samples.all_weights.all():
             return samples
-        factor = self._factor(samples.points)
+        factor = self.factor(samples.points)
         weights = samples.weighted(np.abs(factor))
         t, keep = self._variable(samples.points), np.flatnonzero(weights > 0)
         keep = keep[np.argsort(t[keep], kind="stable")]
         return Samples(t[keep], samples.values[keep] / factor[keep], weights[keep])
 
-    def restore(self, form: Form, t: Array, reference: Array | None = None) -> Form:
-        """Return r from R, with its support among the zeros and R's samples t.
+    def restore(self, core: Any) -> Form:
+        """Return r from R."""
+        if isinstance(core, Barycentric) and not core.values.any():
+            return core
+        rest = core if self.parity is None else Even(core)
+        return Factored(self.zeros, rest) if len(self.zeros) else rest
 
-        On an infinite interval those run too far out, and a `reference` in x takes their place.
-        """
-        reduced, reference = Barycentric.of(form, t), t[:0] if reference is None else reference
-        if not reduced.values.any() or (self.parity is None and not len(self.zeros)):
-            return reduced
-        if len(reference) <= 2 * max(reduced.stated_degree) + len(self.zeros):
-            t = np.append(
-                t[:: len(t) // (4 * sum(reduced.stated_degree) + 20) + 1], reduced.support
-            )
-            reference = np.append(reference, self.inverse(t, (-np.inf, np.inf)))
-        if len(np.unique(self.zeros)) < len(self.zeros):
-            return Factored(
-                self.zeros, replace(self, zeros=self.zeros[:0])._merged(reduced, reference)
-            )
-        return self._merged(reduced, reference)
-
-    def _merged(self, reduced: Barycentric, x: Array) -> Barycentric:
-        """Return r in one barycentric form, where a simple zero is a support point."""
-        if self.parity is None and not len(self.zeros):
-            return reduced
-        (m, n), double = reduced.stated_degree, 1 if self.parity is None else 2
-        degree, zeros = (double * m + len(self.zeros), double * n), np.unique(self.zeros)
-        x = np.concatenate([zeros, np.setdiff1d(self.mirrored(x, (-np.inf, np.inf)), zeros)])
-        t = self._variable(x)
-        values = reduced(t) * self._factor(x)
-        size = np.abs(values)
-        weight = 1 / size.clip(size[len(zeros) :].min()) if self.relative else np.ones(len(x))
-        sign, log_q = reduced.log_denominator(t)
-        form = Barycentric.through(x, values, log_q, degree, weight, range(len(zeros)), sign)
-        return polished(replace(form, shifted=reduced.shifted), Samples(x, values, weight))[0]
+    def symmetrized(self, fractions: PartialFractions) -> PartialFractions:
+        """Return r's partial fractions, with its parity made exact."""
+        return fractions.symmetrized((-1) ** len(self.zeros)) if self.parity else fractions
 
     def _variable(self, x: Array) -> Array:
         return x if self.parity is None else x * x
 
-    def _factor(self, x: Array) -> Array:
-        factor: Array = (x[:, None] - self.zeros).prod(axis=1)
+    def factor(self, x: Array, shifts: Array | complex = 0) -> Array:
+        """Return the factor at x, with each zero moved by its shift."""
+        if not len(self.zeros):
+            return np.ones(len(x))
+        factor: Array = (x[:, None] - self.zeros - shifts).prod(axis=1)
         return factor

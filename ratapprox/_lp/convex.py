@@ -1,6 +1,5 @@
 """The program solved through cvxpy, which also takes a user's convex constraints."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -27,16 +26,18 @@ def solve_cvxpy(program: Program) -> Solution:
         x = x + unseen @ cvxpy.Variable(unseen.shape[1]) if unseen.size else x
     constraints = [rows.matrix @ z <= rows.h, *_convex(cvxpy, program, x)]
     problem = cvxpy.Problem(cvxpy.Minimize(z[-1]), constraints)
+    # These are the steps of `problem.solve`, less its warning of an inaccurate solution.
+    options = {"static_regularization_constant": REGULARISATION}
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # an inaccurate solution shows in the status
-            problem.solve(cvxpy.CLARABEL, static_regularization_constant=REGULARISATION)
+        data, chain, inverse = problem.get_problem_data(cvxpy.CLARABEL, solver_opts=options)
+        solution = chain.invert(chain.solve_via_data(problem, data, solver_opts=options), inverse)
     except cvxpy.SolverError:
         return Solution(Outcome.FAILED)
-    if problem.status == cvxpy.OPTIMAL:
+    if solution.status == cvxpy.OPTIMAL:
+        problem.unpack(solution)
         y = constraints[0].dual_value
         return Solution(Outcome.SOLVED, x.value, problem.value - TOLERANCE, y)
-    if problem.status == cvxpy.INFEASIBLE:
+    if solution.status == cvxpy.INFEASIBLE:
         return Solution(Outcome.INFEASIBLE)
     return Solution(Outcome.FAILED)
 

@@ -31,6 +31,7 @@ def solve_highs(program: Program) -> Solution:
         highs = highspy.Highs()
         options = {
             "output_flag": False,
+            "threads": 1,
             "presolve": "off",
             "solver": method,
             "small_matrix_value": 1e-12,
@@ -43,7 +44,12 @@ def solve_highs(program: Program) -> Solution:
             highs.setOptionValue(name, value)
         if highs.passModel(dual) == highspy.HighsStatus.kError:
             break
-        highs.run()
+        # A thread's scheduler keeps its first thread count, and fails models that ask for another.
+        highspy.Highs.resetGlobalScheduler(True)
+        try:
+            highs.run()
+        finally:
+            highspy.Highs.resetGlobalScheduler(True)
         status = highs.getModelStatus()
         if status == highspy.HighsModelStatus.kOptimal:
             found = highs.getSolution()

@@ -83,8 +83,7 @@ class UniformFit:
             bracket = self._solved(FeasibilityLP(reduced, self.history), warm, problem)
         fit = bracket.fit
         if fit.samples is not problem.samples:
-            form = self.problem.reduction.restore(fit.form, fit.samples.points)
-            fit = Candidate.of(form, problem)
+            fit = Candidate.of(self.problem.reduction.restore(fit.form), problem)
         return replace(bracket, fit=fit, scope=problem.scope)
 
     def _constrained(self, problem: Problem) -> Bracket:

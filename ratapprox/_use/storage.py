@@ -4,10 +4,6 @@ import hashlib
 import json
 import math
 import os
-import shutil
-import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -17,11 +13,13 @@ import numpy as np
 from .._base.errors import InputError
 from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
+from .._forms.even import Even
 from .._forms.factored import Factored
 from .._forms.partial_fractions import PartialFractions
 from .._result import Approximation, read_fit
 from .._samples import Samples
 from .._status import Status, Step
+from .files import write_files
 
 VERSION = 1
 # The records that a file may hold, by their type. Each names the keys of its own fields.
@@ -29,7 +27,7 @@ RECORDS: dict[str, Any] = {
     record.RECORD[0]: record
     for record in (
         *(Approximation, Samples, Step),
-        *(Barycentric, ChebyshevRatio, Factored, PartialFractions),
+        *(Barycentric, ChebyshevRatio, Even, Factored, PartialFractions),
     )
 }
 
@@ -64,29 +62,6 @@ def to_json(r: Approximation) -> str:
     fit = _dump(_encode(r))
     head = f'"format": "ratapprox", "version": {VERSION}, "sha256": "{_digest(fit)}"'
     return f'{{{head},\n"fit": {fit}}}\n'
-
-
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write each file beside its place, and move them in only when all are written."""
-    with ExitStack() as stack:
-        moves = []
-        for path, content in contents.items():
-            target = path.resolve()
-            if target.is_dir() or not target.parent.is_dir():
-                kind = IsADirectoryError if target.is_dir() else FileNotFoundError
-                raise kind(f"{path} cannot be written: it must be a file in an existing folder.")
-            draft = Path(
-                stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent)), "draft"
-            )
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            moves.append((draft, target))
-        for draft, target in moves:
-            os.replace(draft, target)
 
 
 def _dump(value: Any) -> str:

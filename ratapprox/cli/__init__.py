@@ -1,10 +1,9 @@
 """The command `ratapprox`: fit a table, and evaluate a saved fit."""
 
 import sys
-import warnings
 from collections.abc import Sequence
 
-from .._base.errors import InputError
+from .._base.errors import InputError, collected_warnings
 from .arguments import parse
 from .commands import evaluate, fit
 
@@ -13,10 +12,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command. An error is one line on stderr, and a status other than zero."""
     try:
         args = parse(argv)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            warnings.simplefilter("always", RuntimeWarning)
-            output = (fit if args.command == "fit" else evaluate)(args, caught)
+        with collected_warnings() as notes:
+            output = (fit if args.command == "fit" else evaluate)(args, notes)
     except (InputError, OSError, ModuleNotFoundError, MemoryError) as error:
         named = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if named else str(error) or "out of memory"  # type: ignore[union-attr]
@@ -24,8 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    for warning in caught:
-        print(f"ratapprox: note: {warning.message}", file=sys.stderr)
+    for note in notes:
+        print(f"ratapprox: note: {note}", file=sys.stderr)
     try:
         print(output, flush=True)
     except BrokenPipeError:

@@ -1,6 +1,5 @@
 """An .npz file as a table."""
 
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 
 from .._base.errors import InputError
 from .._base.types import Array
+from .._input.arguments import read_numbers
 
 
 @dataclass(frozen=True)
@@ -20,20 +20,23 @@ class Archive:
 
     @classmethod
     def read(cls, path: Path) -> "Archive":
-        try:
-            with path.open("rb") as file:
-                return cls(path, dict(np.load(file, allow_pickle=False).items()))
-        except (ValueError, EOFError, AttributeError, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"{path} is not an .npz file of plain arrays. Write it with numpy.savez."
-            ) from error
+        with path.open("rb") as file:
+            try:
+                arrays = np.load(file, allow_pickle=False)
+                return cls(path, {name: np.atleast_1d(arrays[name]) for name in arrays.files})
+            except Exception as error:  # damage can show in zipfile, zlib or NumPy's parser
+                raise InputError(
+                    f"{path} is damaged, or is not an .npz file of plain arrays as numpy.savez "
+                    "writes one."
+                ) from error
 
     @property
-    def numeric(self) -> list[str]:
+    def numeric(self) -> list[str | int]:
         return list(self.arrays)
 
     def label(self, name: str | int) -> str:
-        return str(name)
+        numbered = {str(k + 1): own for k, own in enumerate(self.arrays)}
+        return str(name) if name in self.arrays else numbered.get(str(name), str(name))
 
     def describe(self) -> str:
         return ", ".join(f"{k + 1} {name!r}" for k, name in enumerate(self.arrays))
@@ -43,4 +46,6 @@ class Archive:
         for name in map(str, names):
             if name not in known:
                 raise InputError(f"{self.path} has no array {name!r}. It has {self.describe()}.")
-        return [known[str(name)] for name in names]
+        return [read_numbers(f"The array {name!r}", known[str(name)]) for name in names]
+
+    samples = columns

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._base.errors import InputError
-from .layout import DELIMITERS
+from .text import DELIMITERS
 
 METHODS = ("least-squares", "aaa", "minimax", "differential-correction", "bisection")
 DECIMALS = {"point": ".", "comma": ","}
@@ -29,6 +29,12 @@ def degree(text: str) -> int | tuple[int, ...]:
     return numbers[0] if len(numbers) == 1 else numbers
 
 
+def lines(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError
+    return int(text)
+
+
 def encoding(text: str) -> str:
     try:
         b"".decode(codecs.lookup(text).name)
@@ -43,7 +49,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True)
 
     fit = commands.add_parser(
-        "fit", help="fit a table", description="Fit a CSV, TSV, text or .npz table."
+        "fit", help="fit a table", description="Fit a CSV, TSV, text, .xlsx or .npz table."
     )
     add = fit.add_argument
     add("table", type=Path)
@@ -55,7 +61,15 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="COLUMN",
         help="the values; repeat for several functions",
     )
-    add("--weight", metavar="COLUMN", help="a column of weights (1/sigma), or 'relative'")
+    weights = fit.add_mutually_exclusive_group().add_argument
+    weights(
+        "--sigma", metavar="COLUMN", help="standard deviations: a row with a large one counts less"
+    )
+    weights(
+        "--weight",
+        metavar="COLUMN",
+        help="factors on the errors: a row with a large one counts more. Or 'relative'",
+    )
     add(
         "--method",
         choices=METHODS,
@@ -101,6 +115,7 @@ def _table_options(parser: argparse.ArgumentParser) -> None:
         choices=DECIMALS.values(),
         metavar="|".join(DECIMALS),
     )
-    add("--skip", type=int, default=0, metavar="LINES", help="lines to pass over at the top")
+    add("--sheet", metavar="NAME", help="of an .xlsx file (default: the first)")
+    add("--skip", type=lines, default=0, metavar="LINES", help="lines to pass over at the top")
     add("--encoding", type=encoding, default="utf-8-sig", help="default: UTF-8")
     add("--json", action="store_true", help="print JSON")

@@ -2,15 +2,17 @@
 
 import io
 import json
+import re
 from argparse import Namespace
 from collections.abc import Callable
+from itertools import combinations
 from pathlib import Path
 from typing import Any
-from warnings import WarningMessage
 
 import numpy as np
 
 from .._base.errors import InputError, require, warn
+from .._base.types import Array
 from .._methods.aaa import aaa
 from .._methods.bisection import bisection
 from .._methods.differential_correction import differential_correction
@@ -18,19 +20,24 @@ from .._methods.least_squares import least_squares
 from .._methods.minimax import minimax
 from .._result import Approximation
 from .._use.export import export
-from .._use.export.languages import check_name
-from .._use.storage import load, to_json, write_files
+from .._use.export.names import check_name
+from .._use.files import write_files
+from .._use.storage import load, to_json
 from .archive import Archive
-from .layout import read_text
 from .table import Table
+from .text import read_text
+from .workbook import read_workbook
 
-LANGUAGES = {".c": "c", ".h": "c", ".py": "numpy"}
+LANGUAGES = {".c": "c", ".h": "h", ".py": "numpy"}
 BEST_FITS: dict[str, Callable[..., Approximation]] = {
     "minimax": minimax,
     "differential-correction": differential_correction,
     "bisection": bisection,
 }
 PICTURES = (".png", ".svg", ".pdf")
+# The largest text table, and the largest workbook.
+MAX_MEGABYTES = 200, 20
+DEVIATIONS = re.compile(r"(?i)(s\.?d|std|stdev|sigma|\u03c3|err|error|unc|uncertainty)(?![a-z])")
 # The members of a fit that --json prints as they are.
 REPORTED = (
     *("method", "degree", "error", "rms", "lower_bound", "denominator_bound"),
@@ -38,24 +45,27 @@ REPORTED = (
 )
 
 
-def fit(args: Namespace, notes: list[WarningMessage]) -> str:
+def fit(args: Namespace, notes: list[str]) -> str:
     method, options = _method(args)
     _check_outputs(args)
     table = _read(args.table, args)
-    weight = [] if args.weight in (None, "relative") else [args.weight]
+    weight = [name for name in (args.sigma, args.weight) if name not in (None, "relative")]
     x, y = args.x, args.y
     if not (x and y):
-        if x or y or len(table.numeric) != 2:
+        free = [name for name in table.numeric if table.label(name) not in map(table.label, weight)]
+        if x or y or len(free) != 2:
             raise InputError(f"Choose columns with -x and -y. {args.table} has {table.describe()}.")
-        x, y = table.numeric[:1], table.numeric[1:]
+        x, y = free[:1], free[1:]
         if [table.label(name).lower() for name in x + y] == ["y", "x"]:
             x, y = y, x
-    columns = table.columns([*x, *y, *weight])
+    columns = table.samples([*x, *y, *weight])
     points, values = columns[: len(x)], columns[len(x) : len(x) + len(y)]
     if len({column.shape for column in values}) > 1:
         raise InputError("The columns of -y differ in length.")
-    if args.weight:
-        options["weight"] = columns[-1] if weight else "relative"
+    if weight:
+        options["weight"] = _weights(table.label(weight[0]), columns[-1], bool(args.sigma))
+    elif args.weight:
+        options["weight"] = "relative"
     r = method(
         values[0] if len(y) == 1 else np.stack(values, axis=-1),
         tuple(points) if len(x) > 1 else points[0],
@@ -78,15 +88,23 @@ def fit(args: Namespace, notes: list[WarningMessage]) -> str:
     extra["samples"] = len(r._samples)
     extra |= {"x": [*map(table.label, x)], "y": [*map(table.label, y)]}
     if args.json:
-        return json.dumps(
-            _summary(r) | extra | {"notes": [str(note.message) for note in notes]}, indent=1
-        )
+        return json.dumps(_summary(r) | extra | {"notes": notes}, indent=1)
     return "\n".join(
         [str(r), *(f"  {name.split('_')[0]:<12} {value}" for name, value in extra.items())]
     )
 
 
-def evaluate(args: Namespace, notes: list[WarningMessage]) -> str:
+def _weights(name: str, column: Array, is_sigma: bool) -> Array:
+    if not is_sigma:
+        if DEVIATIONS.match(name):
+            warn(f"A row with a large {name!r} now counts more. For deviations, use --sigma.")
+        return column
+    if not (column > 0).all():
+        raise InputError(f"--sigma must be positive, and {name!r} holds {column.min():g}.")
+    return 1 / column
+
+
+def evaluate(args: Namespace, notes: list[str]) -> str:
     r = load(args.fit)
     if bool(args.points) == bool(args.table):
         raise InputError("Give either points, such as 0.1 0.2, or --table FILE.")
@@ -99,7 +117,10 @@ def evaluate(args: Namespace, notes: list[WarningMessage]) -> str:
         x = table.columns(args.x or table.numeric)
     else:
         x = list(np.transpose([_point(text, r.variables) for text in args.points]))
-    values = r(*x)
+    values = np.array(r(*x))
+    if np.any(empty := np.isnan(np.broadcast_arrays(*x)).any(axis=0)):
+        values[empty] = np.nan
+        warn(f"{np.count_nonzero(empty)} row(s) have an empty cell. Each has the value nan.")
     outside = sum(
         (axis.real < a) | (axis.real > b)
         for axis, (a, b) in zip(x, r._domain.ranges or (), strict=False)
@@ -122,16 +143,26 @@ def _point(text: str, variables: int) -> list[complex]:
 
 
 def _read(path: Path, args: Namespace) -> Table | Archive:
-    if path.suffix.lower() == ".npz":
+    suffix = path.suffix.lower()
+    if suffix == ".npz":
         return Archive.read(path)
+    if re.fullmatch(r"\.([syzgh]\d+p|ts)", suffix):
+        raise InputError(
+            f"{path} is a Touchstone file, which the command does not read. Load it with "
+            "scikit-rf, and call ratapprox.least_squares(..., stable=True)."
+        )
+    if path.stat().st_size > (limit := MAX_MEGABYTES[suffix == ".xlsx"]) * 10**6:
+        raise InputError(f"{path} is above the limit of {limit} MB. Use .npz.")
+    if suffix == ".xlsx":
+        return read_workbook(path, args.sheet, args.decimal, args.skip)
     return read_text(path, args.encoding, args.delimiter, args.decimal, args.skip)
 
 
 def _method(args: Namespace) -> tuple[Callable[..., Approximation], dict[str, Any]]:
     name = args.method or ("least-squares" if args.tol is None else "aaa")
     if name == "aaa":
-        if args.weight:
-            raise InputError("--method aaa takes no --weight. Use least-squares.")
+        if args.weight or args.sigma:
+            raise InputError("--method aaa takes no --weight or --sigma. Use least-squares.")
         return aaa, {"deg": args.deg} | ({} if args.tol is None else {"rtol": args.tol})
     if args.tol is not None:
         raise InputError(f"--tol is for --method aaa. For {name}, use --deg.")
@@ -145,7 +176,8 @@ def _method(args: Namespace) -> tuple[Callable[..., Approximation], dict[str, An
 def _check_outputs(args: Namespace) -> None:
     """Refuse what would fail after the fit, or overwrite the data."""
     paths = [path.resolve() for path in (args.table, args.save, args.plot, args.export) if path]
-    if len(set(paths)) < len(paths):
+    linked = (a.samefile(b) for a, b in combinations(filter(Path.is_file, paths), 2))
+    if len(set(paths)) < len(paths) or any(linked):
         raise InputError("The table, --save, --plot and --export must all be different files.")
     if args.export:
         if args.export.suffix not in LANGUAGES:

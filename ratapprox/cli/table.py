@@ -1,5 +1,7 @@
-"""A text table's columns, by name or by number."""
+"""Rows of cells as a table: which are data, and its columns by name or by number."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,46 +11,77 @@ import numpy as np
 
 from .._base.errors import InputError, warn
 from .._base.types import Array
-from .cells import NUMBER, decimal_mark, to_numbers
+from .cells import MISSING, NUMBER, decimal_mark, to_numbers
 
-# The lines that decide the delimiter, and where the data starts.
+# The rows that decide the delimiter, and where the data starts.
 HEAD = 500
+COMMENT = re.compile(r"#(?!N/A|n/a|[A-Z/0]+[!?]$)")  # but not a spreadsheet's #DIV/0!
+TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|mean|average|median)\W*")
 
 
 class Row(NamedTuple):
+    """A row's `raw` cells, and the same without their spaces and without the empty last ones."""
+
     line: int
+    raw: list[str]
     cells: list[str]
+    is_comment: bool
+
+    @classmethod
+    def of(cls, line: int, raw: list[str]) -> "Row":
+        cells = [*map(str.strip, raw)]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cls(line, raw, cells, bool(cells and COMMENT.match(cells[0])))
 
     @property
-    def numbers(self) -> int:
-        return sum(bool(NUMBER.fullmatch(cell)) for cell in self.cells)
-
-    @property
-    def is_comment(self) -> bool:
-        return self.cells[0].startswith("#")
+    def numeric(self) -> frozenset[int]:
+        """The places of the cells that are numbers."""
+        cells = () if self.is_comment else self.cells
+        return frozenset(k for k, cell in enumerate(cells) if NUMBER.fullmatch(cell))
 
 
 @dataclass(frozen=True)
 class Table:
-    """A text table. `headers` are the rows above the data that may name its columns."""
+    """`headers` may name the columns. The last row above the data has `named` cells."""
 
     path: Path
     headers: list[list[str]]
     rows: list[Row]
     width: int
+    named: int
     decimal: str | None
     delimiter: str
 
+    @classmethod
+    def of(cls, path: Path, rows: list[Row], decimal: str | None, delimiter: str = "") -> "Table":
+        """The data starts after the last heading that is above the first complete row."""
+        filled = [row for row in rows if row.cells]
+        if not (patterns := Counter(row.numeric for row in filled[:HEAD] if row.numeric)):
+            raise InputError(f"{path} has no rows of numbers. See --delimiter and --skip.")
+        usual, top = patterns.most_common(1)[0][0], list[Row]()
+        for k, row in enumerate(filled):
+            if _is_heading(row, usual, top):
+                top = filled[: k + 1]
+            elif row.numeric >= usual:
+                break
+        rows = [row for row in rows if (top[-1].line if top else 0) < row.line <= filled[-1].line]
+        width = max(len(row.cells) for row in rows if not row.is_comment)
+        names = [row.cells[row.cells[0] == "#" and len(row.cells) != width :] for row in top]
+        names = [[cell.lstrip("# ") for cell in row] for row in names]
+        headers = [row for row in names if len(row) > max(usual)][-2:]
+        if unused := top[: len(top) - bool(headers)] + [row for row in rows if row.is_comment]:
+            warn(f"Read {list_lines(unused)} as title or comment, not as data.")
+        if headers and (top[-1].numeric or len(headers) > 1):
+            warn(f"Read line {top[-1].line} as the header.")
+        # An empty line is a row only where it is all that an empty cell leaves.
+        rows = [r for r in rows if (r.cells or len(r.raw) > 1 or width == 1) and not r.is_comment]
+        return cls(path, headers, rows, width, len(names[-1]) if names else 0, decimal, delimiter)
+
     @property
-    def numeric(self) -> list[int]:
+    def numeric(self) -> list[str | int]:
         """The columns that hold numbers, by their number from 1."""
-        found = {
-            k
-            for row in self.rows[:HEAD]
-            for k, cell in enumerate(row.cells)
-            if NUMBER.fullmatch(cell)
-        }
-        return [k + 1 for k in sorted(found)]
+        return [k + 1 for k in sorted({k for row in self.rows[:HEAD] for k in row.numeric})]
 
     def label(self, name: str | int) -> str:
         """Return a column's name in the header, or else its number."""
@@ -56,58 +89,74 @@ class Table:
         return names[k] if k < len(names) and names[k] else str(k + 1)
 
     def describe(self) -> str:
-        names = self.headers[0] if self.headers else []
-        return ", ".join(
-            f"{k + 1} {names[k]!r}" if k < len(names) else str(k + 1) for k in range(self.width)
-        )
+        labels = {str(k): self.label(k) for k in range(1, self.width + 1)}
+        return ", ".join(k if name == k else f"{k} {name!r}" for k, name in labels.items())
 
     def _index(self, name: str | int) -> int:
         if isinstance(name, int):
             return name - 1
         for fold in (str, str.casefold):
-            found = {
-                k for row in self.headers for k, cell in enumerate(row) if fold(cell) == fold(name)
-            }
-            if len(found) > 1:
-                raise InputError(
-                    f"{self.path} has {name!r} twice. Choose by number: {self.describe()}."
-                )
-            if found:
+            found = {k for row in self.headers for k, c in enumerate(row) if fold(c) == fold(name)}
+            if len(found) == 1:
                 return found.pop()
+            if found:
+                raise InputError(f"{self.path} has {name!r} twice. Choose from {self.describe()}.")
         if not (name.isdecimal() and 1 <= int(name) <= self.width):
-            raise InputError(
-                f"{self.path} has no column {name!r}. Its columns are {self.describe()}."
-            )
+            raise InputError(f"{self.path} has no column {name!r}. It has {self.describe()}.")
         return int(name) - 1
 
     def columns(self, names: Sequence[str | int]) -> list[Array]:
-        """Return the columns, without the rows in which one is empty. A warning lists those."""
+        """Return the columns, with an entry for each row, which is NaN for an empty cell."""
         cells = [
             [row.cells[k] if k < len(row.cells) else "" for row in self.rows]
             for k in map(self._index, names)
         ]
         decimal = self.decimal or decimal_mark(cells, self.delimiter, self.path)
-        data = np.array([self._numbers(column, decimal) for column in cells])
-        complete = np.isfinite(data).all(axis=0)
-        if not complete.any():
+        numbers = [to_numbers(column, decimal) for column in cells]
+        for column, found in zip(cells, numbers, strict=True):
+            if None in found:
+                raise InputError(
+                    f"{self.path}, line {self.rows[k := found.index(None)].line}: "
+                    f"{column[k][:40]!r} is not a number with the decimal mark {decimal!r}. "
+                    "Correct or delete it, or see --decimal, --delimiter and --skip."
+                )
+        return list(np.array(numbers, float))
+
+    def samples(self, names: Sequence[str | int]) -> list[Array]:
+        """Return the columns without the rows that are no samples. A warning lists those."""
+        data = np.array(self.columns(names))
+        kept = np.isfinite(data).all(axis=0)
+        if empty := [self.rows[k] for k in np.flatnonzero(~kept) if self.rows[k].cells]:
+            where = list_lines(empty)
+            warn(f"Left out {len(empty)} row(s) with an empty or infinite cell, at {where}.")
+        if not kept.any():
             raise InputError(f"{self.path} has no row with a number in each chosen column.")
-        if not complete.all():
-            lines = [self.rows[k].line for k in np.flatnonzero(~complete)]
-            where = list_lines(lines)
-            warn(f"Left out {len(lines)} row(s) with an empty or infinite cell, at {where}.")
-        return list(data[:, complete])
-
-    def _numbers(self, cells: list[str], decimal: str) -> list[float | None]:
-        numbers = to_numbers(cells, decimal)
-        if None in numbers:
-            k = numbers.index(None)
-            raise InputError(
-                f"{self.path}, line {self.rows[k].line}: {cells[k][:40]!r} is not a number with "
-                f"the decimal mark {decimal!r}. Correct or delete it, or see --decimal, "
-                "--delimiter and --skip."
-            )
-        return numbers
+        index = np.flatnonzero(kept)
+        totals = [k for k in index if any(map(TOTAL.fullmatch, self.rows[k].cells))]
+        totals = totals if 3 * len(totals) <= len(index) else []  # or the word is a category
+        above, last = data[:, index[:-1]], data[:, index[-1]]
+        stands_out = (np.abs(last) > 3 * np.abs(above).max(axis=1, initial=0)).any()
+        if stands_out and np.allclose(above.sum(axis=1), last, 1e-3, 0):
+            totals = sorted({*totals, index[-1]})
+        if totals:
+            warn(f"Left out {list_lines([self.rows[k] for k in totals])} as totals of other rows.")
+        return list(data[:, np.setdiff1d(index, totals)])
 
 
-def list_lines(lines: list[int]) -> str:
-    return "line " + ", ".join(map(str, lines[:10])) + ", ..." * (len(lines) > 10)
+def _is_heading(row: Row, usual: frozenset[int], above: list[Row]) -> bool:
+    """Say whether a row has words, and no number in the columns that usually hold one.
+
+    Where no header is above it, it may also be one such as T,300,400, or pandas' ,0,1.
+    """
+    if not row.numeric & usual:
+        return any(cell.lower() not in MISSING for cell in row.cells)
+    if 0 not in usual or (above and len(above[-1].cells) >= len(row.cells)):
+        return False
+    first, *rest = row.cells
+    word = first[:1].isalpha() and not any(map(NUMBER.fullmatch, first.split()))
+    counted = not first and rest == [*map(str, range(len(rest)))]
+    return counted or (word and first.lower() not in MISSING)
+
+
+def list_lines(rows: list[Row]) -> str:
+    return "line " + ", ".join(str(row.line) for row in rows[:10]) + ", ..." * (len(rows) > 10)

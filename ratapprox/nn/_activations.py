@@ -71,6 +71,11 @@ class RationalActivation(nn.Module):
 
     def __init__(self, trainable: bool = True) -> None:
         super().__init__()
+        if not isinstance(trainable, bool | np.bool_):
+            raise InputError(
+                f"trainable must be True or False, not {trainable!r}. RationalActivation takes no "
+                "width or name: one function serves all units, and it starts as ReLU."
+            )
         p, q = best_relu((3, 2))
         a = p[3] / q[2]
         b = (p[2] - a * q[1]) / q[2]
@@ -130,6 +135,11 @@ class CauchyActivation(nn.Module):
 
         Differentiating (t**2 + d**2) s = l1 t + l2 gives each from the two before.
         """
+        if self.width > 1 and x.shape[-1:] != (self.width,):
+            raise InputError(
+                f"x has shape {tuple(x.shape)}, and its last axis must hold this activation's "
+                f"{self.width} units. Move the channels there, as in x.movedim(1, -1)."
+            )
         t, l1, l2, d = widened(x, self.l1, self.l2, self.d)
         q = t * t + d * d
         s = [(l1 * t + l2) / q]

@@ -11,11 +11,14 @@ from .._input.arguments import read_numbers
 from .._input.samples import drop_missing
 from .._samples import Samples
 from ._cauchy_net import CauchyNet
+from ._closed_forms import has_closed_forms
 from ._mlp import MLP
-from ._objectives import DataFit
+from ._objectives import DataFit, evaluating
 
 # In spreads of y, the mean beyond which a CauchyNet gets an offset.
 FAR_FROM_ZERO = 2
+# The share of its range by which rounding may move an input.
+COARSEST = 0.02
 
 
 def read_data(model: nn.Module, x: Any, y: Any) -> tuple[Tensor, Tensor]:
@@ -33,8 +36,9 @@ def read_data(model: nn.Module, x: Any, y: Any) -> tuple[Tensor, Tensor]:
     if parameter.device.type == "mps":  # which has no double precision
         x, y = x.float(), y.to(torch.complex64 if y.is_complex() else torch.float32)
     x, y = x.to(parameter.device), y.to(parameter.device)
+    _check_resolution(x, parameter.dtype)
     try:
-        with torch.no_grad():
+        with torch.no_grad(), evaluating(model):
             output = model(x[:2].to(parameter.dtype))
     except RuntimeError as error:
         raise InputError(f"The model cannot take x of shape {tuple(x.shape)}: {error}") from error
@@ -44,6 +48,16 @@ def read_data(model: nn.Module, x: Any, y: Any) -> tuple[Tensor, Tensor]:
             f"of {output.dtype}. Make them agree."
         )
     return x, y + 0j if output.is_complex() else y
+
+
+def _check_resolution(x: Tensor, dtype: torch.dtype) -> None:
+    """Refuse points that the model's dtype cannot tell apart, such as Unix times in float32."""
+    moved, width = (x.to(dtype) - x).abs().amax(dim=0), x.amax(dim=0) - x.amin(dim=0)
+    if ((moved > COARSEST * width) & (width > 0)).any():
+        raise InputError(
+            f"Rounding to the model's {dtype} moves x by up to {moved.max():.3g}, which is much "
+            "beside its range. Call model.double(), or subtract an offset from x."
+        )
 
 
 def check_range(y: Tensor, dtype: torch.dtype) -> None:
@@ -69,11 +83,14 @@ def _columns(name: str, given: Any) -> Any:
 def output_parameters(model: nn.Module) -> list[Tensor]:
     """Return the parameters in which one of our networks is linear, if they are trainable."""
     found: list[Tensor] = []
+    if not has_closed_forms(model):
+        return found
     if isinstance(model, MLP):
         found = [model.output.weight, model.output.bias]
     elif isinstance(model, CauchyNet):
         found = [model.coefficients]
-    return found if all(p.requires_grad for p in found) else []
+    tied = len([*model.parameters()]) < len([*model.named_parameters(remove_duplicate=False)])
+    return found if all(p.requires_grad for p in found) and not tied else []
 
 
 def rescale_output(fit: DataFit, may_change: bool) -> float:

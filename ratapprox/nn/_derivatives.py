@@ -1,7 +1,9 @@
 """Derivatives of a network in its inputs, and their gradients in its parameters point by point."""
 
 from collections.abc import Callable
-from typing import Any, TypeGuard
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 import torch
 from torch import Tensor, func, nn
@@ -9,14 +11,16 @@ from torch import Tensor, func, nn
 from .._base.errors import InputError
 from .._input.arguments import read_count
 from ._cauchy_net import CauchyNet, Orders
-from ._taylor import TaylorPass, is_plain
+from ._closed_forms import has_closed_forms
+from ._taylor import TaylorPass
 
 
 def derivatives(model: nn.Module, x: Tensor, orders: Orders) -> list[Tensor]:
     """Return partial derivatives of a model in its inputs, each of shape (N, outputs).
 
-    Our networks supply them in closed form. Any other module is differentiated
-    automatically. Gradients flow back to the parameters either way.
+    Our networks supply them in closed form, if that agrees with calling them. Any other module,
+    or one with hooks, is differentiated automatically. Gradients flow back to the parameters
+    either way.
 
     Parameters
     ----------
@@ -32,20 +36,68 @@ def derivatives(model: nn.Module, x: Tensor, orders: Orders) -> list[Tensor]:
     >>> u_xx.shape
     torch.Size([5, 1])
     """
-    orders = read_orders(orders, x.shape[-1])
-    if _is_cauchy_net(model):
-        return model.derivatives(x, orders)
-    if is_plain(model):
-        return TaylorPass(model, x, orders).results
-    known: dict[tuple[int, ...], Tensor] = {}
-    for order in sorted(orders, key=sum, reverse=True):
-        if order not in known:
-            known |= _with_lower_orders(model, order)(x)
-    return [known[order] for order in orders]
+    return Differentiator.of(model).derivatives(x, read_orders(orders, x.shape[-1]))
 
 
-def _is_cauchy_net(model: nn.Module) -> TypeGuard[CauchyNet]:
-    return isinstance(model, CauchyNet) and type(model).forward is CauchyNet.forward
+@dataclass(frozen=True, eq=False)
+class Differentiator:
+    """Differentiates a model: in closed form if `closed`, and otherwise by calling it."""
+
+    model: Any
+    closed: bool
+
+    @classmethod
+    def of(cls, model: nn.Module) -> "Differentiator":
+        return cls(model, has_closed_forms(model))
+
+    def derivatives(self, x: Tensor, orders: Orders) -> list[Tensor]:
+        if self.closed and isinstance(self.model, CauchyNet):
+            return self.model.derivatives(x, orders)
+        if self.closed:
+            return TaylorPass(self.model, x, orders).results
+        known: dict[tuple[int, ...], Tensor] = {}
+        for order in sorted(orders, key=sum, reverse=True):
+            if order not in known:
+                known |= _with_lower_orders(self.model, order)(x)
+        return [known[order] for order in orders]
+
+    def jacobian(self, x: Tensor, orders: Orders, cotangents: Tensor) -> Tensor:
+        """Return the gradients of Re sum(conj(cotangents) * derivatives) in what is trainable.
+
+        `cotangents` has shape (N, K, orders, outputs), and the result (N, K, parameters).
+        """
+        model, shape, own = self.model, (*cotangents.shape[:2], -1), {}
+        if self.closed and isinstance(model, CauchyNet):
+            with torch.no_grad():
+                own = model.jacobian(x, orders, cotangents)
+        elif self.closed:
+            with torch.enable_grad():
+                own = TaylorPass(model, x, orders, per_point=True).jacobian(cotangents)
+        # A tied parameter has several names, and its gradient is the sum of theirs.
+        names: dict[Tensor, list[str]] = {}
+        for name, p in model.named_parameters(remove_duplicate=False):
+            if p.requires_grad:
+                names.setdefault(p, []).append(name)
+        if all(name in own for tied in names.values() for name in tied):
+            parts = [reduce(torch.add, (own[n].reshape(shape) for n in t)) for t in names.values()]
+        else:
+            parts = [part.reshape(shape) for part in self._by_autograd(x, orders, cotangents)]
+        return torch.cat(parts, dim=2)
+
+    @torch.no_grad()
+    def _by_autograd(self, x: Tensor, orders: Orders, cotangents: Tensor) -> list[Tensor]:
+        contracted = _Contracted(self, orders)
+        named = {name: p.detach() for name, p in contracted.named_parameters() if p.requires_grad}
+
+        def at_point(parameters: dict[str, Tensor], *arguments: Tensor) -> Tensor:
+            rows: Tensor = func.functional_call(contracted, parameters, arguments)
+            return rows.squeeze(0)
+
+        gradient = func.grad if cotangents.shape[1] == 1 else func.jacrev
+        parts = func.vmap(gradient(at_point), (None, 0, 0))(named, x, as_real(cotangents))
+        # Hooks such as prune's have left weights in the model that belong to the transform.
+        self.model(x[:1])
+        return [*parts.values()]
 
 
 def as_real(tensor: Tensor) -> Tensor:
@@ -82,41 +134,14 @@ def _with_lower_orders(
 class _Contracted(nn.Module):
     """Re sum(conj(cotangents) * derivatives) at one point, as a module for `functional_call`."""
 
-    def __init__(self, model: nn.Module, orders: Orders) -> None:
+    def __init__(self, differentiator: Differentiator, orders: Orders) -> None:
         super().__init__()
-        self.model, self.orders = model, orders
+        self.model, self.derive, self.orders = (
+            differentiator.model,
+            differentiator.derivatives,
+            orders,
+        )
 
     def forward(self, point: Tensor, cotangents: Tensor) -> Tensor:
-        values = torch.cat(derivatives(self.model, point[None], self.orders))
+        values = torch.cat(self.derive(point[None], self.orders))
         return cotangents.flatten(1) @ as_real(values).flatten()
-
-
-def pointwise_jacobian(model: nn.Module, x: Tensor, orders: Orders, cotangents: Tensor) -> Tensor:
-    """Return the gradients of Re sum(conj(cotangents) * derivatives) in the trainable parameters.
-
-    `cotangents` has shape (N, K, orders, outputs), and the result (N, K, parameters).
-    """
-    trainable = {name: p.detach() for name, p in model.named_parameters() if p.requires_grad}
-    own = {}
-    if _is_cauchy_net(model):
-        with torch.no_grad():
-            own = model.jacobian(x, orders, cotangents)
-    elif is_plain(model):
-        with torch.enable_grad():
-            own = TaylorPass(model, x, orders, per_point=True).jacobian(cotangents)
-    if own.keys() >= trainable.keys():
-        parts = [own[name] for name in trainable]
-    else:
-        contracted = _Contracted(model, orders)
-        named = {f"model.{name}": p for name, p in trainable.items()}
-
-        def at_point(parameters: dict[str, Tensor], *arguments: Tensor) -> Tensor:
-            rows: Tensor = func.functional_call(contracted, parameters, arguments)
-            return rows.squeeze(0)
-
-        gradient = func.grad if cotangents.shape[1] == 1 else func.jacrev
-        with torch.no_grad():
-            parts = [
-                *func.vmap(gradient(at_point), (None, 0, 0))(named, x, as_real(cotangents)).values()
-            ]
-    return torch.cat([part.reshape(*cotangents.shape[:2], -1) for part in parts], dim=2)

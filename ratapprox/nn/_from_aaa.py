@@ -1,13 +1,12 @@
 """An XNet from AAA's poles and one linear solve."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 
-from .._base.errors import ConvergenceWarning, InputError
+from .._base.errors import InputError, collected_warnings
 from .._base.types import Array, Function, Points
 from .._input.samples import merge_repeats, read_samples
 from .._methods.aaa import aaa
@@ -43,8 +42,7 @@ def pole_sets(samples: Samples, width: int) -> Iterator[Array]:
     """
     degree, (a, b) = 2 * width + 2, samples.points[[0, -1]]
     while degree >= 0:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # the best poles are all we need
+        with collected_warnings():  # the best poles are all we need
             r = aaa(
                 samples.values, samples.points, deg=degree, real_poles="forbid", lawson=POLE_STEPS
             )

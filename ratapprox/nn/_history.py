@@ -24,7 +24,8 @@ class History:
     losses, times : tuple of float
         The loss after each epoch, and the seconds until then.
     best_loss : float
-        The loss of the parameters that the model was left with: the least seen, the start included.
+        The loss of the model that you get back, in evaluation mode and without autocast. Its
+        parameters are the best that were seen, the start included.
     seconds : float
         The whole run, less the time spent in a callback.
     optimizer : str
@@ -43,13 +44,16 @@ class History:
 
 def keep_best(
     model: nn.Module,
-    first: float,
+    measure: Callable[[], float],
     losses: Iterable[float],
     optimizer: str,
     callback: Callable[[int, float], object] | None,
 ) -> History:
-    """Run the epochs that yield `losses`, and leave the model at the best, even if interrupted."""
-    if not math.isfinite(first):
+    """Run the epochs that yield `losses`, and leave the model at the best, even if interrupted.
+
+    `measure` gives the model's loss as it stands, and takes nothing over from the epochs.
+    """
+    if not math.isfinite(first := measure()):
         raise InputError(
             "The loss is NaN or infinite before training. Check the model's parameters, and that "
             "its dtype can hold the data."
@@ -73,7 +77,7 @@ def keep_best(
             for tensor, value in zip(state, saved, strict=True):
                 tensor.copy_(value)
         model.zero_grad()
-    diverged = bool(seen) and not seen[-1] <= BLOWN_UP * first
+    best, diverged = measure(), bool(seen) and not seen[-1] <= BLOWN_UP * first
     if diverged:
         warn(
             f"Training diverged, to a loss of {seen[-1]:.3g} after {len(seen)} epochs. The model "

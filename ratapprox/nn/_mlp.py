@@ -12,6 +12,7 @@ from .._base.errors import InputError
 from .._input.arguments import read_choice, read_count
 from ._activations import PAU, CauchyActivation, PolynomialActivation, RationalActivation, Sine
 from ._domain import ToUnitBox, spread
+from ._generators import borrowed_generators
 
 ACTIVATIONS: dict[str, Callable[[int], nn.Module]] = {
     "relu": lambda _: nn.ReLU(),
@@ -134,7 +135,7 @@ def matching_width(build: Callable[[int], nn.Module], parameters: int) -> int:
     parameters = read_count("parameters", parameters, least=1)
 
     def excess(width: int) -> int:
-        with torch.random.fork_rng(devices=[]):
+        with borrowed_generators():
             return count_parameters(build(width)) - parameters
 
     low, high = 1, 2

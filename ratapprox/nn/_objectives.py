@@ -1,14 +1,16 @@
 """What training minimises: residuals, with their Jacobian in blocks of rows."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 
 from .._base.errors import InputError
-from ._derivatives import as_real, pointwise_jacobian
+from ._derivatives import Differentiator, as_real
 from ._mlp import count_parameters
 
 # Entries of one block of the Jacobian: 8 MB, so that its temporaries stay near the cache.
@@ -20,6 +22,9 @@ BATCHES, MAX_BATCH = 10, 2048
 
 
 class Objective(Protocol):
+    @property
+    def model(self) -> nn.Module: ...
+
     def residuals(self) -> Tensor:
         """Return all residuals as one real vector."""
 
@@ -31,9 +36,22 @@ class Objective(Protocol):
 
 
 def residuals_now(objective: Objective) -> Tensor:
-    """Return the residuals without a graph."""
-    with torch.no_grad():
+    """Return the residuals without a graph, and without dropout or batch statistics."""
+    with torch.no_grad(), evaluating(objective.model):
         return objective.residuals()
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Put the model in evaluation mode, and then give each of its modules its own mode back."""
+    training = [module for module in model.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +61,12 @@ class DataFit:
     model: nn.Module
     x: Tensor
     y: Tensor
-    batch_size: int | None = None
+    batch_size: int | None
+    shuffler: torch.Generator
+
+    @cached_property
+    def _differentiator(self) -> Differentiator:
+        return Differentiator.of(self.model)
 
     def _at(self, x: Tensor, y: Tensor) -> Tensor:
         return as_real(self.model(x).reshape(y.shape) - y).flatten()
@@ -60,12 +83,16 @@ class DataFit:
         size = max(BLOCK_ENTRIES // (count_parameters(self.model) * len(rows)), 64)
         for x in self.x.split(size):
             cotangents = rows[:, None].expand(len(x), -1, -1, -1)
-            yield pointwise_jacobian(self.model, x, [(0,) * x.shape[1]], cotangents).flatten(0, 1)
+            yield self._differentiator.jacobian(x, [(0,) * x.shape[1]], cotangents).flatten(0, 1)
 
     def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
         count = len(self.x)
         size = self.batch_size or min(-(-count // BATCHES), MAX_BATCH)
-        for batch in torch.randperm(count).to(self.x.device).split(size):
+        for batch in (
+            torch.randperm(count, generator=self.shuffler, device="cpu")
+            .to(self.x.device)
+            .split(size)
+        ):
             if focus is not None:
                 # The maximum over a random batch would seldom see the worst samples.
                 worst = focus.view(count, -1).abs().amax(dim=1).topk(min(size, count)).indices

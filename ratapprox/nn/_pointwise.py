@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 
 from .._base.errors import InputError
 from ._cauchy_net import Orders
-from ._derivatives import as_real, derivatives, pointwise_jacobian
+from ._derivatives import Differentiator, as_real, read_orders
 from ._mlp import count_parameters
 from ._objectives import BLOCK_ENTRIES
 
@@ -40,18 +41,20 @@ class Pointwise:
 
     def __call__(self, model: nn.Module, points: Tensor | None = None) -> Tensor:
         """Return the weighted residuals as a real (N, K) tensor, at its own points or at these."""
-        points = self._draw() if points is None else points
+        return self._residuals(Differentiator.of(model), self._draw() if points is None else points)
+
+    def _residuals(self, model: Differentiator, points: Tensor) -> Tensor:
         return self._combine(points, self._derivatives(model, points))
 
     def _draw(self) -> Tensor:
         return self.points() if callable(self.points) else self.points
 
     def _orders(self, points: Tensor) -> Orders:
-        return self.orders or [(0,) * points.shape[-1]]
+        return read_orders(self.orders or [(0,) * points.shape[-1]], points.shape[-1])
 
-    def _derivatives(self, model: nn.Module, points: Tensor) -> list[Tensor]:
-        values = derivatives(model, points.flatten(0, -2), self._orders(points))
-        return [value.view(*points.shape[:-1], -1) for value in values]
+    def _derivatives(self, model: Differentiator, points: Tensor) -> list[Tensor]:
+        values = model.derivatives(points.flatten(0, -2), self._orders(points))
+        return [value.reshape(*points.shape[:-1], -1) for value in values]
 
     def _combine(self, points: Tensor, values: list[Tensor]) -> Tensor:
         result = self.residual(points, *values)
@@ -63,7 +66,7 @@ class Pointwise:
             )
         return self.weight * torch.cat([as_real(p).reshape(len(points), -1) for p in parts], dim=1)
 
-    def _jacobian(self, model: nn.Module, points: Tensor) -> Tensor:
+    def _jacobian(self, model: Differentiator, points: Tensor) -> Tensor:
         """Chain the residuals' slopes in the derivatives with theirs in the parameters."""
         with torch.no_grad():
             values = [value.clone().requires_grad_() for value in self._derivatives(model, points)]
@@ -75,7 +78,7 @@ class Pointwise:
             ]
         cotangents = torch.stack([torch.stack(row, dim=-2) for row in slopes], dim=-3).detach()
         flat, orders = points.flatten(0, -2), self._orders(points)
-        jacobian = pointwise_jacobian(model, flat, orders, cotangents.flatten(0, -4))
+        jacobian = model.jacobian(flat, orders, cotangents.flatten(0, -4))
         if points.ndim > 2:
             jacobian = jacobian.view(len(points), -1, *jacobian.shape[1:]).sum(dim=1)
         return jacobian.flatten(0, 1)
@@ -85,22 +88,30 @@ def _is_square(part: Tensor) -> bool:
     return part.ndim == 2 and part.shape[0] == part.shape[1] > 16
 
 
+@dataclass(frozen=True, eq=False)
 class PointwiseSet:
-    """Several `Pointwise` terms, at points that are drawn once."""
+    """Several `Pointwise` terms, each with points that were drawn once."""
 
-    def __init__(self, model: nn.Module, terms: Sequence[Pointwise]) -> None:
-        self.model, self.terms = model, [(term, term._draw()) for term in terms]
+    model: nn.Module
+    terms: Sequence[tuple[Pointwise, Tensor]]
+
+    @cached_property
+    def _differentiator(self) -> Differentiator:
+        return Differentiator.of(self.model)
 
     def _blocks(self, size: int) -> Iterator[tuple[Pointwise, Tensor]]:
         return ((term, block) for term, points in self.terms for block in points.split(size))
 
+    def _joined(self, blocks: Iterator[tuple[Pointwise, Tensor]]) -> Tensor:
+        return torch.cat([term._residuals(self._differentiator, x).flatten() for term, x in blocks])
+
     def residuals(self) -> Tensor:
         size = max(4 * BLOCK_ENTRIES // count_parameters(self.model), 1024)
-        return torch.cat([term(self.model, x).flatten() for term, x in self._blocks(size)])
+        return self._joined(self._blocks(size))
 
     def jacobian(self) -> Iterator[Tensor]:
         size = max(BLOCK_ENTRIES // count_parameters(self.model) // 2, 64)
-        return (term._jacobian(self.model, x) for term, x in self._blocks(size))
+        return (term._jacobian(self._differentiator, x) for term, x in self._blocks(size))
 
     def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
-        yield torch.cat([term(self.model).flatten() for term, _ in self.terms])
+        yield self._joined((term, term._draw()) for term, _ in self.terms)

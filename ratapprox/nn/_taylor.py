@@ -4,30 +4,16 @@ import math
 from collections.abc import Callable
 from functools import cache
 from itertools import product
-from typing import TypeGuard
 
 import torch
 from numpy.polynomial import Polynomial
 from torch import Tensor, func, nn
 
-from ._activations import PAU, CauchyActivation, PolynomialActivation, RationalActivation, Sine
+from ._activations import CauchyActivation
 from ._cauchy_net import Orders
 from ._mlp import MLP
 
 Order = tuple[int, ...]
-ELEMENTWISE = (
-    *(nn.ReLU, nn.Tanh, nn.GELU, nn.SiLU),
-    *(CauchyActivation, PAU, PolynomialActivation, RationalActivation, Sine),
-)
-
-
-def is_plain(model: nn.Module) -> TypeGuard[MLP]:
-    """Say whether the model is an MLP that computes nothing but what its layers say."""
-    return (
-        isinstance(model, MLP)
-        and type(model).forward is MLP.forward
-        and all(type(activation) in ELEMENTWISE for activation in model.activations)
-    )
 
 
 class TaylorPass:

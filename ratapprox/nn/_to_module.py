@@ -7,33 +7,61 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .._base.types import Array
+from .._base.errors import InputError
+from .._base.types import Array, Range
 from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
-from .._forms.factored import Factored
+from .._forms.kernels import in_blocks
 from .._forms.partial_fractions import PartialFractions
+from .._forms.reduction import Reduction
 from .._result import Approximation, read_fit
 
 
 def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
     """Return a fit as a module from (N, variables) to (N, functions), to differentiate or embed.
 
+    A fit of one variable also acts on each entry of a tensor of any other shape. Several functions
+    then add a last axis.
+
     It computes in float64, or in the dtype that it is moved to, and returns its input's precision.
-    With `trainable` its coefficients are parameters. Training them can create poles.
+    With `trainable` its coefficients are parameters. Training them can create poles, but keeps a
+    parity and exact zeros.
+
+    Warns
+    -----
+    UserWarning
+        If the module loses the fit's accuracy somewhere on the domain.
     """
-    form = read_fit(r)._form
+    fit = read_fit(r)._agreement
+    reduction, core = Reduction.behind(fit.form)
     modules: dict[type, Any] = {
         Barycentric: BarycentricModule,
-        Factored: FactoredModule,
         ChebyshevRatio: ChebyshevModule,
         PartialFractions: PartialFractionsModule,
     }
-    module: nn.Module = modules[type(form)](form, trainable)
+    module: _FormModule = modules[type(core)](core, trainable)
+    module.variables, module.several = r.variables, bool(core.shape)
+    module.squared, module.clamp = bool(reduction.parity), fit.clamp
+    if len(reduction.zeros):
+        module.register_buffer("roots", torch.tensor(reduction.zeros))
+
+    def evaluate(x: Array) -> Array:
+        with torch.no_grad():
+            y = module(torch.tensor(x, device=next(module.buffers()).device).reshape(len(x), -1))
+        return np.asarray(y.cpu()).reshape(len(x), *core.shape)
+
+    r._agrees(lambda x: in_blocks(evaluate, x, fit.reference.values[0].size), "module's values")
     return module
 
 
 class _FormModule(nn.Module):
-    """Holds arrays as real tensors, complex ones as pairs, which `.to()` and `.double()` need."""
+    """Holds arrays as real tensors, complex ones as pairs, which `.to()` and `.double()` need.
+
+    `evaluate` gives the part of the fit that is left when its `roots` and its parity are taken out.
+    """
+
+    variables, several, squared = 1, False, False
+    clamp: Range | None = None
 
     def __init__(self, learnt: dict[str, Array], fixed: dict[str, Array], trainable: bool) -> None:
         super().__init__()
@@ -47,10 +75,24 @@ class _FormModule(nn.Module):
                 self.register_buffer(name, tensor)
 
     def forward(self, x: Tensor) -> Tensor:
+        if not (x.is_floating_point() or x.is_complex()):
+            x = x.to(next(self.buffers()).dtype)
+        if x.shape[-1:] == (self.variables,):
+            return self._at_rows(x)
+        if self.variables > 1:
+            raise InputError(f"x has shape {tuple(x.shape)}, and needs (N, {self.variables}).")
+        y = self._at_rows(x[..., None])
+        return y if self.several else y[..., 0]
+
+    def _at_rows(self, x: Tensor) -> Tensor:
         stored = {name: getattr(self, name) for name in self.complex}
         arrays = [torch.view_as_complex(t) if self.complex[n] else t for n, t in stored.items()]
-        wide = x.to(torch.promote_types(x.dtype, next(iter(stored.values())).dtype))
-        y = self.evaluate(wide, *arrays)
+        t = x.to(torch.promote_types(x.dtype, next(iter(stored.values())).dtype))
+        if self.clamp and not t.is_complex():
+            largest = torch.finfo(t.dtype).max ** (0.5 if self.squared else 1) / 2
+            t = t.clamp(max(self.clamp[0], -largest), min(self.clamp[1], largest))
+        y = self.evaluate(t * t if self.squared else t, *arrays)
+        y = math.prod((t - root for root in getattr(self, "roots", ())), start=y)
         return y.to(torch.promote_types(x.dtype, torch.complex64) if y.is_complex() else x.dtype)
 
     def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:
@@ -69,20 +111,9 @@ class BarycentricModule(_FormModule):
         nearest = difference.abs().argmin(dim=-1, keepdim=True)
         own = nearest == torch.arange(len(support), device=x.device)
         ratio = difference.gather(-1, nearest) / torch.where(own, 1, difference)
-        terms, base = weights * torch.where(own, 1, ratio), values[nearest[..., 0]]
+        terms, base = weights * torch.where(own, 1, ratio), own.to(values.dtype) @ values
         change = (terms[..., None] * (values - base[..., None, :])).sum(dim=-2)
         return base + change / terms.sum(dim=-1, keepdim=True)
-
-
-class FactoredModule(BarycentricModule):
-    roots: Tensor
-
-    def __init__(self, form: Factored, trainable: bool) -> None:
-        super().__init__(form.rest, trainable)
-        self.register_buffer("roots", torch.tensor(form.roots))
-
-    def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:
-        return math.prod(x - root for root in self.roots) * super().evaluate(x, *arrays)
 
 
 def _chebyshev(x: Tensor, count: int) -> Tensor:

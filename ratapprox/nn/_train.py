@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,10 +13,11 @@ from torch import nn
 from .._base.errors import InputError
 from .._input.arguments import read_count
 from ._data import check_range, read_data, rescale_output
+from ._generators import borrowed_generators
 from ._gradient_descent import ADAMS
 from ._history import History, keep_best
 from ._mlp import needs_argument
-from ._objectives import AnyResiduals, DataFit, Objective, residuals_now
+from ._objectives import AnyResiduals, DataFit, Objective, evaluating, residuals_now
 from ._plan import Plan
 from ._pointwise import Pointwise, PointwiseSet
 
@@ -57,7 +59,7 @@ def train(
     split : bool
         Whether to update each linear layer, and then the activations' coefficients, in turn.
     seed : int
-        Seeds the batches. torch's global generator is left as it was.
+        Seeds the batches. torch's generators are left as they were.
     lr : float, optional
         A constant learning rate for the Adam family. By default the rate suits the model's size,
         and falls along a cosine.
@@ -79,6 +81,7 @@ def train(
     True
     """
     plan = Plan.read(model, loss, optimizer, epochs, split, lr)
+    seed = read_count("seed", seed)
     size = None if batch_size is None else read_count("batch_size", batch_size, least=1)
     with _training(model, seed, plan):
         x, y = read_data(model, x, y)
@@ -87,9 +90,10 @@ def train(
         dtype = next(model.parameters()).dtype
         wide = x.dtype if plan.optimizer == "lm" else torch.promote_types(dtype, torch.float32)
         check_range(y, wide)
-        worker = model if wide == dtype else copy.deepcopy(model).to(wide)
-        own = DataFit(model, x.to(dtype), y, size)
-        fit = own if worker is model else DataFit(worker, x.to(wide), y, size)
+        fit = own = DataFit(model, x.to(dtype), y, size, torch.Generator().manual_seed(seed))
+        if (worker := model if wide == dtype else copy.deepcopy(model).to(wide)) is not model:
+            worker.load_state_dict(model.state_dict())  # with the domain as the model rounds it
+            fit = replace(own, model=worker, x=x.to(wide))
 
         def losses() -> Iterator[float]:
             unit = rescale_output(fit, plan.epochs != 0)
@@ -98,8 +102,7 @@ def train(
                     model.load_state_dict(worker.state_dict())
                 yield plan.measure(residuals if worker is model else residuals_now(own))
 
-        first = plan.measure(residuals_now(own))
-        return keep_best(model, first, losses(), plan.optimizer, callback)
+        return keep_best(model, partial(_loss, plan, own), losses(), plan.optimizer, callback)
 
 
 def train_residuals(
@@ -143,8 +146,12 @@ def train_residuals(
     with _training(model, seed, plan):
         objective = _objective(model, residuals)
         losses = map(plan.measure, plan.run(model, objective, RESIDUAL_EPOCHS, 1.0))
-        first = plan.measure(residuals_now(objective))
-        return keep_best(model, first, losses, plan.optimizer, callback)
+        return keep_best(model, partial(_loss, plan, objective), losses, plan.optimizer, callback)
+
+
+def _loss(plan: Plan, objective: Any) -> float:
+    """Measure by a new objective, which checks anew that closed forms agree with the model."""
+    return plan.measure(residuals_now(replace(objective)))
 
 
 def _objective(model: nn.Module, residuals: Any) -> Objective:
@@ -153,24 +160,23 @@ def _objective(model: nn.Module, residuals: Any) -> Objective:
         return AnyResiduals(model, partial(terms, model) if needs_argument(terms) else terms)
     if not (isinstance(terms, Sequence) and terms and all(isinstance(t, Pointwise) for t in terms)):
         raise InputError("residuals must be a function of the model, or a list of Pointwise.")
-    return PointwiseSet(model, terms)
+    return PointwiseSet(model, [(term, term._draw()) for term in terms])
 
 
 @contextmanager
 def _training(model: nn.Module, seed: int, plan: Plan) -> Iterator[None]:
-    """Seed a run without touching the caller's generator, and restore the modules' modes.
+    """Seed a run, and shield it from the caller's autocast, which would keep stale weights.
 
     Line searches need the same loss twice, so they run without dropout or batch statistics.
     """
-    modes = [(module, module.training) for module in model.modules()]
     device = next(model.parameters()).device
-    devices = [] if device.type == "cpu" else [device]
-    with torch.random.fork_rng(devices, device_type=device.type), torch.enable_grad():
-        torch.manual_seed(read_count("seed", seed))
-        if plan.optimizer not in ADAMS:
-            model.eval()
+    with (
+        borrowed_generators(read_count("seed", seed), device),
+        torch.enable_grad(),
+        torch.autocast(device.type, enabled=False),
+        nullcontext() if plan.optimizer in ADAMS else evaluating(model),
+    ):
         try:
             yield
         finally:
-            for module, mode in modes:
-                module.training = mode
+            torch.clear_autocast_cache()

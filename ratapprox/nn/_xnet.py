@@ -11,6 +11,7 @@ from .._base.types import Function, Points
 from .._input.arguments import read_count
 from .._input.limits import MAX_AAA_DEGREE
 from ._from_aaa import CANDIDATES, fit_units, pole_sets, read_real_samples
+from ._generators import borrowed_generators
 from ._mlp import MLP
 
 
@@ -49,7 +50,7 @@ class XNet(MLP):
         2.7182818285
         """
         samples, width = read_real_samples(f, z), read_count("width", width, 1, MAX_AAA_DEGREE // 2)
-        with torch.random.fork_rng(devices=[]), torch.no_grad():
+        with borrowed_generators(), torch.no_grad():
             model = cls(1, width, domain=samples.box).double()
             fit = partial(fit_units, model, samples)
             fit(min(islice(pole_sets(samples, width), CANDIDATES), key=fit))

@@ -38,7 +38,9 @@ def jacobian() -> Iterator[Row]:
     model = nn.CauchyNet(2, 200, complex_output=True).double()
     term = nn.Pointwise(torch.rand(3000, 2).double(), residual, [(0, 0), (0, 1), (2, 0)])
     # Inside another module, the closed forms are out of sight, and torch.func does the work.
-    ours, automatic = (PointwiseSet(m, [term]) for m in (model, torch.nn.Sequential(model)))
+    ours, automatic = (
+        PointwiseSet(m, [(term, term._draw())]) for m in (model, torch.nn.Sequential(model))
+    )
     yield against(
         "Jacobian of a CauchyNet residual",
         lambda: [*ours.jacobian()],

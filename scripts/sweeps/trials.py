@@ -10,6 +10,7 @@ import ratapprox
 from ratapprox import Approximation
 
 from . import problems
+from .conversions import conversions
 from .judges import Finding, against_spline, beaten, claims, dense, real_poles
 from .problems import Array, Problem
 
@@ -145,4 +146,5 @@ TRIALS: dict[str, tuple[Callable[[int], Iterator[Finding]], int]] = {
     "squares": (squares, 300),
     "interval": (interval, 300),
     "surface": (surface, 100),
+    "conversions": (conversions, 300),
 }

@@ -65,8 +65,8 @@ def test_every_objectives_jacobian(model):
     periodic = nn.Pointwise(x.view(2, 2, 2), lambda x, u: u[:, 0] - u[:, 1] ** 2)
     free = x.clone().requires_grad_()
     for objective in [
-        DataFit(model, x, 0 * model(x).detach()),
-        PointwiseSet(model, [equation, periodic]),
+        DataFit(model, x, 0 * model(x).detach(), None, torch.Generator()),
+        PointwiseSet(model, [(term, term.points) for term in (equation, periodic)]),
         AnyResiduals(model, lambda: by_autograd(model, free, (1, 1))),
     ]:
         torch.testing.assert_close(torch.cat([*objective.jacobian()]), by_rows(objective, model))

@@ -34,8 +34,7 @@ class IntervalRemez:
     @cached_property
     def reduction(self) -> Reduction:
         function = self.function
-        parity, relative = function.parity(self.parity), isinstance(function.weight, str)
-        return Reduction.of(parity, relative, function.zeros[0], function.domain.span)
+        return Reduction.of(function.parity(self.parity), function.zeros[0], function.domain.span)
 
     def best(self, degree: Degree) -> Bracket:
         bracket = self._by_usable_types(degree)
@@ -78,8 +77,7 @@ class IntervalRemez:
 
         def check(x: Array, part: Bracket) -> tuple[Candidate, Array]:
             reference = reduction.inverse(Alternation.of(part.fit, degree).reference.points, (a, b))
-            support = reference if len(function.far) else None
-            form = reduction.restore(part.fit.form, part.fit.samples.points, support)
+            form = reduction.restore(part.fit.form)
             fit, peaks = measured(form, function, reduction.mirrored(x, function.grid[[0, -1]]))
             self.history.record("extrema", fit.error)
             # After the first, a finer grid cannot help where it is not what keeps the bracket open.

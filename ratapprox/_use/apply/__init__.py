@@ -1,25 +1,33 @@
 """A rational function of a matrix, applied to vectors."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from ..._agreement import Agreement
 from ..._base.errors import InputError
-from ..._base.types import Array
+from ..._base.threads import one_thread
+from ..._base.types import TINY, Array
 from ..._forms.partial_fractions import PartialFractions
 from ..._input.arguments import read_numbers
 from ..._result import Approximation, read_fit
+from .growth import check, gauge, unseen_growth
 from .shifted import shifted_systems
+
+_known: WeakKeyDictionary[Agreement, tuple[PartialFractions, PartialFractions, float]]
+_known = WeakKeyDictionary()
 
 
 def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     """Return r(A) v, by one linear solve for each pole, or for each conjugate pair if all is real.
 
     It approximates f(A) v where A's eigenvalues lie in the fit's domain and A is nearly normal.
-    An evenly scaled dense A is first reduced to tridiagonal or Hessenberg form, so many poles cost
-    little more than one.
+    The same solves give an estimate of its error, which shows when that does not hold. An evenly
+    scaled dense A is first reduced to tridiagonal or Hessenberg form, so many poles cost little
+    more than one.
 
     Parameters
     ----------
@@ -28,6 +36,16 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     A : array_like or sparse array, shape (n, n)
     v : array_like, shape (n,) or (n, k)
 
+    Raises
+    ------
+    InputError
+        If the estimated error is 100 times the fit's, and 1% of the result.
+
+    Warns
+    -----
+    UserWarning
+        If it is 100 times the fit's.
+
     Examples
     --------
     >>> from ratapprox import minimax
@@ -35,8 +53,11 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     >>> apply(r, [[-2.0, 1.0], [1.0, -2.0]], [1.0, 1.0]).round(8)
     array([0.36787944, 0.36787944])
     """
-    form = read_fit(r).partial_fractions()._fractions
-    matrix = sparse.csc_array(A) if sparse.issparse(A) else read_numbers("A", A, copy=False)
+    read_fit(r)._univariate("apply")
+    # SciPy sorts a sparse array's indices in place.
+    matrix = (
+        sparse.csc_array(A, copy=True) if sparse.issparse(A) else read_numbers("A", A, copy=False)
+    )
     vectors = read_numbers("v", v)
     if vectors.ndim not in (1, 2) or matrix.shape != (len(vectors),) * 2:
         raise InputError(
@@ -46,10 +67,27 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     if not (np.isfinite(entries).all() and np.isfinite(vectors).all()):
         raise InputError("A or v has NaN or infinite entries. Remove them.")
     columns = vectors if vectors.ndim == 2 else vectors[:, None]
-    total = _polynomial_part(form, matrix, columns)
-    if form.degree[1] and vectors.size:
-        total = total + _fractions(form, matrix, columns)
-    return np.reshape(total, vectors.shape + form.shape)
+    fit = r._agreement
+    form, m, difference = _prepared(fit)
+    fit.judge("partial fractions", difference, fit.multiple_pole)
+    with np.errstate(all="ignore"):
+        total = _polynomial_part(form, matrix, columns)
+        if form.degree[1] and vectors.size:
+            total = total + _fractions(form, matrix, columns)
+        if r.error is not None and vectors.size:
+            growth = np.abs(total[..., -1]).max(axis=0) / (np.abs(columns).max(axis=0) + TINY)
+            growth = np.maximum(growth, unseen_growth(m, fit.domain, matrix))
+            check(fit, growth, columns, total[..., :-1])
+    return np.array(total[..., :-1]).reshape(vectors.shape + fit.form.shape)
+
+
+@one_thread
+def _prepared(fit: Agreement) -> tuple[PartialFractions, PartialFractions, float]:
+    """Return r's partial fractions with M as a last column, M, and their difference from r."""
+    if fit not in _known:
+        m = gauge(fit)
+        _known[fit] = fit.fractions.beside(m), m, fit.difference(fit.fractions)
+    return _known[fit]
 
 
 def _polynomial_part(form: PartialFractions, matrix: Any, vectors: Array) -> Array:

@@ -28,13 +28,13 @@ class Code:
         """Return a literal, rounded to the dtype."""
         if value.imag:
             in_c = "I" if self.dtype == "float32" else "(double complex)I"
-            unit = in_c if self.language == "c" else "1j"
+            unit = in_c if self.language != "numpy" else "1j"
             return f"({self.number(value.real)} + {self.number(value.imag)} * {unit})"
         with np.errstate(over="ignore"):
             rounded = np.dtype(self.dtype).type(value.real)
         if not math.isfinite(rounded):
             self.overflows, rounded = True, 0.0
-        text = str(rounded) + "f" * (self.language == "c" and self.dtype == "float32")
+        text = str(rounded) + "f" * (self.language != "numpy" and self.dtype == "float32")
         return f"({text})" if text[0] == "-" else text
 
     def let(self, expression: str) -> str:
@@ -44,7 +44,7 @@ class Code:
 
     def nonzero(self, variable: str, least: float) -> str:
         template = (
-            "{0} == 0 ? {1} : {0}" if self.language == "c" else "np.where({0} == 0, {1}, {0})"
+            "{0} == 0 ? {1} : {0}" if self.language != "numpy" else "np.where({0} == 0, {1}, {0})"
         )
         return self.let(template.format(variable, self.number(least)))
 

@@ -1,25 +1,12 @@
 """Straight-line arithmetic, wrapped as a function in C or in NumPy."""
 
-import keyword
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..._base.errors import InputError
 from .code import VARIABLE, Code
-
-C_KEYWORDS = """auto break case char const continue default do double else enum extern float for
-    goto if inline int long main register restrict return short signed sizeof static struct switch
-    typedef union unsigned void volatile while bool true false complex I asm typeof"""
-
-
-def check_name(name: object, language: str) -> None:
-    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)):
-        raise InputError(f"name must be an identifier of letters, digits and _, not {name!r}.")
-    in_c = name in C_KEYWORDS.split() or re.match("_[A-Z_]", name)
-    if in_c if language == "c" else keyword.iskeyword(name) or name in ("np", "__debug__"):
-        raise InputError(f"name={name!r} is a reserved word in {language}. Choose another.")
 
 
 @dataclass(frozen=True)
@@ -47,7 +34,7 @@ def numpy_source(code: Code, results: list[str], heading: Heading) -> str:
     return f"import numpy as np\n\n\ndef {heading.name}({names}):\n{_indented(body)}"
 
 
-def c_source(code: Code, results: list[str], heading: Heading) -> str:
+def c_source(code: Code, results: list[str], heading: Heading, linkage: str = "") -> str:
     real, lines = "float" if code.dtype == "float32" else "double", code.needed(results)
     kind = real + " complex" * code.is_complex
     parameters = [f"{kind if heading.complex_input else real} {x}" for x in code.arguments]
@@ -63,7 +50,22 @@ def c_source(code: Code, results: list[str], heading: Heading) -> str:
         body.append(f"return {results[0]};")
     head = "#include <complex.h>\n\n" * code.is_complex + f"/* {heading.comment} */\n"
     signature = f"{'void' if heading.shape else kind} {heading.name}({', '.join(parameters)})"
-    return f"{head}{signature}\n{{\n{_indented(body)}}}\n"
+    return f"{head}{linkage}{signature}\n{{\n{_indented(body)}}}\n"
+
+
+def c_header(code: Code, results: list[str], heading: Heading) -> str:
+    guard, source = (
+        f"RATAPPROX_{heading.name}_H",
+        c_source(code, results, heading, "static inline "),
+    )
+    return f"#ifndef {guard}\n#define {guard}\n\n{source}\n#endif\n"
+
+
+LANGUAGES: dict[str, Callable[[Code, list[str], Heading], str]] = {
+    "c": c_source,
+    "h": c_header,
+    "numpy": numpy_source,
+}
 
 
 def _indented(lines: list[str]) -> str:

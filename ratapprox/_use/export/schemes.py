@@ -1,4 +1,4 @@
-"""Ways to evaluate a fit. Each writes its arithmetic, and returns one result per function."""
+"""Ways to evaluate a fit. Each writes arithmetic in x, and returns one result per function."""
 
 from collections.abc import Callable
 from itertools import zip_longest
@@ -9,41 +9,42 @@ from ..._base.types import Array, Ranges
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.partial_fractions import PartialFractions
+from ..._forms.reduction import Reduction
 from ..._samples import Samples
 from .code import Code
 
 Sum = Callable[[Code, str, list[str]], str]
 
 
-def horner(code: Code, form: Form, samples: Samples) -> list[str]:
+def horner(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
     """Powers of x itself: the fewest operations, for low degrees on a domain near the origin."""
     p, q = form.coefficients(None)
-    return _ratio(code, _horner, code.arguments, p, q)
+    return _ratio(code, _horner, x, p, q)
 
 
-def clenshaw(code: Code, form: Form, samples: Samples) -> list[str]:
+def clenshaw(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
     """Chebyshev series, for higher degrees while q keeps to a modest range."""
     box = getattr(form, "box", samples.box)
     if box is None:
         return []
-    return _ratio(code, _clenshaw, _to_unit(code, box), *form.coefficients(box))
+    return _ratio(code, _clenshaw, _to_unit(code, x, box), *form.coefficients(box))
 
 
-def partial_fractions(code: Code, form: Form, samples: Samples) -> list[str]:
+def partial_fractions(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
     """One division for each pole or pair, which suits poles that cluster."""
     if samples.variables > 1:
         return []
-    form = PartialFractions.of(form, samples.points, samples.weights)
+    form = PartialFractions.of(form, samples, 0.0)
     residues, series = form.columns
-    unit = code.let(f"(x - {code.number(form.centre)}) / {code.number(form.radius)}")
+    unit = code.let(f"({x[0]} - {code.number(form.centre)}) / {code.number(form.radius)}")
     totals = [_clenshaw(code, unit, [*map(code.number, column)]) for column in series.T]
     for pole, row in zip(form.poles(), residues, strict=True):
         if code.is_complex or not pole.imag:
-            offset = code.let(f"x - {code.number(pole)}")
+            offset = code.let(f"{x[0]} - {code.number(pole)}")
             terms = [f"{code.number(c if code.is_complex else c.real)} / {offset}" for c in row]
         elif pole.imag > 0:
             # In units of the pole's height, so that the square stays in range.
-            t = code.let(f"(x - {code.number(pole.real)}) * {code.number(1 / pole.imag)}")
+            t = code.let(f"({x[0]} - {code.number(pole.real)}) * {code.number(1 / pole.imag)}")
             square = code.let(f"{t} * {t} + {code.number(1.0)}")
             terms = [
                 f"({code.number(c.real)} * {t} - {code.number(c.imag)}) / {square}"
@@ -55,7 +56,7 @@ def partial_fractions(code: Code, form: Form, samples: Samples) -> list[str]:
     return totals
 
 
-def product(code: Code, form: Form, samples: Samples) -> list[str]:
+def product(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
     """Factors (x - zero) / (x - pole), which keep their relative accuracy."""
     if samples.variables > 1 or samples.values.ndim > 1 or code.is_complex:
         return []
@@ -67,7 +68,7 @@ def product(code: Code, form: Form, samples: Samples) -> list[str]:
         found = []
         for root in sorted(roots[roots.imag >= 0], key=lambda root: -abs(root - anchor)):
             size = abs(anchor - root) if root.imag else anchor - root.real
-            t = code.let(f"(x - {code.number(root.real)}) * {code.number(1 / size)}")
+            t = code.let(f"({x[0]} - {code.number(root.real)}) * {code.number(1 / size)}")
             found.append(
                 f"({t} * {t} + {code.number((root.imag / size) ** 2)})" if root.imag else t
             )
@@ -80,11 +81,11 @@ def product(code: Code, form: Form, samples: Samples) -> list[str]:
     return [total]
 
 
-def barycentric(code: Code, form: Form, samples: Samples) -> list[str]:
+def barycentric(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
     """A division for each support point, which suits any fit in one variable."""
     if samples.variables > 1 or not 0 < max(form.degree) < len(samples.groups):
         return []
-    form = Barycentric.of(form, samples.merged().points)
+    form = Barycentric.of(form, np.unique(samples.points))
     gaps = np.abs(form.support[:, None] - form.support)
     least = float(np.finfo(code.dtype).eps) ** 2 * gaps[gaps > 0].min()
     columns = np.column_stack([form.values.reshape(len(gaps), -1), np.ones(len(gaps))])
@@ -93,7 +94,7 @@ def barycentric(code: Code, form: Form, samples: Samples) -> list[str]:
         form.support, form.weights / np.abs(form.weights).max(), columns, strict=True
     ):
         term = code.let(
-            f"{code.number(w)} / {code.nonzero(code.let(f'x - {code.number(z)}'), least)}"
+            f"{code.number(w)} / {code.nonzero(code.let(f'{x[0]} - {code.number(z)}'), least)}"
         )
         sums = [
             code.let(f"{total} + {code.number(c)} * {term}")
@@ -112,10 +113,24 @@ SCHEMES = {
 }
 
 
-def _to_unit(code: Code, box: Ranges) -> list[str]:
+def write(code: Code, scheme: str, form: Form, reference: Samples) -> list[str]:
+    """Write the form by a scheme, with its parity and its exact zeros as factors around that."""
+    reduction, core = Reduction.behind(form)
+    x = [code.let("x * x")] if reduction.parity else code.arguments
+    results = SCHEMES[scheme](code, x, core, reduction.reduce(reference))
+    for zero in reduction.zeros:
+        # In two parts, a zero that the dtype cannot hold is still right for its neighbours.
+        high, factor = float(np.dtype(code.dtype).type(zero)), "x"
+        for part in filter(None, (high, zero - high)):
+            factor = f"({factor} - {code.number(part)})"
+        results = [code.let(f"{factor} * ({result})") for result in results]
+    return results
+
+
+def _to_unit(code: Code, variables: list[str], box: Ranges) -> list[str]:
     return [
         code.let(f"({x} - {code.number(a / 2 + b / 2)}) * {code.number(2 / (b - a or 2))}")
-        for x, (a, b) in zip(code.arguments, box, strict=True)
+        for x, (a, b) in zip(variables, box, strict=True)
     ]
 
 

@@ -1,0 +1,73 @@
+"""How far exported code is from its fit: as it runs here, and at worst."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..._agreement import Agreement
+from ..._base.types import Array
+from ..._forms.kernels import in_blocks
+from ..._forms.reduction import Reduction
+from ..._samples import Samples
+from .code import Code
+from .rounding import bounded_evaluation
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A few times `count` numbers of a dtype that cover a fit's domain."""
+
+    fit: Agreement
+    dtype: str
+    count: int
+
+    @cached_property
+    def samples(self) -> Samples:
+        """The fit and its weight there. The numbers beside each exact zero are among them."""
+        fit, zeros, x = self.fit, self.fit.reduction.zeros, self.fit.points(self.count)
+        if len(zeros):
+            eps = np.finfo(self.dtype).eps
+            x = np.union1d(x, np.outer(zeros, 1 + np.outer([-eps, eps], 2.0 ** np.arange(-2, 20))))
+            x = x[(x == 0) | (np.abs(x) > eps * fit.blur.min())]  # the rest may underflow
+        x = x[fit.domain.holds(x)] if fit.domain.ranges else x
+        narrow = np.result_type(self.dtype, np.complex64 if np.iscomplexobj(x) else self.dtype)
+        x = x.astype(narrow).astype(x.dtype)
+        return fit.at(x[np.isfinite(x).reshape(len(x), -1).all(axis=1)])
+
+    def difference(self, source: str) -> float:
+        """Run the NumPy source of a function f, and return its largest difference from the fit."""
+        exec(source, namespace := dict[str, Callable[..., Array]]())  # no user's text is in it
+        return self.samples.error(
+            lambda points: in_blocks(lambda x: namespace["f"](*x.reshape(len(x), -1).T), points, 8)
+        )
+
+    def bound(self, code: Code, results: list[str]) -> float:
+        """Bound the difference, however the argument and each operation happen to round."""
+        evaluate, grid = bounded_evaluation(code, results), self.samples
+        both = in_blocks(lambda x: np.stack(evaluate(x), axis=1), grid.points, 16)
+        miss = np.abs(both[:, 0] - grid.values.reshape(len(grid), -1)) + both[:, 1].real
+        return float(np.nan_to_num(grid.weighted(miss) + self.argument_rounding, nan=np.inf).max())
+
+    @cached_property
+    def argument_rounding(self) -> Array:
+        """How much the weighted fit varies among the doubles that round to each number.
+
+        Beside a zero other than 0, that changes r by any share of itself, whatever the code. So
+        the factors of such zeros count as exact.
+        """
+        grid, domain = self.samples, self.fit.domain
+        x, total = grid.points, np.zeros((len(grid), grid.values[0].size))
+        if self.dtype == "float64":
+            return total
+        reduction, core = Reduction.behind(self.fit.form)
+        zeros = reduction.zeros
+        rest = replace(reduction, zeros=zeros[zeros == 0]).restore(core)
+        here = rest(x)
+        for axis in np.eye(x.shape[1]) if x.ndim > 1 else (1, 1j)[: 1 + np.iscomplexobj(x)]:
+            step = axis * np.spacing(np.abs(x).astype(self.dtype)) / 2
+            ends = (domain.nearest(end) if domain.ranges else end for end in (x - step, x + step))
+            total += np.maximum(*(np.abs(rest(end) - here) for end in ends)).reshape(total.shape)
+        factor = replace(reduction, zeros=zeros[zeros != 0]).factor(x)
+        return grid.weighted(total * np.abs(factor)[:, None])
