@@ -31,6 +31,7 @@ class Agreement:
     domain: Domain
     fitted: Samples | None
     error: float
+    pole_free: bool
 
     @cached_property
     def reduction(self) -> Reduction:
@@ -85,7 +86,7 @@ class Agreement:
         x = np.union1d(x, domain.nearest(np.ravel(feet + steps)))
         x = domain.nearest(subdivide(x, max(count // len(x), 3)))
         x = np.union1d(x, domain.grid(count // 2) if np.isfinite(domain.ends).all() else [])
-        real = poles[np.abs(poles - feet) < self._reach(feet) * 1e-3]
+        real = poles[:0] if self.pole_free else poles[abs(poles - feet) < self._reach(feet) / 1000]
         for pole, reach in zip(real, self._reach(real), strict=True):
             x = x[np.abs(x - pole) >= reach]
         return self.reduction.mirrored(x, (-np.inf, np.inf)) if self.reduction.parity else x

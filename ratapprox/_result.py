@@ -84,7 +84,7 @@ class Approximation(Frozen):
 
     @cached_property
     def _agreement(self) -> Agreement:
-        return Agreement(self._form, self._domain, self._samples, self.error or 0.0)
+        return Agreement(self._form, self._domain, self._samples, self.error or 0.0, self.pole_free)
 
     @property
     def scores(self) -> dict[int, float]:

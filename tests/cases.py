@@ -69,6 +69,7 @@ def fits_of_every_kind():
         "matrix": ratapprox.aaa(np.exp(x[:, None, None] * [[1, 2], [-1, 0.5]]), x, deg=4),
         "relative": ratapprox.differential_correction(np.sin, axis, deg=(2, 1), weight="relative"),
         "factored": ratapprox.minimax(lambda x: x * np.sin(x), (-1, 2), deg=4, weight="relative"),
+        "odd": ratapprox.minimax(np.tanh, (0, 2), deg=(3, 2), parity="odd"),
         "chebyshev": ratapprox.bisection(np.exp, x, deg=2, denominator_bound=2),
         "two variables": ratapprox.bisection(lambda x, t: np.exp(x * t), (axis, axis), deg=2),
         "partial fractions": ratapprox.aaa(np.exp, x, deg=3).partial_fractions(),

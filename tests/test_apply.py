@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 from scipy import linalg, sparse
@@ -82,3 +83,62 @@ def test_a_badly_scaled_matrix_keeps_its_accuracy():
     grid = grid - 0.01
     similar = units[:, None] * grid / units
     np.testing.assert_allclose(apply(r, similar, units) / units, linalg.expm(grid) @ v, atol=1e-10)
+
+
+@pytest.fixture(scope="module")
+def exp():
+    return ratapprox.minimax(np.exp, (-np.inf, 0), deg=12)
+
+
+def decay_chain(rates):
+    return np.diag(-rates) + np.diag(rates[:-1], -1)
+
+
+LINE = np.eye(50, k=1) + np.eye(50, k=-1) - 2 * np.eye(50)
+WRONG = {
+    "convection": 40 * (np.eye(200, k=-1) - np.eye(200)),
+    "growth": [[10.0]],
+    "fast growth": [[1e5]],
+    "one fast mode": np.diag([1e4, -1e6, -1e6]),
+    "heat flow backwards": -1e6 * LINE,
+    "rotation": [[0, 10], [-10, 0]],
+    "fast rotation": [[-1, 1e4], [-1e4, -1]],
+}
+
+
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("name", WRONG)
+def test_a_wrong_result_is_refused(exp, name, kind):
+    with pytest.raises(InputError, match="outside the fit's domain"):
+        apply(exp, kind(np.array(WRONG[name])), np.eye(len(WRONG[name]))[0])
+
+
+def test_a_loss_of_accuracy_is_estimated(exp):
+    matrix = 5 * (np.eye(60, k=-1) - np.eye(60))
+    with pytest.warns(UserWarning, match="may be") as caught:
+        result = apply(exp, matrix, np.eye(60)[0])
+    estimate = float(str(caught[0].message).split("may be ")[1].split(",")[0])
+    assert 0.01 < estimate / np.abs(result - linalg.expm(matrix)[:, 0]).max() < 100
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_stiff_decay_is_right_and_quiet(exp, seed):
+    rates = 10 ** np.random.default_rng(seed).uniform(-6, 12, 8)
+    with mpmath.workdps(80):
+        expected = np.array(mpmath.expm(decay_chain(rates).tolist()).tolist(), float)
+    np.testing.assert_allclose(apply(exp, decay_chain(rates), np.eye(8)), expected, atol=2e-10)
+
+
+def test_a_spectrum_past_a_finite_domain_is_refused():
+    root = ratapprox.minimax(np.sqrt, (1, 100), deg=4, weight="relative")
+    assert apply(root, [[99.0]], [1.0]) == pytest.approx(99**0.5, rel=1e-4)
+    with pytest.raises(InputError, match="outside"):
+        apply(root, np.diag([50, 1e4]), [1.0, 1.0])
+
+
+def test_the_callers_sparse_array_is_left_alone(exp):
+    matrix = sparse.csc_array(([1.0, -2.0, -2.0, 1.0], [1, 0, 1, 0], [0, 2, 4]))
+    for part in (matrix.data, matrix.indices, matrix.indptr):
+        part.flags.writeable = False
+    np.testing.assert_allclose(apply(exp, matrix, [1, 1]), np.exp(-1))
+    assert matrix.indices.tolist() == [1, 0, 1, 0]

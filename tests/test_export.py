@@ -1,11 +1,13 @@
 """The exported code is compiled and run."""
 
 import ctypes
+import re
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from scipy import special
 
 import ratapprox
 from cases import cusp, fits_of_every_kind, graded
@@ -22,7 +24,7 @@ FITS = {
 }
 
 
-def compiled(source, folder):
+def compiled(source, folder, *more):
     if not shutil.which("cc"):
         pytest.skip("no C compiler")
     (folder / "f.c").write_text(source)
@@ -37,7 +39,7 @@ def compiled(source, folder):
         "-shared",
         "-fPIC",
     ]
-    subprocess.run(["cc", *flags, "f.c", "-o", "f.so"], cwd=folder, check=True)
+    subprocess.run(["cc", *flags, *more, "f.c", "-o", "f.so"], cwd=folder, check=True)
     return ctypes.CDLL(str(folder / "f.so"))
 
 
@@ -114,3 +116,72 @@ def test_a_fit_beyond_the_dtype_is_refused():
 
 def test_the_bound_is_at_rounding_level_on_a_segment():
     assert ratapprox.export(ratapprox.aaa(np.sqrt, (1 + 1j, 3 - 2j))).error < 1e-11
+
+
+def in_c(code, x, folder, *flags):
+    kernel, kind = compiled(code.source, folder, *flags).f, np.ctypeslib.as_ctypes_type(x.dtype)
+    kernel.restype, kernel.argtypes = kind, [kind]
+    return np.array([kernel(point) for point in x.tolist()])
+
+
+@pytest.mark.parametrize("flags", [["-ffp-contract=off"], ["-march=native", "-ffp-contract=fast"]])
+@pytest.mark.parametrize(
+    ("f", "domain", "deg", "zero"),
+    [
+        (special.j0, (0, 8), 8, 2.404825557695773),
+        (np.sin, (-4, 4), 9, np.pi),
+        (np.log, (0.5, 2), 4, 1),
+    ],
+)
+def test_a_relative_bound_holds_beside_a_zero(f, domain, deg, zero, flags, tmp_path):
+    r = ratapprox.minimax(f, domain, deg=deg, weight="relative")
+    code = export(r, dtype="float32")
+    x = np.append(np.linspace(*domain, 5000), zero * (1 + 6e-8 * np.arange(-50, 50)))
+    x = x.astype("float32")[f(x.astype("float32").astype(float)) != 0]
+    relative = np.abs(in_c(code, x, tmp_path, *flags) / f(x.astype(float)) - 1).max()
+    assert relative <= code.error <= r.error + 1e-5
+
+
+@pytest.mark.parametrize("start", [100, 2000])
+def test_the_bound_counts_the_rounding_of_x(start):
+    x = start + np.linspace(0, 3, 1001)
+    code = export(ratapprox.aaa(np.sin(x - start), x), "numpy", dtype="float32")
+    error = np.abs(python_function(code.source)(x) - np.sin(x - start)).max()
+    assert error <= code.error <= 3 * error
+
+
+@pytest.mark.parametrize("seconds", [10, 10_000])
+def test_unix_times_are_refused_in_float32(seconds):
+    t = np.linspace(0, 1, 200)
+    r = ratapprox.aaa(np.sin(5 * t), 1.7e9 + seconds * t, rtol=1e-5)
+    with pytest.raises(InputError, match="float32.*rounding x alone"):
+        export(r, dtype="float32")
+    assert "[1700000000, 17000" in export(r).source.replace("1.7e+09", "1700000000")
+
+
+def test_no_function_of_the_c_library_is_a_name(tmp_path):
+    compiled("int unused;", tmp_path)
+    headers = "complex ctype fenv inttypes locale math signal stdio stdlib string time wchar wctype"
+    source = "".join(f"#include <{name}.h>\n" for name in headers.split())
+    done = subprocess.run(
+        ["cc", "-std=c99", "-E", "-P", "-"],
+        input=source,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    names = set(re.findall(r"extern [^;(]*?\b([a-z]\w*) ?\(", done.stdout))
+    r = ratapprox.aaa(np.exp, np.arange(5.0))
+    for name in names | {"y1", "gamma", "index", "NAN"}:
+        with pytest.raises(InputError, match="reserved"):
+            export(r, name=name)
+    assert all(export(r, name=name) for name in ("y", "strain", "isotherm", "torque", "Exp"))
+
+
+def test_a_header_links_from_two_sources(tmp_path):
+    (tmp_path / "fit.h").write_text(export(ratapprox.minimax(np.exp, (0, 1), deg=3), "h").source)
+    (tmp_path / "other.c").write_text('#include "fit.h"\ndouble g(void) { return f(0); }\n')
+    source = '#include "fit.h"\n#include "fit.h"\ndouble e(void) { return f(1); }\n'
+    e = compiled(source, tmp_path, "other.c").e
+    e.restype = ctypes.c_double
+    assert e() == pytest.approx(np.e)

@@ -70,7 +70,7 @@ def _check(form: PartialFractions, x: Tensor, called: Tensor) -> None:
     outputs = called.cpu().to(torch.complex128).numpy().reshape(len(points), -1)
     closed, (residues, series) = form(points).reshape(len(points), -1), form.columns
     nearness = 1 / np.abs(points[:, None] - form.poles())
-    terms = (nearness + form.radius * nearness**2) @ np.abs(residues) + np.abs(series).sum(axis=0)
+    terms = (nearness + form.extent * nearness**2) @ np.abs(residues) + np.abs(series).sum(axis=0)
     allowed = min(ROUNDINGS * eps, 0.05) * (terms + np.abs(closed).max())
     if closed.shape != outputs.shape or not (np.abs(closed - outputs) <= allowed).all():
         raise InputError(

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pytest
 
 import ratapprox
@@ -163,3 +164,105 @@ def test_a_missing_file_from_the_shell():
         2,
         "ratapprox: error: none.csv: No such file or directory\n",
     )
+
+
+def noted(notes):
+    """Return 100 rows of x, y and a note, of which these are given."""
+    return [[str(k), str(1 / (k + 1)), notes.get(k, "fine")] for k in range(100)]
+
+
+def joined(rows, delimiter=",", header=("x", "y", "note")):
+    return "".join(delimiter.join(row) + "\n" for row in [header, *rows] if row)
+
+
+@pytest.mark.parametrize("delimiter", ",\t; ")
+@pytest.mark.parametrize(
+    "notes", [{18: '"odd'}, {18: '"odd', 60: 'end"'}, dict.fromkeys(range(18, 100), '"')]
+)
+def test_a_stray_quote_is_named(run, notes, delimiter):
+    status, _, err = run("fit", "data.csv", table=joined(noted(notes), delimiter))
+    assert (status, "line 20: a quote" in err) == (2, True)
+
+
+def test_two_ditto_marks_in_a_row_shift_no_column(run):
+    rows = [["a", "b", *row[:2], "7"] for row in noted({})]
+    rows[5][:2] = '"', '"'
+    table = joined(rows, "\t", "abxyz")
+    assert "line 7: a quote" in run("fit", "data.csv", "-x", "x", "-y", "y", table=table)[2]
+
+
+@pytest.mark.parametrize("note", ['"two\nlines"', '5" pipe', '"a, ""b"""'])
+def test_quotes_in_their_own_cell_lose_no_row(run, note):
+    out = run("fit", "data.csv", "--deg", "1", "--json", table=joined(noted({18: note})))[1]
+    assert json.loads(out)["samples"] == 100
+
+
+@pytest.mark.parametrize("header", [("x", "y", "note"), ()])
+@pytest.mark.parametrize("column", [0, 1])
+@pytest.mark.parametrize(
+    "cell", ["<LOD", "about 0.5", "\uff10\uff0e\uff15", "#DIV/0!", "NA", "\uff10"]
+)
+def test_the_first_row_is_treated_as_any_other(run, cell, column, header):
+    outcomes = []
+    for k in (0, 50):
+        rows = noted({})
+        rows[k][column] = cell
+        status, out, err = run("fit", "data.csv", "--deg", "1", table=joined(rows, ",", header))
+        outcomes.append(
+            (status, out[out.find("samples  ") :], err.replace(f"line {k + 1 + bool(header)}", ""))
+        )
+    assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize("label", ["Total", "Mean:", "Summe", ""])
+def test_a_row_of_totals_is_left_out(run, label):
+    rows = [["a", "b", *row[:2]] for row in noted({})]
+    totals = np.sum([[float(cell) for cell in row[2:]] for row in rows], axis=0).round(2)
+    last = [label, "", *map(str, totals / (100 if label == "Mean:" else 1))]
+    _, out, err = run("fit", "data.csv", "--json", table=joined([*rows, last], ",", "abxy"))
+    assert (json.loads(out)["samples"], "line 102 as totals" in err) == (100, True)
+
+
+@pytest.mark.parametrize("table", ["t\n\n200\n\nNA\n0\n\n", "t,u\n,\n200,a\n\n,b\nNA,c\n0,d\n,\n"])
+def test_eval_gives_one_line_for_each_row(run, table):
+    run("fit", "data.csv", "--deg", "1", "--save", "fit.json")
+    values = run("eval", "fit.json", "--table", "data.csv", "-x", "t", table=table)[1].split()
+    np.testing.assert_allclose([*map(float, values)], [np.nan, 420, np.nan, np.nan, 100 / 3], 1e-5)
+
+
+def test_sigma_makes_the_noisiest_count_least(run):
+    table = "x,y,sd\n1,1,0.01\n2,1,0.01\n3,9,10\n"
+
+    def level(*options):
+        err = run("fit", "data.csv", "--deg", "0", "--save", "f.json", *options, table=table)[2]
+        return round(ratapprox.load("f.json")(0), 3), err
+
+    assert level("--sigma", "sd") == (1, "")
+    assert "use --sigma" in level("--weight", "sd")[1]
+    assert "must be positive" in run("fit", "data.csv", "--sigma", "sd", table=table + "4,1,0")[2]
+
+
+def test_a_workbook_gives_the_same_fit(run):
+    book = openpyxl.Workbook()
+    for row in (["Run 12"], [], ["time", "signal"], *zip(X, Y, strict=True), ["5", None]):
+        book.active.append(row)
+    for row in zip(X, -Y, strict=True):
+        (book["Other"] if "Other" in book else book.create_sheet("Other")).append(row)
+    book.save("data.xlsx")
+    _, out, err = run("fit", "data.xlsx", "-x", "time", "-y", "signal", "--deg", "1", "--json")
+    assert json.loads(out)["rms"] == ratapprox.least_squares(Y, X, deg=1).rms
+    assert "line 16" in err
+    assert "--sheet" in err
+    run("fit", "data.xlsx", "--sheet", "Other", "--deg", "1", "--save", "f.json")
+    assert ratapprox.load("f.json")(200) == pytest.approx(-420)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a.npz", "damaged"), ("a.xlsx", "damaged"), ("a.S2P", "Touchstone")]
+)
+def test_a_file_that_cannot_be_read_gets_its_cause(run, tmp_path, name, cause):
+    np.savez_compressed("whole.npz", x=np.arange(999.0), y=np.arange(999.0))
+    whole = (tmp_path / "whole.npz").read_bytes()
+    (tmp_path / name).write_bytes(whole[:70] + bytes(50) + whole[120:])
+    status, _, err = run("fit", name)
+    assert (status, err.count("\n"), cause in err) == (2, 1, True)

@@ -10,7 +10,7 @@ from scipy import sparse
 from ..._agreement import Agreement
 from ..._base.errors import InputError
 from ..._base.threads import one_thread
-from ..._base.types import TINY, Array
+from ..._base.types import Array
 from ..._forms.partial_fractions import PartialFractions
 from ..._input.arguments import read_numbers
 from ..._result import Approximation, read_fit
@@ -75,9 +75,7 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
         if form.degree[1] and vectors.size:
             total = total + _fractions(form, matrix, columns)
         if r.error is not None and vectors.size:
-            growth = np.abs(total[..., -1]).max(axis=0) / (np.abs(columns).max(axis=0) + TINY)
-            growth = np.maximum(growth, unseen_growth(m, fit.domain, matrix))
-            check(fit, growth, columns, total[..., :-1])
+            check(fit, columns, total, unseen_growth(m, fit.domain, matrix))
     return np.array(total[..., :-1]).reshape(vectors.shape + fit.form.shape)
 
 

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ..._agreement import Agreement
 from ..._base.errors import InputError, warn
+from ..._base.extrema import alternating
 from ..._base.types import NOISE, ROUNDING, TINY, Array
 from ..._domains import Domain
 from ..._forms.lagrange import leja_nodes, log_product
@@ -20,22 +21,29 @@ from ..._forms.partial_fractions import PartialFractions
 # An estimate of this many times the fit's error gets a warning. If it is also this share of the
 # result, that is refused.
 SUSPECT, WRONG = 100, 0.01
+# After this many exchanges, the peaks of M differ by a few percent.
+EXCHANGES = 3
 # Shares of the way from the domain to an eigenvalue.
 STEPS = np.geomspace(1e-16, 1, 100)
 
 
 def gauge(fit: Agreement) -> PartialFractions:
-    """Return M. Its zeros are Leja points for 1/q."""
-    x, poles = fit.reference.points, fit.fractions.poles()
-    if fit.fractions.real and x.dtype.kind == "c":
-        x = np.union1d(x, x.conj())
-    (sign_q, log_q), degree = log_product(x, poles), max(fit.fractions.degree)
-    nodes = leja_nodes(x, -log_q, min(degree + 1, len(x)))[1:]
-    sign, log = log_product(x, x[nodes])
-    log[nodes] = -np.inf
-    values = sign / sign_q * np.exp(log - log_q - (log - log_q).max())
-    real = fit.fractions.real
-    return PartialFractions.fitted(poles, degree, x, values, np.ones(len(x)), real=real)
+    """Return M. It is -1 and 1 in turn at Leja points for 1/q, or at complex ones has such phases.
+
+    On an interval, a few exchanges then move those points to its peaks.
+    """
+    r, x = fit.fractions, fit.reference.points
+    poles, degree, real = r.poles(), max(r.degree), r.real and x.dtype.kind == "f"
+    sign_q, log_q = log_product(x, poles)
+    nodes: Array | None = np.sort(leja_nodes(x, -log_q, min(degree + 1, len(x))))
+    for _ in range(EXCHANGES if real else 1):
+        z = x[nodes]
+        phases = log_product(z, z)[0] / sign_q[nodes]
+        m = PartialFractions.fitted(poles, degree, z, phases, np.ones(len(z)), real=r.real)
+        values = m(x)
+        if not real or (nodes := alternating(values, len(z))) is None:
+            break
+    return m.scaled(1 / (np.abs(values).max() or 1.0))
 
 
 def unseen_growth(m: PartialFractions, domain: Domain, matrix: Any) -> float:
@@ -59,14 +67,18 @@ def unseen_growth(m: PartialFractions, domain: Domain, matrix: Any) -> float:
     return float(np.abs(m(np.ravel(feet + np.outer(STEPS, places - feet)))).max())
 
 
-def check(fit: Agreement, growth: Array, vectors: Array, result: Array) -> None:
-    """Warn of a result, or refuse it, where M has grown by these factors on the vectors."""
-    estimate = max(fit.error, ROUNDING * fit.samples.scale) * np.nan_to_num(growth, nan=np.inf) ** 2
+def check(fit: Agreement, vectors: Array, total: Array, unseen: float) -> None:
+    """Warn of r(A) v, or refuse it. `total` has r's functions and then M along its last axis."""
+    unit = np.abs(vectors).max(axis=0) + TINY
+    lengths = np.linalg.norm(total / unit[:, None], axis=0)
+    lengths /= np.linalg.norm(vectors / unit, axis=0)[:, None] + TINY
+    growth = np.nan_to_num(np.maximum(lengths[:, -1], unseen), nan=np.inf)
+    estimate = max(fit.error, ROUNDING * fit.samples.scale) * growth**2
     if not (suspect := estimate > SUSPECT * fit.accuracy).any():
         return
     size: Any = fit.samples.scale  # a weighted error stands for that share of any result
     if fit.samples.weights is None:
-        size = np.minimum(size, np.abs(result).max(axis=(0, 2)) / (np.abs(vectors).max(0) + TINY))
+        size = np.fmin(size, lengths[:, :-1].max(axis=1))
     cause = (
         f"A has eigenvalues outside the fit's domain{f' {fit.domain}' * bool(fit.domain.ends)}, or "
         "is far from normal. Fit f on a domain that covers A, or scale A down."

@@ -18,11 +18,12 @@ from .names import check_name
 from .schemes import SCHEMES, write
 
 # The sizes of the grids on which schemes are compared, and on which the chosen one is bounded.
-COARSE, DENSE = 5000, 50_000
+COARSE, DENSE = 2000, 50_000
 # A scheme is good enough when it adds this fraction to the error, or this many roundings.
-SMALL_LOSS, ROUNDINGS = 0.02, 4
-# Code that loses the fit's accuracy is refused if it is also off by this share of max|f|.
-RUINED = 1e-3
+SMALL_LOSS, ROUNDINGS = 0.02, 10
+# Code that loses the fit's accuracy is refused if it is also off by these shares of max|f|: at half
+# of the points, or at any one.
+RUINED = 1e-3, 0.1
 
 
 @dataclass(frozen=True)
@@ -82,28 +83,32 @@ def export(
     fit = read_fit(r)._agreement
     with np.errstate(all="ignore"):
         scheme, grid = _choose(Grid(fit, dtype, COARSE)), Grid(fit, dtype, DENSE)
-        loss = np.inf if scheme is None else grid.bound(*_code(fit, scheme, "numpy", dtype))
-        if scheme is None or loss > max(LOSS * fit.accuracy, RUINED * fit.samples.scale):
-            raise _refusal(grid, loss)
+        if scheme is None:
+            raise _refusal(dtype, "it overflows")
+        loss = grid.bounds(*_code(fit, scheme, "numpy", dtype)) + grid.argument_rounding
+        levels = np.maximum(np.multiply(RUINED, fit.samples.scale), LOSS * fit.accuracy)
+        if not (np.array([np.median(loss), loss.max()]) <= levels).all():
+            culprit = "x alone" if grid.argument_rounding.max() > loss.max() / 4 else "its terms"
+            raise _refusal(dtype, f"rounding {culprit} costs up to {loss.max():.3g}")
         code, results = _code(fit, scheme, language, dtype)
-    error = fit.error + loss
-    source = LANGUAGES[language](code, results, _heading(fit, name, _comment(fit, scheme, error)))
-    return Exported(source, error, scheme)
+    error = fit.error + float(loss.max())
+    shape, comment = fit.form.shape, _comment(fit, scheme, error)
+    heading = Heading(name, comment, fit.domain.ranges is None, shape)
+    return Exported(LANGUAGES[language](code, results, heading), error, scheme)
 
 
 def _choose(grid: Grid) -> str | None:
     """Return the cheapest scheme that is good enough, or else one of the most accurate."""
-    fit, differences = grid.fit, {}
+    fit, bounds = grid.fit, {}
     enough = SMALL_LOSS * fit.error + ROUNDINGS * np.finfo(grid.dtype).eps * fit.samples.scale
     for scheme in SCHEMES if len(grid.samples) else ():
         code, results = _code(fit, scheme, "numpy", grid.dtype)
         if results and not code.overflows:
-            source = LANGUAGES["numpy"](code, results, _heading(fit, "f"))
-            differences[scheme] = grid.difference(source)
-            if differences[scheme] <= enough:
+            bounds[scheme] = grid.bounds(code, results).max()
+            if bounds[scheme] <= enough:
                 return scheme
-    least = min(differences.values(), default=np.inf)
-    return next((name for name, size in differences.items() if size <= 1.5 * least < np.inf), None)
+    least = min(bounds.values(), default=np.inf)
+    return next((name for name, size in bounds.items() if size <= 1.5 * least < np.inf), None)
 
 
 def _code(fit: Agreement, scheme: str, language: str, dtype: str) -> tuple[Code, list[str]]:
@@ -113,10 +118,6 @@ def _code(fit: Agreement, scheme: str, language: str, dtype: str) -> tuple[Code,
     if fit.clamp is not None:
         code.clamp = tuple(np.clip(fit.clamp, np.finfo(dtype).min, np.finfo(dtype).max))
     return code, write(code, scheme, fit.form, fit.reference)
-
-
-def _heading(fit: Agreement, name: str, comment: str = "") -> Heading:
-    return Heading(name, comment, fit.domain.ranges is None, fit.form.shape)
 
 
 def _comment(fit: Agreement, scheme: str, error: float) -> str:
@@ -129,13 +130,9 @@ def _comment(fit: Agreement, scheme: str, error: float) -> str:
     )
 
 
-def _refusal(grid: Grid, loss: float) -> InputError:
-    cure = "Use float64, or shift" if grid.dtype == "float32" else "Lower deg, or shift"
-    cause = "it overflows"
-    if np.isfinite(loss):
-        by_argument = grid.argument_rounding.max() > loss / 4
-        cause = f"rounding {'x alone' if by_argument else 'its terms'} costs up to {loss:.3g}"
+def _refusal(dtype: str, cause: str) -> InputError:
     return InputError(
-        f"dtype={grid.dtype!r} cannot hold this fit on its domain: {cause}. "
-        f"{cure} and scale x and f to sizes near one."
+        f"dtype={dtype!r} cannot hold this fit on its domain: {cause}. "
+        f"{'Use float64' if dtype == 'float32' else 'Lower deg'}, or shift and scale x and f to "
+        "sizes near one."
     )

@@ -1,6 +1,5 @@
-"""How far exported code is from its fit: as it runs here, and at worst."""
+"""How far exported code can be from its fit."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,19 +35,13 @@ class Grid:
         x = x.astype(narrow).astype(x.dtype)
         return fit.at(x[np.isfinite(x).reshape(len(x), -1).all(axis=1)])
 
-    def difference(self, source: str) -> float:
-        """Run the NumPy source of a function f, and return its largest difference from the fit."""
-        exec(source, namespace := dict[str, Callable[..., Array]]())  # no user's text is in it
-        return self.samples.error(
-            lambda points: in_blocks(lambda x: namespace["f"](*x.reshape(len(x), -1).T), points, 8)
-        )
-
-    def bound(self, code: Code, results: list[str]) -> float:
-        """Bound the difference, however the argument and each operation happen to round."""
+    def bounds(self, code: Code, results: list[str]) -> Array:
+        """Bound the weighted difference from the fit at each point, however operations round."""
         evaluate, grid = bounded_evaluation(code, results), self.samples
-        both = in_blocks(lambda x: np.stack(evaluate(x), axis=1), grid.points, 16)
+        width = min(len(code.lines) // 50 + 8, 50)
+        both = in_blocks(lambda x: np.stack(evaluate(x), axis=1), grid.points, width)
         miss = np.abs(both[:, 0] - grid.values.reshape(len(grid), -1)) + both[:, 1].real
-        return float(np.nan_to_num(grid.weighted(miss) + self.argument_rounding, nan=np.inf).max())
+        return np.nan_to_num(grid.weighted(miss).max(axis=1), nan=np.inf, posinf=np.inf)
 
     @cached_property
     def argument_rounding(self) -> Array:
@@ -58,9 +51,9 @@ class Grid:
         the factors of such zeros count as exact.
         """
         grid, domain = self.samples, self.fit.domain
-        x, total = grid.points, np.zeros((len(grid), grid.values[0].size))
+        x, total = grid.points, np.zeros(grid.values.shape)
         if self.dtype == "float64":
-            return total
+            return np.zeros(len(x))
         reduction, core = Reduction.behind(self.fit.form)
         zeros = reduction.zeros
         rest = replace(reduction, zeros=zeros[zeros == 0]).restore(core)
@@ -68,6 +61,6 @@ class Grid:
         for axis in np.eye(x.shape[1]) if x.ndim > 1 else (1, 1j)[: 1 + np.iscomplexobj(x)]:
             step = axis * np.spacing(np.abs(x).astype(self.dtype)) / 2
             ends = (domain.nearest(end) if domain.ranges else end for end in (x - step, x + step))
-            total += np.maximum(*(np.abs(rest(end) - here) for end in ends)).reshape(total.shape)
+            total += np.maximum(*(np.abs(rest(end) - here) for end in ends))
         factor = replace(reduction, zeros=zeros[zeros != 0]).factor(x)
-        return grid.weighted(total * np.abs(factor)[:, None])
+        return grid.weighted(total.reshape(len(x), -1).max(axis=1) * np.abs(factor))

@@ -1,9 +1,10 @@
-"""A bound on the rounding in straight-line code, by running error analysis.
+"""A bound on the rounding in straight-line code.
 
-Higham, "Accuracy and Stability of Numerical Algorithms", section 3.3.
+Each operation may be off by half a unit in its last place. Differentiating the code backwards says
+how much that moves the result, and the bound is the sum of those sizes. Linnainmaa, "Taylor
+expansion of the accumulated rounding error" (1976).
 """
 
-import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,49 +19,63 @@ from .code import Code
 NUMBER = r"\d[\d.]*(?:e[-+]?\d+)?"
 SIGNED = rf"(?:{NUMBER}|\(-{NUMBER}\))"
 LITERAL = rf"(\({SIGNED} \+ {SIGNED} \* 1j\)|(?<![\w.]){NUMBER})"
+# Room for the products of two roundings, which the derivatives leave out.
+SECOND_ORDER = 1.05
 
 
 @dataclass(frozen=True, eq=False)
-class Rounded:
-    """A value, and how far from it code can be that rounds each operation to this `dtype`."""
+class Term:
+    """A value in the code, and its slope in each operand. Operations join the `tape` in order."""
 
     value: Any
-    bound: Any
-    dtype: np.finfo[Any]
+    tape: list["Term"]
+    operands: tuple[tuple["Term", Any], ...] = ()
 
-    def _result(self, value: Array, inherited: Array) -> "Rounded":
-        # A complex product or quotient errs by up to four roundings.
-        unit = float(self.dtype.eps) / 2 * (4 if np.iscomplexobj(value) else 1)
-        size = np.abs(value) + inherited
-        own = np.where(size < self.dtype.max, unit * size + self.dtype.smallest_subnormal, np.inf)
-        return Rounded(value, inherited + own * (size != 0), self.dtype)
+    def _result(self, value: Any, *operands: tuple["Term", Any]) -> "Term":
+        self.tape.append(Term(value, self.tape, operands))
+        return self.tape[-1]
 
-    def _sum(self, other: "Rounded", operation: Callable[[Any, Any], Any]) -> "Rounded":
-        return self._result(operation(self.value, other.value), self.bound + other.bound)
+    def __add__(self, other: "Term") -> "Term":
+        return self._result(self.value + other.value, (self, 1), (other, 1))
 
-    def __add__(self, other: "Rounded") -> "Rounded":
-        return self._sum(other, operator.add)
+    def __sub__(self, other: "Term") -> "Term":
+        return self._result(self.value - other.value, (self, 1), (other, -1))
 
-    def __sub__(self, other: "Rounded") -> "Rounded":
-        return self._sum(other, operator.sub)
+    def __neg__(self) -> "Term":
+        return Term(-self.value, self.tape)  # only literals are negated
 
-    def __neg__(self) -> "Rounded":
-        return Rounded(-self.value, self.bound, self.dtype)
+    def __mul__(self, other: "Term") -> "Term":
+        return self._result(self.value * other.value, (self, other.value), (other, self.value))
 
-    def __mul__(self, other: "Rounded") -> "Rounded":
-        inherited = self.bound * np.abs(other.value) + other.bound * np.abs(self.value)
-        return self._result(self.value * other.value, inherited + self.bound * other.bound)
-
-    def __truediv__(self, other: "Rounded") -> "Rounded":
-        value, least = self.value / other.value, np.maximum(np.abs(other.value) - other.bound, 0)
-        return self._result(value, (self.bound + other.bound * np.abs(value)) / least)
+    def __truediv__(self, other: "Term") -> "Term":
+        value = self.value / other.value
+        return self._result(value, (self, 1 / other.value), (other, -value / other.value))
 
     def __eq__(self, other: Any) -> Any:
         return self.value == other.value
 
-    def where(self, condition: Array, other: "Rounded") -> "Rounded":
-        value = np.where(condition, self.value, other.value)
-        return Rounded(value, np.where(condition, self.bound, other.bound), self.dtype)
+    __hash__ = object.__hash__
+
+    def where(self, condition: Array, other: "Term") -> "Term":
+        return self._result(np.where(condition, self.value, other.value), (other, ~condition))
+
+    def bound(self, dtype: np.finfo[Any]) -> Any:
+        """Return how far code that rounds each operation to the dtype can be from this value."""
+        slopes: dict[Term, Any] = {self: 1.0}
+        total: Any = 0.0
+        for term in reversed(self.tape):
+            if term not in slopes:
+                continue
+            slope, size = slopes.pop(term), np.abs(term.value)
+            if size.max() >= dtype.max:
+                return np.inf
+            # A complex product or quotient errs by up to four roundings.
+            unit = float(dtype.eps) / 2 * (4 if np.iscomplexobj(term.value) else 1)
+            total = total + np.abs(slope) * unit * (size + float(dtype.tiny) * (size > 0))
+            for operand, factor in term.operands:
+                if operand.operands:
+                    slopes[operand] = slopes.get(operand, 0) + slope * factor
+        return SECOND_ORDER * total
 
 
 def bounded_evaluation(code: Code, results: list[str]) -> Callable[[Array], tuple[Array, Array]]:
@@ -73,19 +88,21 @@ def bounded_evaluation(code: Code, results: list[str]) -> Callable[[Array], tupl
     text = "\n".join([*lines, f"results = [{', '.join(results)}]"])
     program = compile(re.sub(LITERAL, r"exact(\1)", text), "<exported code>", "exec")
 
-    def exact(number: complex) -> Rounded:
-        value, imag = np.float64(real(number.real)), float(real(number.imag))
-        return Rounded(value + 1j * imag if imag else value, 0.0, dtype)
-
     def evaluate(points: Array) -> tuple[Array, Array]:
+        def exact(number: complex) -> Term:
+            value, imag = np.float64(real(number.real)), float(real(number.imag))
+            return Term(value + 1j * imag if imag else value, tape)
+
+        tape, zeros = list[Term](), np.zeros(len(points))
         columns = (points.clip(*code.clamp) if code.clamp else points).reshape(len(points), -1).T
         names: dict[str, Any] = {
-            name: Rounded(x, 0.0, dtype) for name, x in zip(code.arguments, columns, strict=True)
+            name: Term(np.array(x), tape) for name, x in zip(code.arguments, columns, strict=True)
         }
         names |= {"exact": exact, "np": SimpleNamespace(where=lambda c, a, b: a.where(c, b))}
         exec(program, names)  # our own arithmetic: none of the user's text is in it
-        zeros = np.zeros(len(points))
         values = np.column_stack([zeros + result.value for result in names["results"]])
-        return values, np.column_stack([zeros + result.bound for result in names["results"]])
+        bounds = np.column_stack([zeros + result.bound(dtype) for result in names["results"]])
+        tape.clear()  # it and its terms hold each other
+        return values, bounds
 
     return evaluate
