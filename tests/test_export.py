@@ -154,7 +154,7 @@ def test_the_bound_counts_the_rounding_of_x(start):
 def test_unix_times_are_refused_in_float32(seconds):
     t = np.linspace(0, 1, 200)
     r = ratapprox.aaa(np.sin(5 * t), 1.7e9 + seconds * t, rtol=1e-5)
-    with pytest.raises(InputError, match="float32.*rounding x alone"):
+    with pytest.raises(InputError, match=r"float32.*rounding x alone"):
         export(r, dtype="float32")
     assert "[1700000000, 17000" in export(r).source.replace("1.7e+09", "1700000000")
 

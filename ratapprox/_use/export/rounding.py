@@ -69,13 +69,19 @@ class Term:
             slope, size = slopes.pop(term), np.abs(term.value)
             if size.max() >= dtype.max:
                 return np.inf
-            # A complex product or quotient errs by up to four roundings.
-            unit = float(dtype.eps) / 2 * (4 if np.iscomplexobj(term.value) else 1)
-            total = total + np.abs(slope) * unit * (size + float(dtype.tiny) * (size > 0))
+            # A complex product or quotient errs by up to four roundings of its modulus.
+            unit = float(dtype.eps) / 2 * (8 if np.iscomplexobj(term.value) else 1)
+            total = total + np.abs(slope) * unit * _binade(size, float(dtype.tiny))
             for operand, factor in term.operands:
                 if operand.operands:
                     slopes[operand] = slopes.get(operand, 0) + slope * factor
         return SECOND_ORDER * total
+
+
+def _binade(size: Array, least: float) -> Array:
+    """Return the power of two below each size, or the next if the size is about to reach it."""
+    binade: Array = np.ldexp(0.5 * (size > 0), np.frexp(np.maximum(1.01 * size, least))[1])
+    return binade
 
 
 def bounded_evaluation(code: Code, results: list[str]) -> Callable[[Array], tuple[Array, Array]]:
