@@ -142,3 +142,8 @@ def test_the_callers_sparse_array_is_left_alone(exp):
         part.flags.writeable = False
     np.testing.assert_allclose(apply(exp, matrix, [1, 1]), np.exp(-1))
     assert matrix.indices.tolist() == [1, 0, 1, 0]
+
+
+def test_a_parity_mirrors_an_infinite_domain():
+    r = ratapprox.minimax(np.tanh, (0.5, np.inf), deg=10, parity="even")
+    np.testing.assert_allclose(apply(r, np.diag([-3.0, 9]), [1, 1]), np.tanh([3, 9]), atol=1e-4)

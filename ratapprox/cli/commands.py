@@ -24,7 +24,7 @@ from .._use.export.names import check_name
 from .._use.files import write_files
 from .._use.storage import load, to_json
 from .archive import Archive
-from .table import Table
+from .table import Table, list_lines
 from .text import read_text
 from .workbook import read_workbook
 
@@ -108,8 +108,7 @@ def evaluate(args: Namespace, notes: list[str]) -> str:
     r = load(args.fit)
     if bool(args.points) == bool(args.table):
         raise InputError("Give either points, such as 0.1 0.2, or --table FILE.")
-    if args.table:
-        table = _read(args.table, args)
+    if table := args.table and _read(args.table, args):
         if not args.x and len(table.numeric) != r.variables:
             raise InputError(
                 f"Choose {r.variables} column(s) with -x. {args.table} has {table.describe()}."
@@ -120,7 +119,9 @@ def evaluate(args: Namespace, notes: list[str]) -> str:
     values = np.array(r(*x))
     if np.any(empty := np.isnan(np.broadcast_arrays(*x)).any(axis=0)):
         values[empty] = np.nan
-        warn(f"{np.count_nonzero(empty)} row(s) have an empty cell. Each has the value nan.")
+        rows = [table.rows[k] for k in np.flatnonzero(empty)] if isinstance(table, Table) else []
+        where = f", at {list_lines(rows)}" * bool(rows)
+        warn(f"The value is nan for {np.count_nonzero(empty)} row(s) with an empty cell{where}.")
     outside = sum(
         (axis.real < a) | (axis.real > b)
         for axis, (a, b) in zip(x, r._domain.ranges or (), strict=False)

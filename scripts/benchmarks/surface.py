@@ -119,7 +119,7 @@ def _first_call(fit: Any, member: str) -> None:
     if isinstance(fit, AAA):
         fit._poles = fit._residues = fit._roots = None
     else:
-        for name in ("_poles", "_zeros", "_residues", "_fractions", "_in_partial_fractions"):
+        for name in ("_poles", "_zeros", "_residues", "_agreement"):
             vars(fit).pop(name, None)
             vars(fit._form).pop(name, None)
     getattr(fit, member)()

@@ -55,7 +55,7 @@ def test_jobs_and_a_cluster_give_the_figures_of_a_serial_run(tmp_path):
     serial = errors("--jobs", "1")
     assert errors("--jobs", "2") == serial
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         assert errors("--scheduler", cluster.scheduler_address) == serial
 

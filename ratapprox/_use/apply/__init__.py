@@ -75,7 +75,7 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
         if form.degree[1] and vectors.size:
             total = total + _fractions(form, matrix, columns)
         if r.error is not None and vectors.size:
-            check(fit, columns, total, unseen_growth(m, fit.domain, matrix))
+            check(fit, columns, total, unseen_growth(m, fit, matrix))
     return np.array(total[..., :-1]).reshape(vectors.shape + fit.form.shape)
 
 

@@ -14,7 +14,6 @@ from ..._agreement import Agreement
 from ..._base.errors import InputError, warn
 from ..._base.extrema import alternating
 from ..._base.types import NOISE, ROUNDING, TINY, Array
-from ..._domains import Domain
 from ..._forms.lagrange import leja_nodes, log_product
 from ..._forms.partial_fractions import PartialFractions
 
@@ -46,13 +45,13 @@ def gauge(fit: Agreement) -> PartialFractions:
     return m.scaled(1 / (np.abs(values).max() or 1.0))
 
 
-def unseen_growth(m: PartialFractions, domain: Domain, matrix: Any) -> float:
+def unseen_growth(m: PartialFractions, fit: Agreement, matrix: Any) -> float:
     """Return the largest |M| on the way to eigenvalues that must lie off an infinite interval.
 
     There M is back to size one, though f need not be. But a Hermitian matrix has eigenvalues beyond
     each diagonal entry, and any matrix has some as far out as their mean and variance show.
     """
-    if domain.ends is None or np.isfinite(domain.ends).all():
+    if fit.clamp is None:
         return 1.0
     diagonal, is_sparse = matrix.diagonal(), sparse.issparse(matrix)
     if not (matrix != matrix.conj().T).sum():
@@ -62,7 +61,9 @@ def unseen_growth(m: PartialFractions, domain: Domain, matrix: Any) -> float:
         mean, mean_square = diagonal.mean(), square / len(diagonal)
         spread = np.sqrt(max(mean.real**2 - mean_square - NOISE * abs(mean_square), 0))
         places = np.array([mean, mean.real + 1j * spread])
-    if (feet := domain.nearest(places)).tolist() == places.tolist():
+    if fit.reduction.parity:
+        places = np.copysign(places.real, fit.samples.points.mean()) + 1j * places.imag
+    if (feet := fit.domain.nearest(places)).tolist() == places.tolist():
         return 1.0
     return float(np.abs(m(np.ravel(feet + np.outer(STEPS, places - feet)))).max())
 
@@ -72,7 +73,7 @@ def check(fit: Agreement, vectors: Array, total: Array, unseen: float) -> None:
     unit = np.abs(vectors).max(axis=0) + TINY
     lengths = np.linalg.norm(total / unit[:, None], axis=0)
     lengths /= np.linalg.norm(vectors / unit, axis=0)[:, None] + TINY
-    growth = np.nan_to_num(np.maximum(lengths[:, -1], unseen), nan=np.inf)
+    growth = np.fmin(np.maximum(lengths[:, -1], unseen), np.inf)
     estimate = max(fit.error, ROUNDING * fit.samples.scale) * growth**2
     if not (suspect := estimate > SUSPECT * fit.accuracy).any():
         return

@@ -41,7 +41,8 @@ class Grid:
         width = min(len(code.lines) // 50 + 8, 50)
         both = in_blocks(lambda x: np.stack(evaluate(x), axis=1), grid.points, width)
         miss = np.abs(both[:, 0] - grid.values.reshape(len(grid), -1)) + both[:, 1].real
-        return np.where(np.isnan(miss), np.inf, grid.weighted(miss)).max(axis=1)
+        bounds: Array = np.where(np.isnan(miss), np.inf, grid.weighted(miss)).max(axis=1)
+        return bounds
 
     @cached_property
     def argument_rounding(self) -> Array:
