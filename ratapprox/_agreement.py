@@ -58,14 +58,21 @@ class Agreement:
         return self.at(self.points(10 * degree + 200 if variables == 1 else 10_000), blurred=True)
 
     @cached_property
-    def clamp(self) -> Range | None:
+    def is_infinite(self) -> bool:
+        return self.domain.ends is not None and not np.isfinite(self.domain.ends).all()
+
+    def clamp(self, eps: float) -> Range | None:
         """On an infinite interval, the x beyond which r is constant, and formulas overflow."""
-        if self.domain.ends is None or np.isfinite(self.domain.ends).all():
+        if not self.is_infinite:
             return None
-        ends = self.reference.points[[0, -1]]
+        grid, ends = self.reference, []
         infinite = np.isinf(self.domain.ends[0]) | bool(self.reduction.parity)
-        low, high = np.where(infinite, ends, [-np.inf, np.inf]).tolist()
-        return low, high
+        for side, is_open in zip((1, -1), infinite, strict=True):
+            x, values = grid.points[::side], grid.values[::side]
+            change = np.abs(values - values[0]).reshape(len(x), -1).max(axis=1)
+            varies = change * grid.all_weights[::side] > self.error / 100 + eps * grid.scale
+            ends.append(float(x[max(varies.argmax() - 1, 0)]) if is_open else -side * np.inf)
+        return ends[0], ends[1]
 
     def points(self, count: int) -> Array:
         """Return a few times `count` points of the domain: dense where samples or poles are.

@@ -101,6 +101,9 @@ WRONG = {
     "fast growth": [[1e5]],
     "one fast mode": np.diag([1e4, -1e6, -1e6]),
     "heat flow backwards": -1e6 * LINE,
+    "growth beside stiff heat flow": 2500 * LINE + 400 * np.eye(50),
+    "rotation beside decay": linalg.block_diag([[0, 1e3], [-1e3, 0]], -1e4),
+    "waves": np.block([[0 * LINE, np.eye(50)], [1e7 * LINE, 0 * LINE]]),
     "rotation": [[0, 10], [-10, 0]],
     "fast rotation": [[-1, 1e4], [-1e4, -1]],
 }
@@ -147,3 +150,17 @@ def test_the_callers_sparse_array_is_left_alone(exp):
 def test_a_parity_mirrors_an_infinite_domain():
     r = ratapprox.minimax(np.tanh, (0.5, np.inf), deg=10, parity="even")
     np.testing.assert_allclose(apply(r, np.diag([-3.0, 9]), [1, 1]), np.tanh([3, 9]), atol=1e-4)
+
+
+def test_an_eigenvalue_in_the_gap_of_a_parity_is_refused(rng):
+    sign = ratapprox.minimax(np.sign, (0.05, 1), deg=(11, 10), parity="odd")
+    x = rng.uniform(0.05, 1, 200) * rng.choice([-1, 1], 200)
+    np.testing.assert_allclose(apply(sign, np.diag(x), np.ones(200)), np.sign(x), atol=1e-4)
+    with pytest.raises(InputError, match="outside"):
+        apply(sign, np.diag([1e-3, 0.5]), np.ones(2))
+
+
+def test_eigenvalues_towards_a_singularity_are_noticed():
+    root = ratapprox.minimax(lambda x: x**-0.5, (1, 1e6), deg=10, weight="relative")
+    with pytest.raises(InputError, match="outside"):
+        apply(root, np.diag(np.logspace(-1, 6, 50)), np.ones(50))

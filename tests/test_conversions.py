@@ -128,3 +128,9 @@ def test_several_functions_add_up():
     r = least_squares(response, s, deg=(3, 2))
     total = 1 / (s[:, None] - r.poles()) @ r.residues()
     np.testing.assert_allclose(total + polynomial.polyval(s, r.polynomial_part()).T, response)
+
+
+def test_an_odd_fit_that_decays_converts_up_to_infinity():
+    r, x = minimax(special.dawsn, (0, np.inf), deg=(9, 10), parity="odd"), -np.logspace(-3, 30, 99)
+    for values in (nn.to_module(r)(torch.tensor(x)), exported(r, "float32")(x), exported(r)(x)):
+        np.testing.assert_allclose(values, special.dawsn(x), atol=1.1 * r.error + 1e-6)

@@ -19,10 +19,10 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
     with ExitStack() as stack:
         moves, writes = [], []
         for path, content in contents.items():
-            target = path.resolve()
+            target = Path(os.path.realpath(path))
             if descriptor := _standard_stream(path):
                 writes.append((stack.enter_context(open(descriptor, "wb", closefd=False)), content))
-            elif path.exists() and not _is_replaceable(target):
+            elif (path.exists() or target.is_symlink()) and not _is_replaceable(target):
                 writes.append((stack.enter_context(open(path, "ab")), content))
             elif target.parent.is_dir():
                 folder = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent))

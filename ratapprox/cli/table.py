@@ -16,6 +16,8 @@ from .cells import MISSING, NUMBER, decimal_mark, to_numbers
 # The rows that decide the delimiter, and where the data starts.
 HEAD = 500
 COMMENT = re.compile(r"#(?!N/A|n/a|[A-Z/0]+[!?]$)")  # but not a spreadsheet's #DIV/0!
+# Below a header, such cells are failed readings or a row that is commented out, and no units.
+READING = re.compile(r"(?i)$|[<>=~\u2264\u2265]|#\S|n\.?d\.?$|(about )?[-+]?[\d.,]+$")
 TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|mean|average|median)\W*")
 
 
@@ -135,7 +137,7 @@ class Table:
         totals = [k for k in index if any(map(TOTAL.fullmatch, self.rows[k].cells))]
         totals = totals if 3 * len(totals) <= len(index) else []  # or the word is a category
         above, last = data[:, index[:-1]], data[:, index[-1]]
-        stands_out = (np.abs(last) > 3 * np.abs(above).max(axis=1, initial=0)).any()
+        stands_out = (np.abs(last) > 2.1 * np.abs(above).max(axis=1, initial=0)).any()
         if stands_out and np.allclose(above.sum(axis=1), last, 1e-3, 0):
             totals = sorted({*totals, index[-1]})
         if totals:
@@ -148,9 +150,11 @@ def _is_heading(row: Row, usual: frozenset[int], above: list[Row]) -> bool:
 
     Where no header is above it, it may also be one such as T,300,400, or pandas' ,0,1.
     """
+    has_header = bool(above) and len(above[-1].cells) >= len(row.cells)
     if not row.numeric & usual:
-        return any(cell.lower() not in MISSING for cell in row.cells)
-    if 0 not in usual or (above and len(above[-1].cells) >= len(row.cells)):
+        readings = (READING.match(cell) for k, cell in enumerate(row.cells) if k in usual)
+        return not (has_header and all(readings)) and not MISSING >= {*map(str.lower, row.cells)}
+    if has_header or 0 not in usual:
         return False
     first, *rest = row.cells
     word = first[:1].isalpha() and not any(map(NUMBER.fullmatch, first.split()))

@@ -32,7 +32,7 @@ def read_text(
         """Count the lines that split into two or more numbers, and then their other cells."""
         rows = [_split(path, [line], delimiter, skip + k)[0] for k, line in enumerate(lines[:HEAD])]
         full = [row for row in rows if len(row.numeric) > 1]
-        others = sum(len(row.cells) - len(row.numeric) for row in full)
+        others = sum(sum(map(bool, row.cells)) - len(row.numeric) for row in full)
         return len(full), -others, sum(bool(row.numeric) for row in rows)
 
     delimiter = delimiter or max(DELIMITERS.values(), key=score)

@@ -9,11 +9,12 @@ from torch import Tensor, nn
 
 from .._base.errors import InputError
 from .._base.types import Array, Range
-from .._forms.barycentric import Barycentric
+from .._forms.barycentric import FAR, Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.kernels import in_blocks
 from .._forms.partial_fractions import PartialFractions
 from .._forms.reduction import Reduction
+from .._forms.roots import centre_and_radius
 from .._result import Approximation, read_fit
 
 
@@ -41,7 +42,7 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
     }
     module: _FormModule = modules[type(core)](core, trainable)
     module.variables, module.several = r.variables, bool(core.shape)
-    module.squared, module.clamp = bool(reduction.parity), fit.clamp
+    module.squared, module.clamp = bool(reduction.parity), fit.clamp(0)
     if len(reduction.zeros):
         module.register_buffer("roots", torch.tensor(reduction.zeros))
 
@@ -103,6 +104,9 @@ class BarycentricModule(_FormModule):
     def __init__(self, form: Barycentric, trainable: bool) -> None:
         learnt = {"values": form.values.reshape(len(form.support), -1), "weights": form.weights}
         super().__init__(learnt, {"support": form.support}, trainable)
+        # The moments of numerator and denominator that vanish, which training would undo.
+        self.vanishing = [0 if trainable else len(form.support) - 1 - k for k in form.degree]
+        self.disc = centre_and_radius(form.support)
 
     def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:
         """Multiply through by the distance to the nearest support point, to be smooth there."""
@@ -113,7 +117,17 @@ class BarycentricModule(_FormModule):
         ratio = difference.gather(-1, nearest) / torch.where(own, 1, difference)
         terms, base = weights * torch.where(own, 1, ratio), own.to(values.dtype) @ values
         change = (terms[..., None] * (values - base[..., None, :])).sum(dim=-2)
-        return base + change / terms.sum(dim=-1, keepdim=True)
+        near = base + change / terms.sum(dim=-1, keepdim=True)
+        return self._far(x, near, *arrays) if self.clamp and any(self.vanishing) else near
+
+    def _far(self, x: Tensor, near: Tensor, *arrays: Tensor) -> Tensor:
+        """Leave those moments out far from the support, as the fit itself does."""
+        (values, weights, support), (centre, radius), (k, j) = arrays, self.disc, self.vanishing
+        t, z = (x - centre) / radius, (support - centre) / radius
+        t = torch.where(far := t.abs() > FAR, t, FAR)
+        terms = weights / (1 - z / t)
+        p, q = ((terms * z**k)[..., None] * values).sum(dim=-2), (terms * z**j).sum(-1, True)
+        return torch.where(far, p / q * t ** (j - k), near)
 
 
 def _chebyshev(x: Tensor, count: int) -> Tensor:

@@ -266,3 +266,26 @@ def test_a_file_that_cannot_be_read_gets_its_cause(run, tmp_path, name, cause):
     (tmp_path / name).write_bytes(whole[:70] + bytes(50) + whole[120:])
     status, _, err = run("fit", name)
     assert (status, err.count("\n"), cause in err) == (2, 1, True)
+
+
+@pytest.mark.parametrize("row", ["#DIV/0!,#DIV/0!", "<1,<LOD", "n.d.,n.d."])
+def test_a_failed_first_row_is_no_header(run, row):
+    assert "line 2: " in run("fit", "data.csv", table=f"x,y\n{row}\n{BODY}")[2]
+
+
+def test_a_row_that_is_commented_out_is_no_header(run):
+    status, _, err = run("fit", "data.csv", "-x", "x", "-y", "y", table=f"x,y\n#1,1\n#2,5\n{BODY}")
+    assert (status, "line 2, 3 as title or comment" in err) == (0, True)
+
+
+def test_an_empty_cell_between_tabs_is_left_out(run):
+    table = "x\ty\tz\n1\t9\t1\n2\t\t2\n3\t7\t3\n4\t8\t4\n"
+    assert "cell, at line 3" in run("fit", "data.csv", "-x", "x", "-y", "y", table=table)[2]
+
+
+def test_a_formula_with_no_saved_value_is_named(run):
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], [1, 2], [2, 5], [3, 7], ["=A4+1", "=B4*2"]):
+        book.active.append(row)
+    book.save("data.xlsx")
+    assert "line 5: '=A4+1 with no saved value'" in run("fit", "data.xlsx")[2]

@@ -10,11 +10,11 @@ from scipy import sparse
 from ..._agreement import Agreement
 from ..._base.errors import InputError
 from ..._base.threads import one_thread
-from ..._base.types import Array
+from ..._base.types import TINY, Array
 from ..._forms.partial_fractions import PartialFractions
 from ..._input.arguments import read_numbers
 from ..._result import Approximation, read_fit
-from .growth import check, gauge, unseen_growth
+from .growth import check, gauge, ritz_growth
 from .shifted import shifted_systems
 
 _known: WeakKeyDictionary[Agreement, tuple[PartialFractions, PartialFractions, float]]
@@ -71,11 +71,17 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     form, m, difference = _prepared(fit)
     fit.judge("partial fractions", difference, fit.multiple_pole)
     with np.errstate(all="ignore"):
-        total = _polynomial_part(form, matrix, columns)
+        # One mixture of the vectors stands for all in the search for eigenvalues.
+        mixture = np.cos(np.arange(columns.shape[1]) ** 2) / np.abs(columns).max(
+            axis=0, initial=TINY
+        )
+        total, span = _polynomial_part(form, matrix, columns), (columns @ mixture)[:, None]
         if form.degree[1] and vectors.size:
-            total = total + _fractions(form, matrix, columns)
-        if r.error is not None and vectors.size:
-            check(fit, columns, total, unseen_growth(m, fit, matrix))
+            fractions, solves = _fractions(form, matrix, columns, mixture)
+            total, span = total + fractions, np.hstack([span, solves])
+        if r.error is not None and vectors.any():
+            sound = fit.domain.ends is not None and span[:, 0].any() and np.isfinite(span).all()
+            check(fit, columns, total, ritz_growth(m, fit, matrix, span) if sound else 1.0)
     return np.array(total[..., :-1]).reshape(vectors.shape + fit.form.shape)
 
 
@@ -99,17 +105,24 @@ def _polynomial_part(form: PartialFractions, matrix: Any, vectors: Array) -> Arr
     return np.asarray(total)
 
 
-def _fractions(form: PartialFractions, matrix: Any, vectors: Array) -> Array:
-    """Sum the terms residue (A - pole I)^-1 v."""
+def _fractions(
+    form: PartialFractions, matrix: Any, vectors: Array, mixture: Array
+) -> tuple[Array, Array]:
+    """Sum the terms residue (A - pole I)^-1 v. Also return the solves for a mixture of the v."""
     real = form.real and not (np.iscomplexobj(matrix) or np.iscomplexobj(vectors))
     poles, residues = form.upper_half if real else (form.poles(), form.columns[0])
     systems = shifted_systems(matrix, vectors, poles)
-    total = np.zeros((vectors.size, residues.shape[1]), complex)
+    total, mixed = np.zeros((vectors.size, residues.shape[1]), complex), []
     for start in range(0, len(poles), systems.batch):
         part = slice(start, start + systems.batch)
         shifts = poles[part] if np.count_nonzero(poles[part].imag) else poles[part].real
         try:
-            total += systems.solve(shifts).reshape(len(shifts), -1).T.dot(residues[part])
+            solutions = systems.solve(shifts)
         except np.linalg.LinAlgError as error:
             raise InputError("A has an eigenvalue at a pole of r: r(A) is infinite.") from error
-    return systems.restore((total.real if real else total).reshape(*vectors.shape, -1))
+        total += solutions.reshape(len(shifts), -1).T.dot(residues[part])
+        mixed.append(solutions @ mixture)
+    total, solves = total.reshape(len(vectors), -1), np.vstack(mixed).T
+    parts = [total.real, solves.real, solves.imag[:, poles.imag > 0]] if real else [total, solves]
+    total, solves = np.hsplit(systems.restore(np.hstack(parts)), [total.shape[1]])
+    return total.reshape(*vectors.shape, -1), solves

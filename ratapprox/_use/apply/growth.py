@@ -8,7 +8,6 @@ longer than v if v excites an eigenvalue outside, or if A is far from normal.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ..._agreement import Agreement
 from ..._base.errors import InputError, warn
@@ -24,57 +23,71 @@ SUSPECT, WRONG = 100, 0.01
 EXCHANGES = 3
 # Shares of the way from the domain to an eigenvalue.
 STEPS = np.geomspace(1e-16, 1, 100)
+# A Ritz value stands for an eigenvalue once its residual is this share of its distance.
+SETTLED = 0.01
+# Towards a singularity of f the error outgrows M**2: for sqrt by this factor, and for exp by two.
+NEAR_SINGULARITY = 30
 
 
 def gauge(fit: Agreement) -> PartialFractions:
     """Return M. It is -1 and 1 in turn at Leja points for 1/q, or at complex ones has such phases.
 
-    On an interval, a few exchanges then move those points to its peaks.
+    On an interval, a few exchanges then move those points to its peaks. Under a parity M is even,
+    so that it does not vanish in the gap between the domain and its mirror image.
     """
-    r, x = fit.fractions, fit.reference.points
-    poles, degree, real = r.poles(), max(r.degree), r.real and x.dtype.kind == "f"
+    r, x, even = fit.fractions, fit.reference.points, bool(fit.reduction.parity)
+    x = x[x >= 0] if even else x
+    t, count = x * x if even else x, max(r.degree) // (1 + even) + 1
+    poles, real = r.poles(), r.real and x.dtype.kind == "f"
     sign_q, log_q = log_product(x, poles)
-    nodes: Array | None = np.sort(leja_nodes(x, -log_q, min(degree + 1, len(x))))
+    nodes: Array | None = np.sort(leja_nodes(t, -log_q, min(count, len(x))))
     for _ in range(EXCHANGES if real else 1):
-        z = x[nodes]
-        phases = log_product(z, z)[0] / sign_q[nodes]
+        z, phases = x[nodes], log_product(t[nodes], t[nodes])[0] / sign_q[nodes]
+        z, phases = (np.append(z, -z), np.tile(phases, 2)) if even else (z, phases)
+        degree = (count - 1) * (1 + even)
         m = PartialFractions.fitted(poles, degree, z, phases, np.ones(len(z)), real=r.real)
         values = m(x)
-        if not real or (nodes := alternating(values, len(z))) is None:
+        if not real or (nodes := alternating(values, count)) is None:
             break
     return m.scaled(1 / (np.abs(values).max() or 1.0))
 
 
-def unseen_growth(m: PartialFractions, fit: Agreement, matrix: Any) -> float:
-    """Return the largest |M| on the way to eigenvalues that must lie off an infinite interval.
+def ritz_growth(m: PartialFractions, fit: Agreement, matrix: Any, span: Array) -> float:
+    """Return the factor on the error from the eigenvalues off the domain that the solves reveal.
 
-    There M is back to size one, though f need not be. But a Hermitian matrix has eigenvalues beyond
-    each diagonal entry, and any matrix has some as far out as their mean and variance show.
+    `span` holds a vector and its solves. M(A) v alone can miss such an eigenvalue, since far from
+    an infinite interval M is back to size one. So there M counts on the whole way to it.
     """
-    if fit.clamp is None:
-        return 1.0
-    diagonal, is_sparse = matrix.diagonal(), sparse.issparse(matrix)
-    if not (matrix != matrix.conj().T).sum():
-        places = np.array([diagonal.real.min(), diagonal.real.max()])
-    else:
-        square = (matrix.multiply(matrix.T) if is_sparse else matrix * matrix.T).sum().real
-        mean, mean_square = diagonal.mean(), square / len(diagonal)
-        spread = np.sqrt(max(mean.real**2 - mean_square - NOISE * abs(mean_square), 0))
-        places = np.array([mean, mean.real + 1j * spread])
+    basis, sizes, _ = np.linalg.svd(span / (np.abs(span).max(axis=0) + TINY), full_matrices=False)
+    basis = basis[:, sizes > NOISE * sizes[0]]
+    image = matrix @ basis
+    places, vectors = np.linalg.eig(basis.conj().T @ image)
+    feet = fit.domain.nearest(places)
     if fit.reduction.parity:
-        places = np.copysign(places.real, fit.samples.points.mean()) + 1j * places.imag
-    if (feet := fit.domain.nearest(places)).tolist() == places.tolist():
+        mirrored = -fit.domain.nearest(-places)
+        feet = np.where(np.abs(feet - places) < np.abs(mirrored - places), feet, mirrored)
+    lengths, distance = np.linalg.norm(image, axis=0), np.abs(places - feet)
+    if not (outside := distance > NOISE * lengths.max()).any():
         return 1.0
-    return float(np.abs(m(np.ravel(feet + np.outer(STEPS, places - feet)))).max())
+    # A normal matrix has an eigenvalue beyond each Ritz value. Any other needs a small residual.
+    is_normal = np.allclose(np.linalg.norm(matrix.conj().T @ basis, axis=0), lengths, 1e-9, 0)
+    if fit.reduction.parity or not is_normal:
+        residuals = np.linalg.norm(image @ vectors - basis @ vectors * places, axis=0)
+        outside &= residuals < SETTLED * distance
+    parts = np.linalg.lstsq(vectors, basis.conj().T @ span[:, 0])[0] / np.linalg.norm(span[:, 0])
+    way = feet + np.outer(STEPS if fit.is_infinite else 1, places - feet)
+    squares = np.abs(m(way.ravel())).reshape(way.shape).max(axis=0) ** 2
+    factors = np.minimum(np.abs(parts), 1) * squares * np.minimum(squares, NEAR_SINGULARITY)
+    return float(factors[outside].sum())
 
 
-def check(fit: Agreement, vectors: Array, total: Array, unseen: float) -> None:
+def check(fit: Agreement, vectors: Array, total: Array, ritz: float) -> None:
     """Warn of r(A) v, or refuse it. `total` has r's functions and then M along its last axis."""
     unit = np.abs(vectors).max(axis=0) + TINY
     lengths = np.linalg.norm(total / unit[:, None], axis=0)
     lengths /= np.linalg.norm(vectors / unit, axis=0)[:, None] + TINY
-    growth = np.fmin(np.maximum(lengths[:, -1], unseen), np.inf)
-    estimate = max(fit.error, ROUNDING * fit.samples.scale) * growth**2
+    growth = np.fmin(np.maximum(lengths[:, -1] ** 2, ritz), np.inf)
+    estimate = max(fit.error, ROUNDING * fit.samples.scale) * growth
     if not (suspect := estimate > SUSPECT * fit.accuracy).any():
         return
     size: Any = fit.samples.scale  # a weighted error stands for that share of any result

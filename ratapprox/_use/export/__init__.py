@@ -115,8 +115,8 @@ def _code(fit: Agreement, scheme: str, language: str, dtype: str) -> tuple[Code,
     variables = fit.samples.variables
     arguments = ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
     code = Code(language, dtype, arguments, np.iscomplexobj(fit.reference.values))
-    if fit.clamp is not None:
-        code.clamp = tuple(np.clip(fit.clamp, np.finfo(dtype).min, np.finfo(dtype).max))
+    if clamp := fit.clamp(float(np.finfo(dtype).eps)):
+        code.clamp = tuple(np.clip(clamp, np.finfo(dtype).min, np.finfo(dtype).max))
     return code, write(code, scheme, fit.form, fit.reference)
 
 
