@@ -153,7 +153,7 @@ def _is_heading(row: Row, usual: frozenset[int], above: list[Row]) -> bool:
     has_header = bool(above) and len(above[-1].cells) >= len(row.cells)
     if not row.numeric & usual:
         readings = (READING.match(cell) for k, cell in enumerate(row.cells) if k in usual)
-        return not (has_header and all(readings)) and not MISSING >= {*map(str.lower, row.cells)}
+        return not (has_header and all(readings)) and not {*map(str.lower, row.cells)} <= MISSING
     if has_header or 0 not in usual:
         return False
     first, *rest = row.cells

@@ -28,9 +28,9 @@ C_LIBRARY = """abort abs alloca asctime assert atexit atof atoi atol atoll bcmp 
     less|lessequal|lessgreater) ll?abs ll?div localeconv localtime longjmp malloc math_errhandling
     mb(len|rlen|rtowc|sinit|srtowcs|stowcs|towc) w?mem(chr|cmp|cpy|move|set) mktime offsetof open
     perror put(c|char|s|wc|wchar) qsort raise rand random read realloc remove rename rewind rindex
-    select setbuf setjmp setlocale setvbuf signal signgam srand std(err|in|out) (str|wcs)(n?cat|r?chr|
-    n?cmp|coll|n?cpy|c?spn|dup|error|ftime|len|pbrk|rtombs|str|tok|tombs|xfrm|to(d|f|ld|u?ll?|
-    [iu]max)) system time tmpfile tmpnam tow?(lower|upper|ascii|ctrans) ungetw?c
+    select setbuf setjmp setlocale setvbuf signal signgam srand std(err|in|out) (str|wcs)(n?cat|
+    r?chr|n?cmp|coll|n?cpy|c?spn|dup|error|ftime|len|pbrk|rtombs|str|tok|tombs|xfrm|to(d|f|ld|
+    u?ll?|[iu]max)) system time tmpfile tmpnam tow?(lower|upper|ascii|ctrans) ungetw?c
     v?(f|s|sn)?w?(printf|scanf) va_(arg|copy|end|start) wc(rtomb|tob|tomb|trans|type) write"""
 # Its macros and types, and the names that are kept for the compiler.
 C_MACROS = r"""I NAN INFINITY HUGE_VAL[FL]? NULL EOF EDOM ERANGE FILE BUFSIZ CMPLX[FL]? RAND_MAX
