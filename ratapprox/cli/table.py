@@ -34,7 +34,7 @@ class Row(NamedTuple):
         cells = [*map(str.strip, raw)]
         while cells and not cells[-1]:
             cells.pop()
-        return cls(line, raw, cells, bool(cells and COMMENT.match(cells[0])))
+        return cls(line, raw, cells, bool(cells and "#" in cells[0] and COMMENT.match(cells[0])))
 
     @property
     def numeric(self) -> frozenset[int]:
@@ -134,7 +134,8 @@ class Table:
         if not kept.any():
             raise InputError(f"{self.path} has no row with a number in each chosen column.")
         index = np.flatnonzero(kept)
-        totals = [k for k in index if any(map(TOTAL.fullmatch, self.rows[k].cells))]
+        labels = {*filter(TOTAL.fullmatch, {c for r in self.rows for c in r.cells if c >= "A"})}
+        totals = [k for k in index if labels.intersection(self.rows[k].cells)] if labels else []
         totals = totals if 3 * len(totals) <= len(index) else []  # or the word is a category
         above, last = data[:, index[:-1]], data[:, index[-1]]
         stands_out = (np.abs(last) > 2.1 * np.abs(above).max(axis=1, initial=0)).any()
@@ -142,7 +143,7 @@ class Table:
             totals = sorted({*totals, index[-1]})
         if totals:
             warn(f"Left out {list_lines([self.rows[k] for k in totals])} as totals of other rows.")
-        return list(data[:, np.setdiff1d(index, totals)])
+        return list(data[:, index[~np.isin(index, totals)]])
 
 
 def _is_heading(row: Row, usual: frozenset[int], above: list[Row]) -> bool:
