@@ -34,6 +34,7 @@ class Row(NamedTuple):
         cells = [*map(str.strip, raw)]
         while cells and not cells[-1]:
             cells.pop()
+        cells = raw if cells == raw else cells  # one list a row, which a large table feels
         return cls(line, raw, cells, bool(cells and "#" in cells[0] and COMMENT.match(cells[0])))
 
     @property
