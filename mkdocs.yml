@@ -5,6 +5,7 @@ nav:
   - index.md
   - claims.md
   - Jobs:
+      - comparing.md
       - samples.md
       - best-fits.md
       - intervals.md

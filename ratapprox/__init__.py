@@ -4,6 +4,8 @@ from importlib import import_module
 from types import ModuleType
 
 from ._base.errors import ConvergenceWarning, InputError
+from ._compare import compare
+from ._compare.comparison import Comparison
 from ._input.constraints import Bounds, Interpolate
 from ._methods.aaa import aaa
 from ._methods.bisection import bisection
@@ -21,6 +23,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Approximation",
     "Bounds",
+    "Comparison",
     "ConvergenceWarning",
     "Exported",
     "InputError",
@@ -30,6 +33,7 @@ __all__ = [
     "aaa",
     "apply",
     "bisection",
+    "compare",
     "differential_correction",
     "export",
     "least_squares",

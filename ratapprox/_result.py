@@ -18,7 +18,8 @@ from ._domains import Domain, domain_of
 from ._forms import Form
 from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
-from ._input.arguments import read_choice, read_count, read_numbers
+from ._input.arguments import read_choice, read_count
+from ._input.points import at_arguments
 from ._problem import Scope
 from ._samples import Samples
 from ._status import Status, Step
@@ -113,16 +114,18 @@ class Approximation(Frozen):
             value = form.at(x[0])
             if value is not None:
                 return value
-        return self._at(form, x)
+        return at_arguments(form, x, self.variables)
 
     def derivative(self, x: ArrayLike, order: int = 1) -> Any:
         """Evaluate the derivative of the given order, in one variable."""
         form, order = self._univariate("derivative"), read_count("order", order, most=100)
-        return self._at(lambda t: form.derivative(t, order) if order else form(t), (x,))
+        return at_arguments(
+            lambda t: form.derivative(t, order) if order else form(t), (x,), self.variables
+        )
 
     def denominator(self, *x: ArrayLike) -> Any:
         """Evaluate q, which is scaled to 1 <= q <= K where a bound K applies."""
-        return self._at(self._form.denominator, x)
+        return at_arguments(self._form.denominator, x, self.variables)
 
     def poles(self) -> Array:
         """Return the poles, as complex numbers sorted by real part."""
@@ -237,26 +240,6 @@ class Approximation(Frozen):
                 "See denominator() and coefficients()."
             )
         return self._form
-
-    def _at(self, evaluate: Callable[[Array], Array], x: tuple[ArrayLike, ...]) -> Any:
-        if len(x) != self.variables:
-            raise InputError(
-                f"This fit takes {self.variables} argument(s), one per variable, not {len(x)}."
-            )
-        if len(x) == 1:
-            points = read_numbers("x", x[0], copy=False)
-            if points.ndim == 1:
-                return evaluate(points)
-            shape, points = points.shape, points.reshape(-1)
-        else:
-            axes = [read_numbers("x", axis, copy=False) for axis in x]
-            try:
-                mesh = np.stack(np.broadcast_arrays(*axes), axis=-1)
-            except ValueError as error:
-                raise InputError(f"The arguments' shapes do not broadcast: {error}") from error
-            shape, points = mesh.shape[:-1], mesh.reshape(-1, len(axes))
-        values = evaluate(points)
-        return values.reshape(shape + values.shape[1:])[()]
 
     def __repr__(self) -> str:
         error = "" if self.error is None else f", error {self.error:.3e}"

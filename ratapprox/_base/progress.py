@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TypeVar
@@ -21,6 +22,7 @@ logger = logging.getLogger("ratapprox")
 DELAY = 2.0
 # The work after which a search for a start tries nothing new: about half a minute.
 BUDGET = 1.5e8
+_budget = ContextVar("budget", default=BUDGET)
 
 
 def progress(steps: Iterable[T], description: str) -> Iterable[T]:
@@ -55,11 +57,21 @@ class History:
 
     @property
     def is_spent(self) -> bool:
-        return self.work > BUDGET
+        return self.work > _budget.get()
 
     def unrecorded(self) -> "History":
         """Return a history for a part of the search whose steps are not the method's own."""
         return History(self._ticks)
+
+
+@contextmanager
+def hurried(share: float) -> Iterator[None]:
+    """Give the searches in this block a share of the usual budget."""
+    token = _budget.set(share * BUDGET)
+    try:
+        yield
+    finally:
+        _budget.reset(token)
 
 
 @contextmanager

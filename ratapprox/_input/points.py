@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 from typing import Any
 
 import numpy as np
@@ -103,3 +103,23 @@ def flatten(name: str, values: Array, layout: tuple[int, ...]) -> Array:
             f"their lengths differ. {cure}"
         )
     return values.reshape(math.prod(layout), *values.shape[len(layout) :])
+
+
+def at_arguments(evaluate: Callable[[Array], Array], x: tuple[Any, ...], variables: int) -> Any:
+    """Evaluate at one argument for each variable, with NumPy's broadcasting."""
+    if len(x) != variables:
+        raise InputError(f"This fit takes {variables} argument(s), one per variable, not {len(x)}.")
+    if len(x) == 1:
+        points = read_numbers("x", x[0], copy=False)
+        if points.ndim == 1:
+            return evaluate(points)
+        shape, points = points.shape, points.reshape(-1)
+    else:
+        axes = [read_numbers("x", axis, copy=False) for axis in x]
+        try:
+            mesh = np.stack(np.broadcast_arrays(*axes), axis=-1)
+        except ValueError as error:
+            raise InputError(f"The arguments' shapes do not broadcast: {error}") from error
+        shape, points = mesh.shape[:-1], mesh.reshape(-1, len(axes))
+    values = evaluate(points)
+    return values.reshape(shape + values.shape[1:])[()]

@@ -1,11 +1,13 @@
-"""The command `ratapprox`: fit a table, and evaluate a saved fit."""
+"""The command `ratapprox`: fit a table, compare methods on it, and evaluate a saved fit."""
 
 import sys
 from collections.abc import Sequence
 
 from .._base.errors import InputError, collected_warnings
 from .arguments import parse
-from .commands import evaluate, fit
+from .commands import compare_methods, evaluate, fit
+
+COMMANDS = {"fit": fit, "compare": compare_methods, "eval": evaluate}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -13,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parse(argv)
         with collected_warnings() as notes:
-            output = (fit if args.command == "fit" else evaluate)(args, notes)
+            output = COMMANDS[args.command](args, notes)
     except (InputError, OSError, ModuleNotFoundError, MemoryError) as error:
         named = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if named else str(error) or "out of memory"  # type: ignore[union-attr]

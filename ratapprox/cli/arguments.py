@@ -84,6 +84,22 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--name", default="f", help="the exported function's name (default: f)")
     add("--dtype", choices=("float64", "float32"), default="float64", help="of the exported code")
 
+    compare = commands.add_parser(
+        "compare",
+        help="find the method that suits a table",
+        description="Fit a table by each method at the same size, and rank them on held-out rows.",
+    )
+    compare.set_defaults(save=None, export=None)
+    add = compare.add_argument
+    add("table", type=Path)
+    _table_options(compare)
+    add("-y", "--y", action="append", metavar="COLUMN", help="the values")
+    add("--parameters", type=int, default=40, metavar="N", help="of each model (default: 40)")
+    add("--loss", choices=("uniform", "mse"), default="uniform", help="use mse for noisy data")
+    add("--method", action="append", help="repeat for several (default: all that suit the loss)")
+    add("--seed", type=int, default=0, help="picks the held-out rows and the networks' starts")
+    add("--plot", type=Path, metavar="FILE", help="draw fits and errors: .png, .svg or .pdf")
+
     evaluate = commands.add_parser(
         "eval", help="evaluate a saved fit", description="Print a saved fit's values."
     )

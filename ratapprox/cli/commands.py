@@ -13,6 +13,7 @@ import numpy as np
 
 from .._base.errors import InputError, require, warn
 from .._base.types import Array
+from .._compare import compare
 from .._methods.aaa import aaa
 from .._methods.bisection import bisection
 from .._methods.differential_correction import differential_correction
@@ -50,14 +51,7 @@ def fit(args: Namespace, notes: list[str]) -> str:
     _check_outputs(args)
     table = _read(args.table, args)
     weight = [name for name in (args.sigma, args.weight) if name not in (None, "relative")]
-    x, y = args.x, args.y
-    if not (x and y):
-        free = [name for name in table.numeric if table.label(name) not in map(table.label, weight)]
-        if x or y or len(free) != 2:
-            raise InputError(f"Choose columns with -x and -y. {args.table} has {table.describe()}.")
-        x, y = free[:1], free[1:]
-        if [table.label(name).lower() for name in x + y] == ["y", "x"]:
-            x, y = y, x
+    x, y = _chosen(args, table, weight)
     columns = table.samples([*x, *y, *weight])
     points, values = columns[: len(x)], columns[len(x) : len(x) + len(y)]
     if len({column.shape for column in values}) > 1:
@@ -81,8 +75,7 @@ def fit(args: Namespace, notes: list[str]) -> str:
     if args.plot:
         from .. import plot
 
-        plot.summary(r).savefig(picture := io.BytesIO(), format=args.plot.suffix[1:].lower())
-        files[args.plot] = picture.getvalue()
+        files[args.plot] = _picture(plot.summary(r), args.plot)
     write_files(files)
     assert r._samples is not None
     extra["samples"] = len(r._samples)
@@ -92,6 +85,41 @@ def fit(args: Namespace, notes: list[str]) -> str:
     return "\n".join(
         [str(r), *(f"  {name.split('_')[0]:<12} {value}" for name, value in extra.items())]
     )
+
+
+def compare_methods(args: Namespace, notes: list[str]) -> str:
+    _check_outputs(args)
+    table = _read(args.table, args)
+    x, y = _chosen(args, table, [])
+    if len(y) > 1:
+        raise InputError("compare takes one column of values. Pass -y once.")
+    *points, values = table.samples([*x, *y])
+    options = {"parameters": args.parameters, "loss": args.loss, "seed": args.seed}
+    found = compare(values, tuple(points), methods=args.method, **options)
+    if args.plot:
+        write_files({args.plot: _picture(found.plot(), args.plot)})
+    if not args.json:
+        return str(found)
+    rows = [{key: None if v == np.inf else v for key, v in row.items()} for row in found.rows]
+    return json.dumps({"loss": args.loss, "rows": rows, "notes": notes}, indent=1)
+
+
+def _chosen(args: Namespace, table: Table | Archive, weight: list[str]) -> tuple[Any, Any]:
+    """Return the columns of the points and of the values."""
+    x, y = args.x, args.y
+    if not (x and y):
+        free = [name for name in table.numeric if table.label(name) not in map(table.label, weight)]
+        if x or y or len(free) != 2:
+            raise InputError(f"Choose columns with -x and -y. {args.table} has {table.describe()}.")
+        x, y = free[:1], free[1:]
+        if [table.label(name).lower() for name in x + y] == ["y", "x"]:
+            x, y = y, x
+    return x, y
+
+
+def _picture(figure: Any, path: Path) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format=path.suffix[1:].lower())
+    return picture.getvalue()
 
 
 def _weights(name: str, column: Array, is_sigma: bool) -> Array:

@@ -10,6 +10,7 @@ from ._derivatives import derivatives
 from ._history import History
 from ._mlp import MLP, count_parameters, matching_width
 from ._pointwise import Pointwise
+from ._replace import replace_activations
 from ._to_module import to_module
 from ._to_rational import to_rational
 from ._train import train, train_residuals
@@ -27,6 +28,7 @@ __all__ = [
     "count_parameters",
     "derivatives",
     "matching_width",
+    "replace_activations",
     "to_module",
     "to_rational",
     "train",

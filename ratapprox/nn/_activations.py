@@ -3,19 +3,19 @@ any order, `torch.func`, `torch.compile` and `torch.export` work on them.
 """
 
 import math
-from functools import cache
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from .._base.errors import InputError
-from .._base.types import Array, Degree
-from .._input.arguments import read_count, read_real
-from .._methods.minimax import minimax
+from .._base.types import Degree
+from .._input.arguments import read_count, read_degree, read_real
+from ._starts import best_relu, least_curvature, relu_on_unit_interval, start
 
-# The least leading coefficient of a rational activation's denominator, which keeps it positive.
-LEAST_CURVATURE = 1e-3
+MAX_DEGREE = 30
 
 
 def widened(*tensors: Tensor) -> list[Tensor]:
@@ -35,15 +35,6 @@ def inverse_softplus(value: Tensor) -> Tensor:
     return value + torch.log(-torch.expm1(-value))
 
 
-@cache
-def best_relu(degree: Degree) -> tuple[Array, Array]:
-    """Return the coefficients of the best fit to ReLU on [-1, 1], with q(0) = 1."""
-    x = np.sinh(np.linspace(-3, 3, 2001)) / math.sinh(3)
-    p, q = minimax(np.maximum(x, 0), x, deg=degree).coefficients()
-    p, q = (np.pad(c, (0, k + 1 - len(c))) / q[0] for c, k in zip((p, q), degree, strict=True))
-    return p, q
-
-
 def horner(coefficients: Tensor, x: Tensor) -> Tensor:
     *rest, total = coefficients.unbind(-1)
     for coefficient in reversed(rest):
@@ -52,15 +43,24 @@ def horner(coefficients: Tensor, x: Tensor) -> Tensor:
 
 
 class RationalActivation(nn.Module):
-    """A rational function of type (3, 2) that starts as the best fit to ReLU on [-1, 1].
+    """A rational function that starts as the best fit to a usual activation on [-10, 10].
 
-    It is ``a x + b + (c x + d) / q(x)`` with ``q(x) = (1 + u x)**2 + (v**2 + 0.001) x**2``, so no
-    values of its six `coefficients` (a, b, c, d, u, v) give it a real pole.
+    At type (3, 2) it is ``a x + b + (c x + d) / q(x)`` with
+    ``q(x) = (1 + u x)**2 + (v**2 + 0.001) x**2``, and its `coefficients` are (a, b, c, d, u, v).
+    Higher types add more such fractions. No values of the coefficients give it a real pole.
 
     Parameters
     ----------
     trainable : bool
         Whether the coefficients are learnt, or fixed.
+    init : {"relu", "gelu", "silu", "tanh"} or callable
+        The function that it starts as. A callable gets a float64 tensor of points in [-100, 100].
+    degree : (int, int)
+        The type (m, n), where n is even and m is at least n - 1.
+    groups : int
+        The entries along `dim` are cut into this many equal runs, each with its own coefficients.
+    dim : int
+        The axis of the groups, such as 1 for the channels of a convolution.
 
     References
     ----------
@@ -68,21 +68,33 @@ class RationalActivation(nn.Module):
     """
 
     coefficients: Tensor
+    degree: Degree = (3, 2)
+    groups, dim = 1, -1
 
-    def __init__(self, trainable: bool = True) -> None:
+    def __init__(
+        self,
+        trainable: bool = True,
+        *,
+        init: str | Callable[[Tensor], Any] = "relu",
+        degree: Degree = (3, 2),
+        groups: int = 1,
+        dim: int = -1,
+    ) -> None:
         super().__init__()
         if not isinstance(trainable, bool | np.bool_):
             raise InputError(
-                f"trainable must be True or False, not {trainable!r}. RationalActivation takes no "
-                "width or name: one function serves all units, and it starts as ReLU."
+                f"trainable must be True or False, not {trainable!r}. Pass a function's name as "
+                "init=. No width is needed: one function serves all units."
             )
-        p, q = best_relu((3, 2))
-        a = p[3] / q[2]
-        b = (p[2] - a * q[1]) / q[2]
-        c, d = p[1] - a - b * q[1], p[0] - b
-        u = q[1] / 2
-        v = math.sqrt(q[2] - u**2 - LEAST_CURVATURE)
-        coefficients = torch.tensor([float(value) for value in (a, b, c, d, u, v)])
+        self.degree = m, n = read_degree(degree, MAX_DEGREE)
+        if n % 2 or not 0 < n <= m + 1:
+            raise InputError(
+                f"degree must be (m, n) with n even and 0 < n <= m + 1, not {degree!r}. "
+                "A denominator of odd degree has a real pole."
+            )
+        self.groups, self.dim = read_count("groups", groups, least=1), read_count("dim", dim, -64)
+        coefficients = torch.tensor(start(init, self.degree))
+        coefficients = coefficients.repeat(groups, 1) if groups > 1 else coefficients
         if trainable:
             self.coefficients = nn.Parameter(coefficients)
         else:
@@ -90,17 +102,50 @@ class RationalActivation(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         t, coefficients = widened(x, self.coefficients)
-        a, b, c, d, u, v = coefficients.unbind(-1)
-        shifted = 1 + u * t
-        q = shifted * shifted + (v * v + LEAST_CURVATURE) * t * t
-        return like(a * t + b + (c * t + d) / q, x)
+        if self.groups > 1:
+            coefficients = self._by_entry(coefficients, x)
+        (m, n), parts = self.degree, coefficients.unbind(-1)
+        total = parts[0] if m >= n else torch.zeros_like(t)
+        for coefficient in parts[1 : m - n + 1]:
+            total = total * t + coefficient
+        for k in range(m - n + 1, len(parts), 4):
+            c, d, u, v = parts[k : k + 4]
+            shifted = 1 + u * t
+            q = shifted * shifted + (v * v + least_curvature(n // 2)) * t * t
+            total = total + (c * t + d) / q
+        return like(total, x)
+
+    def _by_entry(self, coefficients: Tensor, x: Tensor) -> Tensor:
+        """Repeat each group's coefficients along `dim`, in a shape that broadcasts with x."""
+        if not -x.ndim <= self.dim < x.ndim or x.shape[self.dim] % self.groups:
+            raise InputError(
+                f"x has shape {tuple(x.shape)}, and its axis {self.dim} must divide into "
+                f"{self.groups} groups. See the arguments groups and dim."
+            )
+        size, after = x.shape[self.dim], x.ndim - 1 - self.dim % x.ndim
+        return coefficients.repeat_interleave(size // self.groups, 0).view(size, *[1] * after, -1)
+
+    def extra_repr(self) -> str:
+        return f"degree={self.degree}, groups={self.groups}, dim={self.dim}"
 
     def fractions(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Return (a, b, residue, pole) in ``a x + b + Re(residue / (x - pole))``."""
+        if (self.degree, self.groups) != ((3, 2), 1):
+            raise InputError(
+                "Only a RationalActivation of type (3, 2) with one group is converted."
+            )
         a, b, c, d, u, v = self.coefficients.double().unbind()
-        height = torch.sqrt(v * v + LEAST_CURVATURE)
+        height = torch.sqrt(v * v + least_curvature(1))
         pole = torch.complex(-u, height) / (u * u + height * height)
         return a, b, (c * pole + d) / (1j * height), pole
+
+
+def papers_rational(trainable: bool) -> RationalActivation:
+    """Return the activation with the start of the papers' networks, which is closer on [-1, 1]."""
+    activation = RationalActivation(trainable)
+    with torch.no_grad():
+        activation.coefficients.copy_(torch.tensor(relu_on_unit_interval()))
+    return activation
 
 
 class CauchyActivation(nn.Module):

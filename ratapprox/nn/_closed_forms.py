@@ -46,6 +46,8 @@ def _is_known(module: nn.Module) -> bool:
     own = vars(module)
     if "forward" in own or own.get("inplace") or getattr(module, "bias", 0) is None:
         return False
+    if own.get("groups", 1) > 1:
+        return False
     kind = type(module)
     return kind in KNOWN or any(
         isinstance(module, network)

@@ -50,6 +50,26 @@ def read_data(model: nn.Module, x: Any, y: Any) -> tuple[Tensor, Tensor]:
     return x, y + 0j if output.is_complex() else y
 
 
+def split_data(
+    model: nn.Module, x: Tensor, y: Tensor, validation: Any, seed: int
+) -> tuple[tuple[Tensor, Tensor], tuple[Tensor, Tensor] | None]:
+    """Return the samples to train on, and those to validate on."""
+    if validation is None:
+        return (x, y), None
+    if isinstance(validation, tuple | list) and len(validation) == 2:
+        return (x, y), read_data(model, *validation)
+    is_share = isinstance(validation, float | np.floating) and 0 < validation < 1
+    count = round(validation * len(x)) if is_share else 0
+    if not 0 < count < len(x):
+        raise InputError(
+            f"validation must be a pair (x, y), or a share such as 0.2 that leaves some of the "
+            f"{len(x)} samples on each side, not {validation!r}."
+        )
+    order = torch.from_numpy(np.random.default_rng(seed).permutation(len(x))).to(x.device)
+    held, kept = order[:count], order[count:]
+    return (x[kept], y[kept]), (x[held], y[held])
+
+
 def _check_resolution(x: Tensor, dtype: torch.dtype) -> None:
     """Refuse points that the model's dtype cannot tell apart, such as Unix times in float32."""
     moved, width = (x.to(dtype) - x).abs().amax(dim=0), x.amax(dim=0) - x.amin(dim=0)

@@ -32,6 +32,9 @@ class History:
         The optimiser that ran.
     diverged : bool
         Whether the loss blew up. A `ConvergenceWarning` says so too.
+    validation_losses : tuple of float
+        The loss on the validation samples after each epoch, if there are any. The model then keeps
+        the parameters that were best on those.
     """
 
     losses: tuple[float, ...]
@@ -40,6 +43,7 @@ class History:
     seconds: float
     optimizer: str
     diverged: bool
+    validation_losses: tuple[float, ...] = ()
 
 
 def keep_best(
@@ -48,10 +52,13 @@ def keep_best(
     losses: Iterable[float],
     optimizer: str,
     callback: Callable[[int, float], object] | None,
+    validate: Callable[[], float] | None = None,
+    patience: int | None = None,
 ) -> History:
     """Run the epochs that yield `losses`, and leave the model at the best, even if interrupted.
 
-    `measure` gives the model's loss as it stands, and takes nothing over from the epochs.
+    `measure` gives the model's loss as it stands, and takes nothing over from the epochs. With
+    `validate`, its loss says which is best. The run ends after `patience` epochs without a gain.
     """
     if not math.isfinite(first := measure()):
         raise InputError(
@@ -59,19 +66,22 @@ def keep_best(
             "its dtype can hold the data."
         )
     state = [*model.parameters(), *model.buffers()]
-    best, saved = first, [tensor.detach().clone() for tensor in state]
-    seen, times, start = [], [], time.perf_counter()
+    best, saved = validate() if validate else first, [tensor.detach().clone() for tensor in state]
+    seen, scores, times, last_gain, start = [], [], [], -1, time.perf_counter()
     try:
         for epoch, loss in enumerate(progress(losses, optimizer)):
             seen.append(loss)
             times.append(time.perf_counter() - start)
             if not math.isfinite(loss):
                 break
-            if loss < best:
-                best, saved = loss, [tensor.detach().clone() for tensor in state]
+            scores.append(validate() if validate else loss)
+            if scores[-1] < best:
+                best, last_gain, saved = scores[-1], epoch, [t.detach().clone() for t in state]
             if callback is not None:
                 callback(epoch, loss)
                 start = time.perf_counter() - times[-1]
+            if patience is not None and epoch - last_gain >= patience:
+                break
     finally:
         with torch.no_grad():
             for tensor, value in zip(state, saved, strict=True):
@@ -85,4 +95,5 @@ def keep_best(
             ConvergenceWarning,
         )
     seconds = time.perf_counter() - start
-    return History(tuple(seen), tuple(times), best, seconds, optimizer, diverged)
+    validated = tuple(scores) if validate else ()
+    return History(tuple(seen), tuple(times), best, seconds, optimizer, diverged, validated)

@@ -10,14 +10,14 @@ from torch import Tensor, nn
 
 from .._base.errors import InputError
 from .._input.arguments import read_choice, read_count
-from ._activations import PAU, CauchyActivation, PolynomialActivation, RationalActivation, Sine
+from ._activations import PAU, CauchyActivation, PolynomialActivation, Sine, papers_rational
 from ._domain import ToUnitBox, spread
 from ._generators import borrowed_generators
 
 ACTIVATIONS: dict[str, Callable[[int], nn.Module]] = {
     "relu": lambda _: nn.ReLU(),
-    "rational-relu": lambda _: RationalActivation(trainable=False),
-    "rational": lambda _: RationalActivation(),
+    "rational-relu": lambda _: papers_rational(trainable=False),
+    "rational": lambda _: papers_rational(trainable=True),
     "tanh": lambda _: nn.Tanh(),
     "gelu": lambda _: nn.GELU(),
     "silu": lambda _: nn.SiLU(),
@@ -41,8 +41,9 @@ class MLP(nn.Module):
         The numbers of inputs, of units in each hidden layer, and of outputs.
     activation : str or callable
         "relu", "rational-relu" (fixed), "rational" (learnt), "tanh", "gelu", "silu", "pau",
-        "sine", "polynomial" or "cauchy". Or a factory of modules, which gets the layer's width if
-        it needs an argument. Each hidden layer has its own module.
+        "sine", "polynomial" or "cauchy". The rational ones start as the best fit to ReLU on
+        [-1, 1]. Or a factory of modules, which gets the layer's width if it needs an argument.
+        Each hidden layer has its own module.
     domain : (a, b), or one such pair per input, optional
         The first layer's units are spread over it. By default [-1, 1] in each input.
 

@@ -12,7 +12,7 @@ from torch import nn
 
 from .._base.errors import InputError
 from .._input.arguments import read_count
-from ._data import check_range, read_data, rescale_output
+from ._data import check_range, read_data, rescale_output, split_data
 from ._generators import borrowed_generators
 from ._gradient_descent import ADAMS
 from ._history import History, keep_best
@@ -37,6 +37,8 @@ def train(
     seed: int = 0,
     lr: float | None = None,
     batch_size: int | None = None,
+    validation: float | tuple[Any, Any] | None = None,
+    patience: int | None = None,
     callback: Callable[[int, float], object] | None = None,
 ) -> History:
     """Fit a module to data, from its present parameters, and leave the best ones in it.
@@ -65,6 +67,11 @@ def train(
         and falls along a cosine.
     batch_size : int, optional
         For the Adam family. By default a tenth of the samples, and at most 2,048.
+    validation : float or (x, y), optional
+        A share of the samples that is picked at random and not trained on, or other samples. The
+        model keeps the parameters that are best on them. Use it for noisy data.
+    patience : int, optional
+        Stop after this many epochs without a new least loss, on the validation samples if any.
     callback : callable, optional
         Called as ``callback(epoch, loss)`` after each epoch.
 
@@ -82,9 +89,10 @@ def train(
     """
     plan = Plan.read(model, loss, optimizer, epochs, split, lr)
     seed = read_count("seed", seed)
+    patience = None if patience is None else read_count("patience", patience, least=1)
     size = None if batch_size is None else read_count("batch_size", batch_size, least=1)
     with _training(model, seed, plan):
-        x, y = read_data(model, x, y)
+        (x, y), held_out = split_data(model, *read_data(model, x, y), validation, seed)
         # A small model can be as accurate as float32 allows only if the steps are in float64.
         # Other optimisers' squares and quotients need at least float32.
         dtype = next(model.parameters()).dtype
@@ -102,7 +110,10 @@ def train(
                     model.load_state_dict(worker.state_dict())
                 yield plan.measure(residuals if worker is model else residuals_now(own))
 
-        return keep_best(model, partial(_loss, plan, own), losses(), plan.optimizer, callback)
+        measure, validate = partial(_loss, plan, own), None
+        if held_out is not None:
+            validate = partial(_loss, plan, replace(own, x=held_out[0].to(dtype), y=held_out[1]))
+        return keep_best(model, measure, losses(), plan.optimizer, callback, validate, patience)
 
 
 def train_residuals(

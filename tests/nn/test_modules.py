@@ -18,10 +18,10 @@ OURS = pytest.mark.parametrize("name", ["rational", "pau", "XNet", "CauchyNet"])
 DEVICES = ["cpu", "meta", *["cuda"] * torch.cuda.is_available()]
 
 
-def test_the_rational_activation_starts_as_the_best_fit_to_relu():
+def test_a_rational_network_starts_with_the_best_fit_to_relu():
     x = torch.linspace(-1, 1, 2001)
     # Half of the best error for |x| at type (2, 2).
-    assert (nn.RationalActivation()(x) - x.relu()).abs().max().item() == pytest.approx(
+    assert (nn.MLP([1, 1, 1]).activations[0](x) - x.relu()).abs().max().item() == pytest.approx(
         4.368901e-2 / 2, rel=1e-3
     )
     assert nn.count_parameters(nn.RationalActivation(trainable=False)) == 0

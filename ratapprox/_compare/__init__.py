@@ -1,0 +1,154 @@
+"""Rational functions, networks, a polynomial and a spline, side by side on the user's data."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError, collected_warnings
+from .._base.progress import progress
+from .._base.types import Function, Points, Ranges
+from .._input.arguments import read_box, read_choice, read_count
+from .._input.points import is_domain
+from .._input.samples import read_samples
+from .._samples import Samples
+from .comparison import Comparison, evaluated
+from .contenders import CONTENDERS, read_methods
+from .task import Task
+
+MAX_PARAMETERS, LEAST_SAMPLES = 2000, 10
+# The points that stand for a domain, and the fresh ones at which a callable is tested.
+DOMAIN_POINTS, FRESH_POINTS = 1000, 20_000
+
+
+def compare(
+    f: Function,
+    points: Points,
+    *,
+    parameters: int = 40,
+    loss: str = "uniform",
+    methods: Sequence[str] | None = None,
+    seed: int = 0,
+) -> Comparison:
+    """Find out which method suits your data, by fitting it with each at the same size.
+
+    Parameters
+    ----------
+    f : callable or array_like
+        One real function, or its values at `points`.
+    points : array_like or tuple of array_like
+        Real points, as for `minimax`. With a callable, an interval or a box stands for an even
+        grid of about 1,000 points.
+    parameters : int
+        Each method gets this many, within 10%.
+    loss : {"uniform", "mse"}
+        What each method minimises, and the errors measure: the maximum, or the mean square.
+    methods : sequence of str, optional
+        Some of "minimax", "least squares", "AAA", "polynomial", "spline", "ReLU", "tanh",
+        "learnt rational", "XNet" and "CauchyNet". By default all that suit the loss.
+    seed : int
+        Picks the held-out points, and the networks' starts.
+
+    Returns
+    -------
+    Comparison
+        It prints as a table, ranked by the error on points that no method has seen.
+
+    Notes
+    -----
+    A callable is fitted on all the points, and tested on 20,000 fresh ones. Of data, a fifth is
+    held out, and the models are those of the other four fifths. `error` is on all given points.
+
+    Examples
+    --------
+    >>> x = np.linspace(-1, 1, 300)
+    >>> found = compare(np.abs, x, parameters=21, methods=["minimax", "polynomial"])
+    >>> [row["method"] for row in found.rows], round(float(found.best(0.5)), 3)
+    (['minimax', 'polynomial'], 0.5)
+    """
+    parameters, seed = (
+        read_count("parameters", parameters, 2, MAX_PARAMETERS),
+        read_count("seed", seed),
+    )
+    read_choice("loss", loss, ("uniform", "mse"))
+    samples, box = _read(f, points)
+    names, rng = read_methods(methods, loss, samples.variables), np.random.default_rng(seed)
+    fitted, held_out = (
+        (samples, _fresh(f, samples, box, rng)) if callable(f) else _split(samples, rng)
+    )
+    task, rows, models = Task(fitted, box, parameters, loss, seed), [], {}
+    for name in progress(names, "compare"):
+        row = {"method": name, "parameters": parameters, "error": math.inf}
+        row |= {"held_out_error": math.inf, "seconds": 0.0}
+        try:
+            (models[name], size, note), seconds = _timed(CONTENDERS[name], task)
+        except Exception as error:  # one method's failure must not cost the others' rows
+            rows.append(row | {"note": f"failed: {error or type(error).__name__}"})
+            continue
+        error_on = partial(_error, models[name], loss)
+        row |= {
+            "parameters": size,
+            "error": error_on(samples),
+            "held_out_error": error_on(held_out),
+        }
+        rows.append(row | {"seconds": seconds, "note": note})
+    if not models:
+        raise InputError("No method ran. " + " ".join(f"{r['method']} {r['note']}" for r in rows))
+    rows.sort(key=lambda row: (row["method"] not in models, row["held_out_error"]))
+    return Comparison(rows, models, loss, _fitted=fitted, _held_out=held_out)
+
+
+def _read(f: Function, points: Any) -> tuple[Samples, Ranges]:
+    if callable(f) and is_domain(points):
+        ranges = read_box(points, len(np.atleast_2d(points)), name="points")
+        count = max(round(DOMAIN_POINTS ** (1 / len(ranges))), 2)
+        points = tuple(np.linspace(a, b, count) for a, b in ranges)
+    samples = read_samples(f, points)
+    if samples.box is None or not samples.is_real or samples.values.size > len(samples):
+        raise InputError("compare needs one real value of f at each real point.")
+    if len(samples) < LEAST_SAMPLES or any(a == b for a, b in samples.box):
+        raise InputError(
+            f"compare needs {LEAST_SAMPLES} samples or more, and each variable to vary."
+        )
+    return replace(samples, values=samples.values.ravel()), samples.box
+
+
+def _fresh(f: Function, samples: Samples, box: Ranges, rng: np.random.Generator) -> Samples:
+    """Sample f at random points, which along each axis are as dense as the given ones."""
+    axes = (np.unique(axis) for axis in samples.points.reshape(len(samples), len(box)).T)
+    points = np.column_stack([np.quantile(axis, rng.random(FRESH_POINTS)) for axis in axes])
+    fresh = read_samples(f, points)
+    return replace(fresh, values=fresh.values.ravel())
+
+
+def _split(samples: Samples, rng: np.random.Generator) -> tuple[Samples, Samples]:
+    """Hold out a fifth. In one variable that is one of every five neighbours, and never an end."""
+    count = len(samples)
+    if samples.variables > 1:
+        held = rng.permutation(count)[: count // 5]
+    else:
+        held = (5 * np.arange(count // 5) + rng.integers(0, 5, count // 5)).clip(1, count - 2)
+    is_held = np.isin(np.arange(count), held)
+    return samples[~is_held], samples[is_held]
+
+
+def _timed(contender: Callable[[Task], Any], task: Task) -> tuple[Any, float]:
+    """Fit a tiny problem first, so that the time leaves out imports and first calls."""
+    x = task.samples.points[:: len(task.samples) // 30 + 1]
+    tiny = Samples(x, np.cos(np.linspace(0, 1, len(x))))
+    with collected_warnings():  # the row's note gives the status
+        with suppress(InputError):
+            contender(replace(task, samples=tiny, parameters=3, warm_up=True))
+        start = time.perf_counter()
+        return contender(task), time.perf_counter() - start
+
+
+def _error(model: Callable[..., Any], loss: str, samples: Samples) -> float:
+    errors = np.abs(samples.residual(partial(evaluated, model)))
+    with np.errstate(over="ignore"):
+        return float(np.mean(errors**2) if loss == "mse" else errors.max())
