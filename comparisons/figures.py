@@ -25,6 +25,13 @@ def figure(args: argparse.Namespace, name: str, rows: int = 1, columns: int = 1)
     print(f"Wrote {args.out / name}.png")
 
 
+def share_y(axes: Any) -> None:
+    """Give panels that are compared the same vertical scale."""
+    limits = np.array([ax.get_ylim() for ax in axes.flat])
+    for ax in axes.flat:
+        ax.set_ylim(limits.min(), limits.max())
+
+
 def styles(rows: Iterable[Row]) -> dict[str, dict[str, Any]]:
     """Return a label, colour and line for each method. Variants of a model share its colour."""
     methods = list(dict.fromkeys(row["method"] for row in rows))

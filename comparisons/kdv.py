@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import CenteredNorm
+from matplotlib.colors import SymLogNorm
 from numpy.polynomial import chebyshev
 
 import figures
@@ -120,6 +120,7 @@ def all_tasks(args: argparse.Namespace) -> list[Task]:
     for degree in (5, 10) if quick else (5, 10, 15, 20):
         fit("whole", degree, 1, 1e3)
     fit("whole", 10 if quick else 20, 1, 1e3, method="differential correction")
+    fit("whole", 10 if quick else 20, 1, 1e4, method="differential correction")
     for bound in (None, 1e6, 1e4, 1e3, 1e2, 10.0):
         fit("bound", 5 if quick else 10, 10, bound)
     for size in ("theirs", "ours"):
@@ -147,7 +148,7 @@ def report(rows: list[Row]) -> None:
         "The paper's fits, to every k-th point", part("paper"),
         "every", "degree", *errors, "paper", "paper_whole_grid",
     )  # fmt: skip
-    study.show("Fits to the whole grid, K = 1e3", part("whole"), "method", "degree", *errors)
+    study.show("Fits to the whole grid", part("whole"), "method", "degree", "bound", *errors)
     study.show("One fit", part("single"), "every", "degree", "bound", *errors)
     study.show(
         "The bound K on the denominator (blank: none)", part("bound"),
@@ -164,24 +165,28 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
     for part in ("single", "paper", "whole", "network"):
         if candidates := [row for row in rows if row["part"] == part]:
             shown.append(min(candidates, key=lambda row: row["whole_grid_error"]))
+    heights = {"vmin": u.min(), "vmax": u.max()}
+    largest = max(row["whole_grid_error"] for row in shown)
     with figures.figure(args, "surfaces", 2, len(shown) + 1) as axes:
         figures.draw_map(axes[0, 0], BOX, u, "the solution u(x, t)")
         axes[1, 0].plot(solution()[0], u[:, ::50])
         axes[1, 0].set(title="u at t = 0, 10, ..., 40", xlabel="x")
         for row, (above, below) in zip(shown, axes.T[1:], strict=True):
             name = f"{row['method']}\n{row['parameters']} parameters, {row['points']:,} points"
-            figures.draw_map(above, BOX, row["curves"]["surface"], name)
+            figures.draw_map(above, BOX, row["curves"]["surface"], name, **heights)
             figures.draw_map(
                 below,
                 BOX,
                 row["curves"]["surface"] - u,
                 "its error",
                 cmap="RdBu",
-                norm=CenteredNorm(),
+                norm=SymLogNorm(largest / 30, vmin=-largest, vmax=largest),
             )
     if len(rows) > 1:
         compared = [
-            row | {"method": f"{row['method']}, k = {row['every']}"} if "every" in row else row
+            row | {"method": f"{row['method']}, k = {row['every']}, K = {row['bound']:.0e}"}
+            if "every" in row
+            else row
             for row in rows
             if row["part"] != "bound"
         ]

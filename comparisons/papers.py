@@ -4,36 +4,54 @@ Peiris, Díaz Millán, Sukhorukova and Ugon, "A comparison of rational and neura
 approximations"; and "Neural implementations of rational approximation: CauchyNet and XNet".
 """
 
-# sqrt|x - 0.25|, by loss and hidden nodes. Networks: the least loss in 200 epochs.
-CUSP = {
+# sqrt|x - 0.25|, by loss, hidden nodes and network: the final and the least loss in these epochs.
+EPOCHS, SPLIT = (50, 100, 200), "rational, split training"
+_TRAINING: dict[tuple[str, int], dict[str, list[tuple[float, float | None]]]] = {
     ("uniform", 10): {
-        "ReLU": 0.088032,
-        "fixed rational": 0.053663,
-        "learnt rational": 0.055616,
-        "rational, split training": 0.053655,
-        "differential correction": 0.043765,
-        "AAA": 3.67962e-6,
+        "ReLU": [(0.130828, 0.117747), (0.139669, 0.111249), (0.138172, 0.088032)],
+        "fixed rational": [(0.175439, 0.125264), (0.105346, 0.071646), (0.084491, 0.053663)],
+        "learnt rational": [(0.131586, 0.114195), (0.104754, 0.097785), (0.078658, 0.055616)],
+        SPLIT: [(0.168947, 0.113316), (0.093841, None), (0.061735, 0.053655)],
     },
     ("uniform", 2): {
-        "ReLU": 0.467289,
-        "fixed rational": 0.124133,
-        "learnt rational": 0.123221,
-        "rational, split training": 0.085358,
-        "differential correction": 0.055986,
-        "AAA": 0.142291,
+        "ReLU": [(0.492186, 0.469656), (0.505962, 0.467289), (0.503380, 0.467289)],
+        "fixed rational": [(0.211703, 0.204005), (0.212665, 0.170603), (0.166955, 0.124133)],
+        "learnt rational": [(0.219781, 0.206314), (0.183087, 0.183087), (0.151559, 0.123221)],
+        SPLIT: [(0.196001, 0.144596), (0.144665, 0.106687), (0.122333, 0.085358)],
     },
     ("mse", 10): {
-        "ReLU": 9.03e-4,
-        "fixed rational": 4.6e-5,
-        "learnt rational": 4.3e-5,
-        "rational, split training": 6.4e-5,
+        "ReLU": [(1.848e-3, 1.848e-3), (9.15e-4, 9.08e-4), (9.14e-4, 9.03e-4)],
+        "fixed rational": [(8.85e-4, 8.85e-4), (1.53e-4, 1.53e-4), (4.6e-5, 4.6e-5)],
+        "learnt rational": [(9.35e-4, 9.35e-4), (1.9e-4, 1.9e-4), (7e-5, 4.3e-5)],
+        SPLIT: [(3.18e-4, 3.18e-4), (1.07e-4, 1.07e-4), (0.011278, 6.4e-5)],
     },
     ("mse", 2): {
-        "ReLU": 0.045839,
-        "fixed rational": 5.50e-4,
-        "learnt rational": 7.45e-4,
-        "rational, split training": 5.77e-4,
+        "ReLU": [(0.045868, 0.045840), (0.045864, 0.045840), (0.045934, 0.045839)],
+        "fixed rational": [(4.621e-3, 4.621e-3), (2.096e-3, 2.096e-3), (5.78e-4, 5.5e-4)],
+        "learnt rational": [(5.893e-3, 5.893e-3), (1.33e-3, 1.33e-3), (7.73e-4, 7.45e-4)],
+        SPLIT: [(5.291e-3, 5.291e-3), (2.445e-3, 2.445e-3), (6.02e-4, 5.77e-4)],
     },
+}
+CUSP_NETWORKS = {
+    (name, *case, epochs): losses
+    for case, networks in _TRAINING.items()
+    for name, runs in networks.items()
+    for epochs, losses in zip(EPOCHS, runs, strict=True)
+}
+# The largest errors of its direct fits, by their true type. Its AAA "(m, m)" has degree m - 1.
+CUSP_FITS = {
+    ("differential correction", (21, 20)): 0.043765,
+    ("differential correction", (20, 20)): 0.048419,
+    ("differential correction", (21, 21)): 0.044111,
+    ("differential correction", (5, 4)): 0.055986,
+    ("differential correction", (4, 4)): 0.085953,
+    ("differential correction", (5, 5)): 0.034755,
+    ("AAA", (20, 20)): 3.67962e-6,
+    ("AAA", (4, 4)): 0.142291,
+    ("textbook AAA", (19, 19)): 2.60686e-4,
+    ("textbook AAA", (20, 20)): 3.67962e-6,
+    ("textbook AAA", (3, 3)): 1707.08,
+    ("textbook AAA", (4, 4)): 0.142291,
 }
 
 # KdV, by every k-th point and degree: the error on the samples, and on the whole grid.

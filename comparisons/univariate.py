@@ -1,8 +1,10 @@
 """Networks against rational approximation in one variable, at matched sizes."""
 
 import argparse
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +14,20 @@ import ratapprox
 import study
 from functions import FINE_GRID, FUNCTIONS, GRID
 from networks import build, build_matched
+from papers import SPLIT
 from ratapprox import nn
 from study import Array, Row, Task
 
-SPLIT = "rational, split training"
 NETWORKS = ("ReLU", "fixed rational", "learnt rational", "XNet", "CauchyNet")
-ON_SAMPLES: dict[str, Callable[..., ratapprox.Approximation]] = {
+CLASSICAL: dict[str, Callable[..., ratapprox.Approximation]] = {
     "differential correction": ratapprox.differential_correction,
     "bisection": ratapprox.bisection,
     "minimax on the grid": ratapprox.minimax,
+    "AAA": lambda f, x, deg: ratapprox.aaa(f, x, deg=deg[0]),
+    "textbook AAA": lambda f, x, deg: ratapprox.aaa(f, x, deg=deg[0], real_poles="allow"),
+    "minimax": lambda f, x, deg: ratapprox.minimax(f, (x[0], x[-1]), deg=deg),
+    "least squares": ratapprox.least_squares,
 }
-CLASSICAL = (*ON_SAMPLES, "AAA", "minimax")
 SEEDS = 3
 
 
@@ -39,23 +44,47 @@ def network(method: str, function: str, loss: str, hidden: int, epochs: int, see
     )  # fmt: skip
     row = measure(method, partial(study.predict, model), function, loss, hidden)
     row["curves"]["losses"] = history.losses
-    return row | {"parameters": nn.count_parameters(model), "seconds": history.seconds}
-
-
-def classical(method: str, function: str, loss: str, hidden: int) -> Row:
-    """A rational network of h nodes has type (2h + 1, 2h). AAA needs equal degrees."""
-    f, n = FUNCTIONS[function], 2 * hidden
-    if method == "AAA":
-        r, seconds = study.timed(ratapprox.aaa, f, GRID, deg=n)
-    elif method == "minimax":
-        r, seconds = study.timed(ratapprox.minimax, f, (-1, 1), deg=(n + 1, n))
-    else:
-        r, seconds = study.timed(ON_SAMPLES[method], f, GRID, deg=(n + 1, n))
-    parameters = 2 * n + 1 + (method != "AAA")
-    return measure(method, r, function, loss, hidden) | {
-        "parameters": parameters,
-        "seconds": seconds,
+    known = papers.CUSP_NETWORKS if function == "cusp" else {}
+    final, least = known.get((method, loss, hidden, epochs), (None, None))
+    return row | {
+        "type": str(nn.to_rational(model).degree) if name != "ReLU" else None,
+        "parameters": nn.count_parameters(model),
+        "final_loss": history.losses[-1],
+        "seconds": history.seconds,
+        "paper": least,
+        "paper_final": final,
     }
+
+
+def classical(
+    method: str, degree: tuple[int, int], function: str, loss: str, hidden: int, extra: bool = False
+) -> Row:
+    """An `extra` row is for the paper's tables of other degrees, and is not drawn."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ratapprox.ConvergenceWarning)  # results.json has the status
+        r, seconds = study.timed(CLASSICAL[method], FUNCTIONS[function], GRID, deg=degree)
+    in_paper = (function, loss) == ("cusp", "uniform")
+    return measure(method, r, function, loss, hidden) | {
+        "type": str(r.degree),
+        "parameters": sum(r.degree) + 1,
+        "pole_free": r.pole_free,
+        "status": r.status.name,
+        "seconds": seconds,
+        "paper": papers.CUSP_FITS.get((method, degree)) if in_paper else None,
+        "extra": extra,
+    }
+
+
+def classical_tasks(case: dict[str, Any]) -> Iterator[Task]:
+    """A rational network of h nodes has type (2h + 1, 2h). AAA needs equal degrees."""
+    n = 2 * case["hidden"]
+    for method in CLASSICAL:
+        if method != "textbook AAA" and (method != "least squares" or case["loss"] == "mse"):
+            yield Task(classical, {"method": method, "degree": (n + (method != "AAA"), n), **case})
+    others = {"differential correction": (n, n + 1), "textbook AAA": (n - 1, n), "AAA": (n - 1,)}
+    for method, degrees in others.items():
+        for k in degrees:
+            yield Task(classical, {"method": method, "degree": (k, k), "extra": True, **case})
 
 
 def measure(method: str, r: Callable[[Array], Array], function: str, loss: str, hidden: int) -> Row:
@@ -63,7 +92,6 @@ def measure(method: str, r: Callable[[Array], Array], function: str, loss: str, 
         return float(np.abs(errors).max() if loss == "uniform" else np.mean(errors**2))
 
     f, fine = FUNCTIONS[function], r(FINE_GRID)
-    paper = papers.CUSP.get((loss, hidden), {}).get(method) if function == "cusp" else None
     # The largest error in each stretch of the fine grid, so that no peak is lost in the picture.
     envelope = np.abs(f(FINE_GRID) - fine)[1:].reshape(-1, 100).max(axis=1)
     return {
@@ -71,12 +99,12 @@ def measure(method: str, r: Callable[[Array], Array], function: str, loss: str, 
         "hidden": hidden,
         "error": size(f(GRID) - r(GRID)),
         "fine_error": size(f(FINE_GRID) - fine),
-        "paper": paper,
         "curves": {"fit": fine[::25], "envelope": envelope},
     }
 
 
 def draw(rows: list[Row], args: argparse.Namespace) -> None:
+    rows = [row for row in rows if not row.get("extra")]
     style, x = figures.styles(rows), FINE_GRID[::25]
     for name in ("fits", "errors", "training"):
         with figures.figure(args, name, len(args.hidden), 2 if name == "training" else 3) as axes:
@@ -100,10 +128,12 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
                 else:
                     ax.semilogy(curves["losses"], linewidth=1, **look)
                     ax.set(xlabel="epoch", ylabel=f"{args.loss} loss")
+            figures.share_y(axes)
     with figures.figure(args, "parameters", 1, 2) as axes:
         left, right = axes[0]
         figures.draw_by_method(left, rows, "parameters", "error", title="on the grid")
         figures.draw_by_method(right, rows, "parameters", "fine_error", title="on the fine grid")
+        figures.share_y(axes)
 
 
 def main() -> None:
@@ -123,14 +153,21 @@ def main() -> None:
         case = {"function": args.function, "loss": args.loss, "hidden": hidden}
         for method in methods:
             tasks += study.seeded(network, args.seed, seeds, method=method, epochs=epochs, **case)
-        tasks += [Task(classical, {"method": method, **case}) for method in CLASSICAL]
+        tasks += classical_tasks(case)
     rows = study.run(tasks, args)
     for hidden in args.hidden:
+        own = [row for row in rows if row["hidden"] == hidden]
         study.show(
-            f"{args.function}, {args.loss} error: {hidden} nodes against type "
-            f"({2 * hidden + 1},{2 * hidden}); networks by the median of {seeds} seed(s)",
-            [row for row in rows if row["hidden"] == hidden],
-            *("method", "parameters", "error", "best_error", "fine_error", "seconds", "paper"),
+            f"{args.function}, {args.loss} error: {hidden} nodes, {epochs} epochs; "
+            f"networks by the median of {seeds} seed(s)",
+            [row for row in own if not row.get("extra")],
+            *("method", "type", "parameters", "error", "best_error", "final_loss", "fine_error"),
+            *("seconds", "paper", "paper_final"),
+        )
+        study.show(
+            "Direct fits of equal degrees",
+            [row for row in own if row.get("extra")],
+            *("method", "type", "error", "fine_error", "pole_free", "seconds", "paper"),
         )
     draw(rows, args)
 

@@ -60,9 +60,12 @@ def test_a_callable_is_tested_between_its_points():
 def test_held_out_samples_are_never_fitted(rng):
     """As many parameters as fitted samples meet the noise there, and miss it elsewhere."""
     noise, x = rng.normal(size=50), np.linspace(0, 1, 50)
-    found = compare(noise, x, methods=["spline"], loss="mse")
-    assert np.count_nonzero(np.abs(found.best(x) - noise) > 1e-6) == 10
-    assert found.rows[0]["held_out_error"] == pytest.approx(5 * found.rows[0]["error"])
+    with pytest.warns(UserWarning, match="too many for 40"):
+        found = compare(noise, x, methods=["spline", "polynomial"], loss="mse")
+    assert "swings to" in by_method(found, "note")["polynomial"]
+    assert np.count_nonzero(np.abs(found.models["spline"](x) - noise) > 1e-6) == 10
+    held_out, error = (by_method(found, key)["spline"] for key in ("held_out_error", "error"))
+    assert held_out == pytest.approx(5 * error)
 
 
 def test_many_variables_get_an_additive_spline(rng):

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError, collected_warnings
+from .._base.errors import InputError, collected_warnings, warn
 from .._base.progress import progress
-from .._base.types import Function, Points, Ranges
+from .._base.types import NOISE, Array, Function, Points, Ranges
 from .._input.arguments import read_box, read_choice, read_count
 from .._input.points import is_domain
 from .._input.samples import read_samples
@@ -78,10 +78,13 @@ def compare(
     read_choice("loss", loss, ("uniform", "mse"))
     samples, box = _read(f, points)
     names, rng = read_methods(methods, loss, samples.variables), np.random.default_rng(seed)
-    fitted, held_out = (
-        (samples, _fresh(f, samples, box, rng)) if callable(f) else _split(samples, rng)
-    )
+    fitted, held_out = (samples, _fresh(f, samples, rng)) if callable(f) else _split(samples, rng)
     task, rows, models = Task(fitted, box, parameters, loss, seed), [], {}
+    if 3 * parameters > 2 * (distinct := len(np.unique(fitted.points, axis=0))):
+        warn(
+            f"parameters={parameters} is too many for {distinct} fitted points, so the ranking "
+            f"shows only which method overfits least. Try parameters={max(distinct // 3, 2)}."
+        )
     for name in progress(names, "compare"):
         row = {"method": name, "parameters": parameters, "error": math.inf}
         row |= {"held_out_error": math.inf, "seconds": 0.0}
@@ -96,7 +99,7 @@ def compare(
             "error": error_on(samples),
             "held_out_error": error_on(held_out),
         }
-        rows.append(row | {"seconds": seconds, "note": note})
+        rows.append(row | {"seconds": seconds, "note": note + _swing(models[name], samples)})
     if not models:
         raise InputError("No method ran. " + " ".join(f"{r['method']} {r['note']}" for r in rows))
     rows.sort(key=lambda row: (row["method"] not in models, row["held_out_error"]))
@@ -118,11 +121,16 @@ def _read(f: Function, points: Any) -> tuple[Samples, Ranges]:
     return replace(samples, values=samples.values.ravel()), samples.box
 
 
-def _fresh(f: Function, samples: Samples, box: Ranges, rng: np.random.Generator) -> Samples:
-    """Sample f at random points, which along each axis are as dense as the given ones."""
-    axes = (np.unique(axis) for axis in samples.points.reshape(len(samples), len(box)).T)
-    points = np.column_stack([np.quantile(axis, rng.random(FRESH_POINTS)) for axis in axes])
-    fresh = read_samples(f, points)
+def _among(samples: Samples, rng: np.random.Generator) -> Array:
+    """Return random points, which along each axis are as dense as the samples."""
+    axes = (np.unique(axis) for axis in samples.points.reshape(len(samples), -1).T)
+    return np.column_stack(
+        [np.interp(rng.random(FRESH_POINTS), np.linspace(0, 1, len(x)), x) for x in axes]
+    )
+
+
+def _fresh(f: Function, samples: Samples, rng: np.random.Generator) -> Samples:
+    fresh = read_samples(f, _among(samples, rng))
     return replace(fresh, values=fresh.values.ravel())
 
 
@@ -146,6 +154,16 @@ def _timed(contender: Callable[[Task], Any], task: Task) -> tuple[Any, float]:
             contender(replace(task, samples=tiny, parameters=3, warm_up=True))
         start = time.perf_counter()
         return contender(task), time.perf_counter() - start
+
+
+def _swing(model: Callable[..., Any], samples: Samples) -> str:
+    """Tell of a model that leaves the values' range by more than its width, between the points."""
+    rng, (low, high) = np.random.default_rng(0), (samples.values.min(), samples.values.max())
+    values = evaluated(model, _among(samples, rng))
+    excess = np.maximum(values - high, low - values)
+    if not excess.max() > high - low + NOISE * samples.scale:
+        return ""
+    return f"; swings to {values[excess.argmax()]:.3g} between the points"
 
 
 def _error(model: Callable[..., Any], loss: str, samples: Samples) -> float:

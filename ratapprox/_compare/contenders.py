@@ -55,7 +55,7 @@ def network(kind: str, task: Task) -> Fitted:
     x, y, epochs = task.samples.points, task.samples.values, task.steps(EPOCHS)
     history = nn.train(module, x, y, loss=task.loss, optimizer="lm", epochs=epochs, seed=task.seed)
     model = Model(partial(predict, module), len(task.box), module)
-    note = f"{width} units, {len(history.losses)} LM steps"
+    note = f"width {width}, {len(history.losses)} LM steps"
     return Fitted(model, nn.count_parameters(module), note)
 
 

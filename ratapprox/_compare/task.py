@@ -35,7 +35,7 @@ class Task:
             if miss <= TOLERANCE * self.parameters or self.warm_up:
                 return shape
         nearest = count(min(misses, key=lambda pair: pair[0])[1])
-        raise InputError(f"Its nearest size is {nearest}, which is not within 10% of parameters.")
+        raise InputError(f"Its nearest size, {nearest}, is not within 10% of {self.parameters}.")
 
     def steps(self, most: int) -> int:
         """Return the steps of an iteration that each cost a least-squares solve."""

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from .._base.errors import InputError
 from .._base.types import Degree
 from .._input.arguments import read_count, read_degree, read_real
-from ._starts import best_relu, least_curvature, relu_on_unit_interval, start
+from ._starts import best_relu, least_curvature, relu_on_unit_interval, start, units
 
 MAX_DEGREE = 30
 
@@ -47,7 +47,9 @@ class RationalActivation(nn.Module):
 
     At type (3, 2) it is ``a x + b + (c x + d) / q(x)`` with
     ``q(x) = (1 + u x)**2 + (v**2 + 0.001) x**2``, and its `coefficients` are (a, b, c, d, u, v).
-    Higher types add more such fractions. No values of the coefficients give it a real pole.
+    Other types have more such fractions, whose terms cancel. Their `coefficients` are therefore
+    changes from the buffer `start`, in `units` that suit ordinary learning rates. No values of the
+    coefficients give it a real pole.
 
     Parameters
     ----------
@@ -68,6 +70,8 @@ class RationalActivation(nn.Module):
     """
 
     coefficients: Tensor
+    start: Tensor
+    units: Tensor
     degree: Degree = (3, 2)
     groups, dim = 1, -1
 
@@ -89,11 +93,16 @@ class RationalActivation(nn.Module):
         self.degree = m, n = read_degree(degree, MAX_DEGREE)
         if n % 2 or not 0 < n <= m + 1:
             raise InputError(
-                f"degree must be (m, n) with n even and 0 < n <= m + 1, not {degree!r}. "
-                "A denominator of odd degree has a real pole."
+                f"degree must be (m, n) with n even and 0 < n <= m + 1, not {degree!r}."
             )
         self.groups, self.dim = read_count("groups", groups, least=1), read_count("dim", dim, -64)
         coefficients = torch.tensor(start(init, self.degree))
+        if not coefficients.isfinite().all():
+            raise InputError("init grows too fast on [-100, 100] for a rational function.")
+        if self.degree != (3, 2):
+            self.register_buffer("start", coefficients)
+            self.register_buffer("units", torch.tensor(units(coefficients.tolist(), self.degree)))
+            coefficients = torch.zeros_like(coefficients)
         coefficients = coefficients.repeat(groups, 1) if groups > 1 else coefficients
         if trainable:
             self.coefficients = nn.Parameter(coefficients)
@@ -102,6 +111,8 @@ class RationalActivation(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         t, coefficients = widened(x, self.coefficients)
+        if self.degree != (3, 2):
+            coefficients = self.start + self.units * coefficients
         if self.groups > 1:
             coefficients = self._by_entry(coefficients, x)
         (m, n), parts = self.degree, coefficients.unbind(-1)
@@ -114,6 +125,15 @@ class RationalActivation(nn.Module):
             q = shifted * shifted + (v * v + least_curvature(n // 2)) * t * t
             total = total + (c * t + d) / q
         return like(total, x)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> "RationalActivation":
+        """Keep `start` and `units` in at least 32 bits, which their cancellation needs."""
+        before = {name: getattr(self, name) for name in ("start", "units") if hasattr(self, name)}
+        super()._apply(fn, recurse)  # type: ignore[no-untyped-call]
+        for name, old in before.items():
+            if (new := getattr(self, name)).element_size() < 4:
+                setattr(self, name, old.to(new.device, torch.float32))
+        return self
 
     def _by_entry(self, coefficients: Tensor, x: Tensor) -> Tensor:
         """Repeat each group's coefficients along `dim`, in a shape that broadcasts with x."""

@@ -11,6 +11,8 @@ REPLACED = (
     *(nn.ReLU, nn.LeakyReLU, nn.ELU, nn.CELU, nn.SELU, nn.ReLU6, nn.Hardswish),
     *(nn.GELU, nn.SiLU, nn.Mish, nn.Softplus, nn.Tanh, nn.Sigmoid),
 )
+# At the end of a block these keep a probability or a variance in range, which a fit would not.
+RANGED = (nn.Sigmoid, nn.Softplus)
 # These hold their activation as a plain function.
 TRANSFORMER_LAYERS = (nn.TransformerEncoderLayer, nn.TransformerDecoderLayer)
 
@@ -27,7 +29,8 @@ def replace_activations(
 
     The modules ReLU, LeakyReLU, ELU, CELU, SELU, ReLU6, Hardswish, GELU, SiLU, Mish, Softplus, Tanh
     and Sigmoid are replaced, and so are the activations of torch's transformer layers. A function
-    that a `forward` calls, such as ``torch.relu``, is not. Create your optimiser afterwards.
+    that a `forward` calls, such as ``torch.relu``, is not. Nor is a Sigmoid or Softplus that is
+    the last part of a block, since its range matters there. Create your optimiser afterwards.
 
     Parameters
     ----------
@@ -55,6 +58,7 @@ def replace_activations(
         for parent in model.modules()
         for name, child in parent._modules.items()
         if type(child) in REPLACED
+        and not (type(child) in RANGED and name == next(reversed(parent._modules)))
     ]
     layers = [layer for layer in model.modules() if isinstance(layer, TRANSFORMER_LAYERS)]
     functions = [layer for layer in layers if not isinstance(layer.activation, nn.Module)]
@@ -75,6 +79,9 @@ def replace_activations(
     for module in model.modules():
         if isinstance(module, nn.TransformerEncoderLayer):
             module.activation_relu_or_gelu = 0
+        if isinstance(module, nn.TransformerDecoderLayer):
+            # A copy of the layer gets ReLU unless the activation is among its plain attributes.
+            vars(module)["activation"] = module.activation
         if isinstance(module, nn.TransformerEncoder):
             module.use_nested_tensor = False
     return model

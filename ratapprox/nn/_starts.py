@@ -26,6 +26,8 @@ _SIDE = np.append(np.geomspace(1e-4, 10 * REACH, 400), np.linspace(0, REACH, 401
 GRID = np.union1d(-_SIDE, _SIDE)
 WEIGHTS = np.maximum(np.abs(GRID) / REACH, 1) ** -4.0
 LAWSON_STEPS = 200
+# A coefficient serves every unit of a layer, so a change of one in it does this little.
+STEP = 0.1
 
 
 def least_curvature(pairs: int) -> float:
@@ -79,3 +81,16 @@ def _fitted(values: tuple[float, ...], degree: Degree) -> tuple[float, ...]:
     linear = linear_minimax(basis, (y * WEIGHTS)[:, None], LAWSON_STEPS)[:, 0]
     polynomial, c, d = np.split(linear, [m - n + 1, m - n + 1 + n // 2])
     return tuple(np.append(polynomial, np.column_stack([c, d, u, v])).tolist())
+
+
+def units(coefficients: list[float], degree: Degree) -> list[float]:
+    """Return for each coefficient the change that moves the function by `STEP` out to `REACH`."""
+    (m, n), x = degree, GRID[np.abs(GRID) <= REACH, None]
+    c, d, u, v = np.reshape(coefficients[m - n + 1 :], (-1, 4)).T
+    q = (1 + u * x) ** 2 + (v * v + least_curvature(n // 2)) * x * x
+    pull = 2 * (c * x + d) * x / q**2
+    slopes = np.abs([x / q, 1 / q, pull * (1 + u * x), pull * v * x]).max(axis=1).T
+    # A fraction that starts at zero has no slope in u or v, which then may change by a tenth.
+    slopes[:, 2:] = np.maximum(slopes[:, 2:], 10 * STEP / np.hypot(u, v)[:, None])
+    found: list[float] = (STEP / np.append(REACH ** np.arange(m - n, -1, -1.0), slopes)).tolist()
+    return found

@@ -1,5 +1,7 @@
 """Rational activations in ordinary networks, and training on noisy data."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -19,11 +21,11 @@ def test_it_starts_near_its_init_out_to_ten(init, degree, error):
 
 
 def test_no_coefficients_give_a_real_pole():
-    activation = nn.RationalActivation(degree=(5, 6), groups=50).double()
+    activation = nn.RationalActivation(groups=50).double()
     torch.nn.init.normal_(activation.coefficients)
     with torch.no_grad():
-        activation.coefficients[:, 3::4] = 0
-    assert activation(-1 / activation.coefficients[:, 2::4].T).isfinite().all()
+        activation.coefficients[:, 5] = 0
+    assert activation(-1 / activation.coefficients[:, 4]).isfinite().all()
 
 
 def test_each_group_has_its_own_coefficients():
@@ -43,7 +45,9 @@ def test_a_network_of_them_trains(options):
     assert nn.train(model, T[::40] / 10, torch.sin(T[::40] / 4), epochs=40).best_loss < 1e-6
 
 
-@pytest.mark.parametrize("options", [{"degree": (3, 3)}, {"degree": (1, 4)}, {"init": "swish"}])
+@pytest.mark.parametrize(
+    "options", [{"degree": (3, 3)}, {"degree": (1, 4)}, {"init": "swish"}, {"init": torch.exp}]
+)
 def test_bad_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         nn.RationalActivation(**options)
@@ -69,6 +73,7 @@ def test_a_trained_cnn_keeps_its_outputs():
     assert nn.replace_activations(model) is model
     assert sum(isinstance(module, nn.RationalActivation) for module in model.modules()) == 3
     assert change(before, model(x)) < 0.01
+    assert change(before, copy.deepcopy(model).half()(x.half())) < 0.01
 
 
 @pytest.mark.parametrize("activation", ["relu", "gelu", torch.nn.GELU()])
@@ -80,8 +85,35 @@ def test_a_transformer_uses_them_in_evaluation_mode(activation):
         before = model(x)
         assert change(before, nn.replace_activations(model)(x)) < 0.01
         assert model(x, src_key_padding_mask=padding).isfinite().all()
-        model.layers[0].activation.coefficients[1] += 5
+        model.layers[0].activation.coefficients[1] += 50
         assert change(before, model(x)) > 0.1
+
+
+def test_a_copy_of_a_decoder_keeps_them():
+    layer = torch.nn.TransformerDecoderLayer(8, 2, 16, activation="gelu").eval()
+    x = torch.randn(3, 2, 8)
+    assert copy.deepcopy(nn.replace_activations(layer))(x, x).equal(layer(x, x))
+
+
+@pytest.mark.parametrize(("method", "rate"), [(torch.optim.SGD, 1e-2), (torch.optim.Adam, 1e-3)])
+def test_training_goes_on_at_ordinary_rates(method, rate):
+    layers, x = torch.nn, torch.randn(64, 1, 8, 8)
+    model = layers.Sequential(
+        *(layers.Conv2d(1, 8, 3), layers.BatchNorm2d(8), layers.ReLU(), layers.Conv2d(8, 8, 3)),
+        *(layers.GELU(), layers.Flatten(), layers.Linear(128, 2)),
+    )
+    optimizer, losses = method(nn.replace_activations(model).parameters(), rate), []
+    for _ in range(30):
+        optimizer.zero_grad()
+        losses.append(functional.mse_loss(model(x), x[:, 0, 3, 3:5]))
+        losses[-1].backward()
+        optimizer.step()
+    assert max(losses) == losses[0] > 1.3 * losses[-1]
+
+
+def test_a_final_sigmoid_still_gives_probabilities():
+    model = nn.replace_activations(torch.nn.Sequential(torch.nn.Sigmoid(), torch.nn.Sigmoid()))
+    assert [type(part) for part in model] == [nn.RationalActivation, torch.nn.Sigmoid]
 
 
 def test_a_model_without_activations_is_refused():

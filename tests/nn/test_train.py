@@ -35,7 +35,7 @@ def test_adamax_matches_the_paper(name, activation, split):
         optimizer="adamax",
         split=split,
     )
-    assert history.best_loss <= 1.25 * papers.CUSP["uniform", 10][name]
+    assert history.best_loss <= 1.25 * papers.CUSP_NETWORKS[name, "uniform", 10, 200][1]
 
 
 def test_levenberg_marquardt_gains_digits():
