@@ -1,7 +1,6 @@
 """XNet against other networks and classical fits of its size, on Runge's function and |x|^0.5."""
 
 import argparse
-import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -50,17 +49,15 @@ def network(name: str, optimizer: str, function: str, width: int, epochs: int, s
 def direct(name: str, function: str, width: int, samples: str) -> Row:
     """Fit with at most XNet's parameters. A fit that reaches rounding level stops with fewer."""
     f, z, degree = FUNCTIONS[function], SAMPLES[samples], (size_of(width) - 1) // 2
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ratapprox.ConvergenceWarning)
-        if name == "XNet.from_aaa":
-            model, seconds = study.timed(nn.XNet.from_aaa, f, z, width=width)
-            r, parameters = partial(study.predict, model), nn.count_parameters(model)
-        else:
-            fit = ratapprox.aaa if name == "AAA" else ratapprox.minimax
-            r, seconds = study.timed(
-                fit, f, z, deg=degree if name == "AAA" else min(degree, MAX_DEGREE)
-            )
-            parameters = sum(r.degree) + 1
+    if name == "XNet.from_aaa":
+        model, seconds = study.timed_fit(nn.XNet.from_aaa, f, z, width=width)
+        r, parameters = partial(study.predict, model), nn.count_parameters(model)
+    else:
+        fit = ratapprox.aaa if name == "AAA" else ratapprox.minimax
+        r, seconds = study.timed_fit(
+            fit, f, z, deg=degree if name == "AAA" else min(degree, MAX_DEGREE)
+        )
+        parameters = sum(r.degree) + 1
     method = name + ", graded samples" * (samples == "graded")
     return measure(r, function, width, samples) | {
         "method": method,

@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +34,7 @@ def rational(
     x, t, u = solution()
     fit = ratapprox.bisection if method == "bisection" else ratapprox.differential_correction
     axes, values = (x[::every], t[::every]), u[::every, ::every]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ratapprox.ConvergenceWarning)  # the row gives the status
-        r, seconds = study.timed(fit, values, axes, deg=degree, denominator_bound=bound, domain=BOX)
+    r, seconds = study.timed_fit(fit, values, axes, deg=degree, denominator_bound=bound, domain=BOX)
     surface, q = r(x[:, None], t), r.denominator(axes[0][:, None], axes[1])
     parameters = 2 * math.comb(degree + 2, 2)
     paper = papers.KDV.get((every, degree), (None, None)) if part == "paper" else (None, None)

@@ -162,6 +162,13 @@ def timed(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any
     return function(*args, **options), time.perf_counter() - start
 
 
+def timed_fit(fit: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:
+    """Time a fit, without its warning if it stops short: a study reports what comes out."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ratapprox.ConvergenceWarning)
+        return timed(fit, *args, **options)
+
+
 def predict(model: torch.nn.Module, points: Array) -> Array:
     """Return a float64 model's outputs at points of shape (N,) or (N, inputs), squeezed."""
     blocks = torch.as_tensor(points).reshape(len(points), -1).split(8192)

@@ -1,7 +1,6 @@
 """Networks against rational approximation in one variable, at matched sizes."""
 
 import argparse
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -60,9 +59,7 @@ def classical(
     method: str, degree: tuple[int, int], function: str, loss: str, hidden: int, extra: bool = False
 ) -> Row:
     """An `extra` row is for the paper's tables of other degrees, and is not drawn."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ratapprox.ConvergenceWarning)  # results.json has the status
-        r, seconds = study.timed(CLASSICAL[method], FUNCTIONS[function], GRID, deg=degree)
+    r, seconds = study.timed_fit(CLASSICAL[method], FUNCTIONS[function], GRID, deg=degree)
     in_paper = (function, loss) == ("cusp", "uniform")
     return measure(method, r, function, loss, hidden) | {
         "type": str(r.degree),

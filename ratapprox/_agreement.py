@@ -38,6 +38,11 @@ class Agreement:
         return Reduction.behind(self.form)[0]
 
     @cached_property
+    def core(self) -> Form:
+        """The fit without its parity and its exact zeros."""
+        return Reduction.behind(self.form)[1]
+
+    @cached_property
     def samples(self) -> Samples:
         """What was fitted and carries weight. A function that was not fitted has a grid instead."""
         if self.fitted is None:
@@ -164,10 +169,19 @@ class Agreement:
     @cached_property
     def factored_fractions(self) -> Form:
         """The same, but with the parity and the exact zeros outside the sum, which keeps them."""
-        reduction, core = Reduction.behind(self.form)
-        if core is self.form:
+        if self.core is self.form:
             return self.fractions
-        return reduction.restore(self._fitted_fractions(core, reduction.reduce(self.reference)))
+        reduced = self.reduction.reduce(self.reference)
+        return self.reduction.restore(self._fitted_fractions(self.core, reduced))
+
+    def judged_fractions(self) -> PartialFractions:
+        """Return `fractions`, with a warning at each call if they lose the fit's accuracy."""
+        self.judge("partial fractions", self._fractions_difference, self.multiple_pole)
+        return self.fractions
+
+    @cached_property
+    def _fractions_difference(self) -> float:
+        return self.difference(self.fractions)
 
     @one_thread
     def _fitted_fractions(self, form: Form, reference: Samples) -> PartialFractions:

@@ -145,8 +145,7 @@ class Approximation(Frozen):
         when that sum loses the fit's accuracy, as it does at a multiple pole.
         """
         self._univariate("residues")
-        self._agrees(self._agreement.fractions)
-        return self._agreement.fractions.residues()
+        return self._agreement.judged_fractions().residues()
 
     def coefficients(self, basis: str = "monomial") -> tuple[Array, Array]:
         """Return the coefficients of p and q in r = p/q, lowest degree first.

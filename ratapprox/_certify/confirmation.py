@@ -109,8 +109,9 @@ class Neighbourhood:
         if allowed < ROUGHLY:
             return returns(2)
         # Interpolation amplifies noise, so noisy samples are also tried with a cubic over a cubic.
-        noisy = steadiness(noise(), sizes[k]) == ROUGHLY
-        return noise() < ROUGHLY * sizes[k] and (returns(2) or (noisy and returns(WINDOW // 3)))
+        level = noise()
+        noisy = steadiness(level, sizes[k]) == ROUGHLY
+        return level < ROUGHLY * sizes[k] and (returns(2) or (noisy and returns(WINDOW // 3)))
 
     def _peaks(self) -> Iterator[tuple[complex, int, complex, float]]:
         """Yield the place, function, value and height of the highest suspect peak in each gap.

@@ -17,7 +17,7 @@ from .._input.arguments import read_box, read_choice, read_count
 from .._input.points import is_domain
 from .._input.samples import read_samples
 from .._samples import Samples
-from .comparison import Comparison, evaluated
+from .comparison import Comparison, evaluated, misses
 from .contenders import CONTENDERS, read_methods
 from .task import Task
 
@@ -71,10 +71,8 @@ def compare(
     >>> [row["method"] for row in found.rows], round(float(found.best(0.5)), 3)
     (['minimax', 'polynomial'], 0.5)
     """
-    parameters, seed = (
-        read_count("parameters", parameters, 2, MAX_PARAMETERS),
-        read_count("seed", seed),
-    )
+    parameters = read_count("parameters", parameters, 2, MAX_PARAMETERS)
+    seed = read_count("seed", seed)
     read_choice("loss", loss, ("uniform", "mse"))
     samples, box = _read(f, points)
     names, rng = read_methods(methods, loss, samples.variables), np.random.default_rng(seed)
@@ -85,13 +83,14 @@ def compare(
             f"parameters={parameters} is too many for {distinct} fitted points, so the ranking "
             f"shows only which method overfits least. Try parameters={max(distinct // 3, 2)}."
         )
+    between = _among(samples, np.random.default_rng(0))
     for name in progress(names, "compare"):
         row = {"method": name, "parameters": parameters, "error": math.inf}
         row |= {"held_out_error": math.inf, "seconds": 0.0}
         try:
             (models[name], size, note), seconds = _timed(CONTENDERS[name], task)
         except Exception as error:  # one method's failure must not cost the others' rows
-            rows.append(row | {"note": f"failed: {error or type(error).__name__}"})
+            rows.append(row | {"note": f"failed: {str(error) or type(error).__name__}"})
             continue
         error_on = partial(_error, models[name], loss)
         row |= {
@@ -99,7 +98,9 @@ def compare(
             "error": error_on(samples),
             "held_out_error": error_on(held_out),
         }
-        rows.append(row | {"seconds": seconds, "note": note + _swing(models[name], samples)})
+        rows.append(
+            row | {"seconds": seconds, "note": note + _swing(models[name], samples, between)}
+        )
     if not models:
         raise InputError("No method ran. " + " ".join(f"{r['method']} {r['note']}" for r in rows))
     rows.sort(key=lambda row: (row["method"] not in models, row["held_out_error"]))
@@ -156,10 +157,9 @@ def _timed(contender: Callable[[Task], Any], task: Task) -> tuple[Any, float]:
         return contender(task), time.perf_counter() - start
 
 
-def _swing(model: Callable[..., Any], samples: Samples) -> str:
+def _swing(model: Callable[..., Any], samples: Samples, between: Array) -> str:
     """Tell of a model that leaves the values' range by more than its width, between the points."""
-    rng, (low, high) = np.random.default_rng(0), (samples.values.min(), samples.values.max())
-    values = evaluated(model, _among(samples, rng))
+    low, high, values = samples.values.min(), samples.values.max(), evaluated(model, between)
     excess = np.maximum(values - high, low - values)
     if not excess.max() > high - low + NOISE * samples.scale:
         return ""
@@ -167,6 +167,6 @@ def _swing(model: Callable[..., Any], samples: Samples) -> str:
 
 
 def _error(model: Callable[..., Any], loss: str, samples: Samples) -> float:
-    errors = np.abs(samples.residual(partial(evaluated, model)))
+    errors = misses(model, samples)
     with np.errstate(over="ignore"):
         return float(np.mean(errors**2) if loss == "mse" else errors.max())

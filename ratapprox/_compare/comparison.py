@@ -90,9 +90,15 @@ def evaluated(model: Callable[..., Any], points: Array) -> Array:
     return np.asarray(model(*points.reshape(len(points), -1).T))
 
 
-def _errors(model: Callable[..., Any], part: Samples) -> Array:
-    errors: Array = np.abs(part.residual(lambda x: evaluated(model, x))) + EPS * (part.scale or 1)
+def misses(model: Callable[..., Any], samples: Samples) -> Array:
+    """Return a model's absolute error at each sample."""
+    errors: Array = np.abs(samples.residual(lambda x: evaluated(model, x)))
     return errors
+
+
+def _errors(model: Callable[..., Any], part: Samples) -> Array:
+    """Return errors that a logarithmic axis can show."""
+    return misses(model, part) + EPS * (part.scale or 1)
 
 
 def _draw_curves(left: Any, right: Any, model: Any, parts: list[Samples], errors: Any) -> None:

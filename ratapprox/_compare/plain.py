@@ -80,10 +80,8 @@ def _splines(knots: list[Array], counts: list[int], tensor: bool, points: Array)
 
 @one_thread
 def _fitted(task: Task, basis: Basis, note: str) -> Fitted:
-    matrix, steps = (
-        basis(task.samples.points),
-        1 if task.loss == "mse" else task.steps(LAWSON_STEPS),
-    )
+    matrix = basis(task.samples.points)
+    steps = 1 if task.loss == "mse" else task.steps(LAWSON_STEPS)
     coefficients = linear_minimax(matrix, task.samples.values[:, None], steps)[:, 0]
     model = Model(partial(_combination, basis, coefficients), len(task.box))
     return Fitted(model, len(coefficients), note)

@@ -48,12 +48,8 @@ class PartialFractions(Frozen):
         """
         if isinstance(form, PartialFractions):
             return form
-        poles, (m, n), x, weights = (
-            form.poles(),
-            form.degree,
-            reference.points,
-            reference.all_weights,
-        )
+        poles, (m, n) = form.poles(), form.degree
+        x, weights = reference.points, reference.all_weights
         with np.errstate(all="ignore"):
             residues = np.nan_to_num(form.residues(), nan=0, posinf=0, neginf=0)
             real = not np.iscomplexobj(reference.values)

@@ -70,8 +70,7 @@ class Table:
                 break
         rows = [row for row in rows if (top[-1].line if top else 0) < row.line <= filled[-1].line]
         width = max(len(row.cells) for row in rows if not row.is_comment)
-        names = [row.cells[row.cells[0] == "#" and len(row.cells) != width :] for row in top]
-        names = [[cell.lstrip("# ") for cell in row] for row in names]
+        names = [_names(row.cells, width) for row in top]
         headers = [row for row in names if len(row) > max(usual)][-2:]
         if unused := top[: len(top) - bool(headers)] + [row for row in rows if row.is_comment]:
             warn(f"Read {list_lines(unused)} as title or comment, not as data.")
@@ -135,6 +134,12 @@ class Table:
         if not kept.any():
             raise InputError(f"{self.path} has no row with a number in each chosen column.")
         index = np.flatnonzero(kept)
+        if totals := self._totals(data, index):
+            warn(f"Left out {list_lines([self.rows[k] for k in totals])} as totals of other rows.")
+        return list(data[:, index[~np.isin(index, totals)]])
+
+    def _totals(self, data: Array, index: Array) -> list[int]:
+        """Return those of these rows that are labelled as totals, or that sum all the others."""
         labels = {*filter(TOTAL.fullmatch, {c for r in self.rows for c in r.cells if c >= "A"})}
         totals = [k for k in index if labels.intersection(self.rows[k].cells)] if labels else []
         totals = totals if 3 * len(totals) <= len(index) else []  # or the word is a category
@@ -142,9 +147,7 @@ class Table:
         stands_out = (np.abs(last) > 2.1 * np.abs(above).max(axis=1, initial=0)).any()
         if stands_out and np.allclose(above.sum(axis=1), last, 1e-3, 0):
             totals = sorted({*totals, index[-1]})
-        if totals:
-            warn(f"Left out {list_lines([self.rows[k] for k in totals])} as totals of other rows.")
-        return list(data[:, index[~np.isin(index, totals)]])
+        return totals
 
 
 def _is_heading(row: Row, usual: frozenset[int], above: list[Row]) -> bool:
@@ -162,6 +165,12 @@ def _is_heading(row: Row, usual: frozenset[int], above: list[Row]) -> bool:
     word = first[:1].isalpha() and not any(map(NUMBER.fullmatch, first.split()))
     counted = not first and rest == [*map(str, range(len(rest)))]
     return counted or (word and first.lower() not in MISSING)
+
+
+def _names(cells: list[str], width: int) -> list[str]:
+    """Return a heading without its comment mark, which may be a cell of its own."""
+    named = cells[1:] if cells[0] == "#" and len(cells) != width else cells
+    return [cell.lstrip("# ") for cell in named]
 
 
 def list_lines(rows: list[Row]) -> str:

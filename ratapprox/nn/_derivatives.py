@@ -136,11 +136,8 @@ class _Contracted(nn.Module):
 
     def __init__(self, differentiator: Differentiator, orders: Orders) -> None:
         super().__init__()
-        self.model, self.derive, self.orders = (
-            differentiator.model,
-            differentiator.derivatives,
-            orders,
-        )
+        self.model, self.orders = differentiator.model, orders
+        self.derive = differentiator.derivatives
 
     def forward(self, point: Tensor, cotangents: Tensor) -> Tensor:
         values = torch.cat(self.derive(point[None], self.orders))

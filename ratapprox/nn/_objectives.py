@@ -88,11 +88,8 @@ class DataFit:
     def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
         count = len(self.x)
         size = self.batch_size or min(-(-count // BATCHES), MAX_BATCH)
-        for batch in (
-            torch.randperm(count, generator=self.shuffler, device="cpu")
-            .to(self.x.device)
-            .split(size)
-        ):
+        order = torch.randperm(count, generator=self.shuffler, device="cpu")
+        for batch in order.to(self.x.device).split(size):
             if focus is not None:
                 # The maximum over a random batch would seldom see the worst samples.
                 worst = focus.view(count, -1).abs().amax(dim=1).topk(min(size, count)).indices

@@ -1,5 +1,7 @@
 """Rational activations in place of those of an existing model."""
 
+from itertools import chain
+
 import torch
 from torch import nn
 
@@ -67,14 +69,16 @@ def replace_activations(
         raise InputError("The model holds no activation module to replace, such as torch.nn.ReLU.")
     # All are made before any is put in, so that an error leaves the model as it was.
     made: dict[object, nn.Module] = {}
-    for parent, _, old in places:
+    swaps = []
+    for parent, name, old in places:
         key = old if isinstance(old, nn.Module) else parent  # a shared module stays shared
         new = RationalActivation(trainable, init=old, degree=degree, groups=groups, dim=dim)  # type: ignore[arg-type]
-        near = next((p for p in (*parent.parameters(), *model.parameters())), torch.empty(0))
+        near = next(chain(parent.parameters(), model.parameters()), torch.empty(0))
         dtype = torch.promote_types(near.real.dtype, torch.float32)
         made.setdefault(key, new.to(near.device, dtype).train(parent.training))
-    for parent, name, old in places:
-        setattr(parent, name, made[old if isinstance(old, nn.Module) else parent])
+        swaps.append((parent, name, made[key]))
+    for swap in swaps:
+        setattr(*swap)
     # In evaluation mode, torch's fused path would still apply the activation that it recorded.
     for module in model.modules():
         if isinstance(module, nn.TransformerEncoderLayer):

@@ -76,18 +76,24 @@ def _fitted(values: tuple[float, ...], degree: Degree) -> tuple[float, ...]:
     inverse = -1 / np.append(poles[poles.imag > 0], spare)[: n // 2]
     floor = least_curvature(n // 2)
     u, v = inverse.real, np.sqrt(np.maximum(inverse.imag**2 - floor, floor / 100))
-    q = (1 + u * x) ** 2 + (v * v + floor) * x * x
+    q = _quadratics(x, u, v)
     basis = np.hstack([x ** np.arange(m - n, -1, -1), x / q, 1 / q]) * WEIGHTS[:, None]
     linear = linear_minimax(basis, (y * WEIGHTS)[:, None], LAWSON_STEPS)[:, 0]
     polynomial, c, d = np.split(linear, [m - n + 1, m - n + 1 + n // 2])
     return tuple(np.append(polynomial, np.column_stack([c, d, u, v])).tolist())
 
 
+def _quadratics(x: Array, u: Array, v: Array) -> Array:
+    """Return each pair's denominator at a column of points."""
+    q: Array = (1 + u * x) ** 2 + (v * v + least_curvature(len(u))) * x * x
+    return q
+
+
 def units(coefficients: list[float], degree: Degree) -> list[float]:
     """Return for each coefficient the change that moves the function by `STEP` out to `REACH`."""
     (m, n), x = degree, GRID[np.abs(GRID) <= REACH, None]
     c, d, u, v = np.reshape(coefficients[m - n + 1 :], (-1, 4)).T
-    q = (1 + u * x) ** 2 + (v * v + least_curvature(n // 2)) * x * x
+    q = _quadratics(x, u, v)
     pull = 2 * (c * x + d) * x / q**2
     slopes = np.abs([x / q, 1 / q, pull * (1 + u * x), pull * v * x]).max(axis=1).T
     # A fraction that starts at zero has no slope in u or v, which then may change by a tenth.

@@ -13,7 +13,6 @@ from .._forms.barycentric import FAR, Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.kernels import in_blocks
 from .._forms.partial_fractions import PartialFractions
-from .._forms.reduction import Reduction
 from .._forms.roots import centre_and_radius
 from .._result import Approximation, read_fit
 
@@ -34,7 +33,7 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
         If the module loses the fit's accuracy somewhere on the domain.
     """
     fit = read_fit(r)._agreement
-    reduction, core = Reduction.behind(fit.form)
+    reduction, core = fit.reduction, fit.core
     modules: dict[type, Any] = {
         Barycentric: BarycentricModule,
         ChebyshevRatio: ChebyshevModule,

@@ -154,7 +154,7 @@ def train_residuals(
     2.7183
     """
     plan = Plan.read(model, loss, optimizer, epochs, split, lr)
-    with _training(model, seed, plan):
+    with _training(model, read_count("seed", seed), plan):
         objective = _objective(model, residuals)
         losses = map(plan.measure, plan.run(model, objective, RESIDUAL_EPOCHS, 1.0))
         return keep_best(model, partial(_loss, plan, objective), losses, plan.optimizer, callback)
@@ -182,7 +182,7 @@ def _training(model: nn.Module, seed: int, plan: Plan) -> Iterator[None]:
     """
     device = next(model.parameters()).device
     with (
-        borrowed_generators(read_count("seed", seed), device),
+        borrowed_generators(seed, device),
         torch.enable_grad(),
         torch.autocast(device.type, enabled=False),
         nullcontext() if plan.optimizer in ADAMS else evaluating(model),

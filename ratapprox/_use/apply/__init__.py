@@ -9,7 +9,6 @@ from scipy import sparse
 
 from ..._agreement import Agreement
 from ..._base.errors import InputError
-from ..._base.threads import one_thread
 from ..._base.types import TINY, Array
 from ..._forms.partial_fractions import PartialFractions
 from ..._input.arguments import read_numbers
@@ -17,8 +16,9 @@ from ..._result import Approximation, read_fit
 from .growth import check, gauge, ritz_growth
 from .shifted import shifted_systems
 
-_known: WeakKeyDictionary[Agreement, tuple[PartialFractions, PartialFractions, float]]
-_known = WeakKeyDictionary()
+_known: WeakKeyDictionary[Agreement, tuple[PartialFractions, PartialFractions]] = (
+    WeakKeyDictionary()
+)
 
 
 def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
@@ -68,13 +68,11 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
         raise InputError("A or v has NaN or infinite entries. Remove them.")
     columns = vectors if vectors.ndim == 2 else vectors[:, None]
     fit = r._agreement
-    form, m, difference = _prepared(fit)
-    fit.judge("partial fractions", difference, fit.multiple_pole)
+    form, m = _with_gauge(fit)
     with np.errstate(all="ignore"):
         # One mixture of the vectors stands for all in the search for eigenvalues.
-        mixture = np.cos(np.arange(columns.shape[1]) ** 2) / np.abs(columns).max(
-            axis=0, initial=TINY
-        )
+        sizes = np.abs(columns).max(axis=0, initial=TINY)
+        mixture = np.cos(np.arange(len(sizes)) ** 2) / sizes
         total, span = _polynomial_part(form, matrix, columns), (columns @ mixture)[:, None]
         if form.degree[1] and vectors.size:
             fractions, solves = _fractions(form, matrix, columns, mixture)
@@ -85,12 +83,12 @@ def apply(r: Approximation, A: Any, v: ArrayLike) -> Array:
     return np.array(total[..., :-1]).reshape(vectors.shape + fit.form.shape)
 
 
-@one_thread
-def _prepared(fit: Agreement) -> tuple[PartialFractions, PartialFractions, float]:
-    """Return r's partial fractions with M as a last column, M, and their difference from r."""
+def _with_gauge(fit: Agreement) -> tuple[PartialFractions, PartialFractions]:
+    """Return r's partial fractions with M as a last column, and M alone."""
+    fractions = fit.judged_fractions()
     if fit not in _known:
         m = gauge(fit)
-        _known[fit] = fit.fractions.beside(m), m, fit.difference(fit.fractions)
+        _known[fit] = fractions.beside(m), m
     return _known[fit]
 
 

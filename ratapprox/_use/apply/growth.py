@@ -12,6 +12,7 @@ import numpy as np
 from ..._agreement import Agreement
 from ..._base.errors import InputError, warn
 from ..._base.extrema import alternating
+from ..._base.threads import one_thread
 from ..._base.types import NOISE, ROUNDING, TINY, Array
 from ..._forms.lagrange import leja_nodes, log_product
 from ..._forms.partial_fractions import PartialFractions
@@ -29,6 +30,7 @@ SETTLED = 0.01
 NEAR_SINGULARITY = 30
 
 
+@one_thread
 def gauge(fit: Agreement) -> PartialFractions:
     """Return M. It is -1 and 1 in turn at Leja points for 1/q, or at complex ones has such phases.
 

@@ -117,7 +117,7 @@ def _code(fit: Agreement, scheme: str, language: str, dtype: str) -> tuple[Code,
     code = Code(language, dtype, arguments, np.iscomplexobj(fit.reference.values))
     if clamp := fit.clamp(float(np.finfo(dtype).eps)):
         code.clamp = tuple(np.clip(clamp, np.finfo(dtype).min, np.finfo(dtype).max))
-    return code, write(code, scheme, fit.form, fit.reference)
+    return code, write(code, scheme, fit)
 
 
 def _comment(fit: Agreement, scheme: str, error: float) -> str:

@@ -54,10 +54,8 @@ def c_source(code: Code, results: list[str], heading: Heading, linkage: str = ""
 
 
 def c_header(code: Code, results: list[str], heading: Heading) -> str:
-    guard, source = (
-        f"RATAPPROX_{heading.name}_H",
-        c_source(code, results, heading, "static inline "),
-    )
+    guard = f"RATAPPROX_{heading.name}_H"
+    source = c_source(code, results, heading, "static inline ")
     return f"#ifndef {guard}\n#define {guard}\n\n{source}\n#endif\n"
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from ..._agreement import Agreement
 from ..._base.types import Array
 from ..._forms.kernels import in_blocks
-from ..._forms.reduction import Reduction
 from ..._samples import Samples
 from .code import Code
 from .rounding import bounded_evaluation
@@ -52,12 +51,11 @@ class Grid:
         the factors of such zeros count as exact.
         """
         grid, domain = self.samples, self.fit.domain
-        x, total = grid.points, np.zeros(grid.values.shape)
         if self.dtype == "float64":
-            return np.zeros(len(x))
-        reduction, core = Reduction.behind(self.fit.form)
+            return np.zeros(len(grid))
+        x, total, reduction = grid.points, np.zeros(grid.values.shape), self.fit.reduction
         zeros = reduction.zeros
-        rest = replace(reduction, zeros=zeros[zeros == 0]).restore(core)
+        rest = replace(reduction, zeros=zeros[zeros == 0]).restore(self.fit.core)
         here = rest(x)
         for axis in np.eye(x.shape[1]) if x.ndim > 1 else (1, 1j)[: 1 + np.iscomplexobj(x)]:
             step = axis * np.spacing(np.abs(x).astype(self.dtype)) / 2

@@ -36,9 +36,7 @@ C_LIBRARY = """abort abs alloca asctime assert atexit atof atoi atol atoll bcmp 
 C_MACROS = r"""I NAN INFINITY HUGE_VAL[FL]? NULL EOF EDOM ERANGE FILE BUFSIZ CMPLX[FL]? RAND_MAX
     (FP|FE|FLT|DBL|LDBL|M|MATH|U?INT|U?L?LONG|EXIT|SEEK|LC)_[A-Z0-9_]+ _.*
     (size|ptrdiff|wchar|float|double|time|clock|u?int\w*)_t"""
-RESERVED_IN_C = re.compile(
-    re.sub(r"\|?\s+", "|", f"({C_MATH})(f|l|f32|f64|f128)? {C_KEYWORDS} {C_LIBRARY} {C_MACROS}")
-)
+RESERVED_IN_C = f"({C_MATH})(f|l|f32|f64|f128)? {C_KEYWORDS} {C_LIBRARY} {C_MACROS}"
 
 
 def check_name(name: object, language: str) -> None:
@@ -47,7 +45,7 @@ def check_name(name: object, language: str) -> None:
         raise InputError(f"name must be an identifier of letters, digits and _, not {name!r}.")
     if language == "numpy" and (keyword.iskeyword(name) or name in ("np", "__debug__")):
         raise InputError(f"name={name!r} is a reserved word in Python. Choose another.")
-    if language != "numpy" and RESERVED_IN_C.fullmatch(name):
+    if language != "numpy" and re.fullmatch(re.sub(r"\|?\s+", "|", RESERVED_IN_C), name):
         raise InputError(
             f"name={name!r} is reserved in C or its library, and a compiler may put its own in "
             f"its place. Choose another, such as 'fit_{name}'."

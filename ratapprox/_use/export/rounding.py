@@ -59,7 +59,7 @@ class Term:
     def where(self, condition: Array, other: "Term") -> "Term":
         return self._result(np.where(condition, self.value, other.value), (other, ~condition))
 
-    def bound(self, dtype: np.finfo[Any]) -> Any:
+    def bound(self, dtype: "np.finfo[Any]") -> Any:
         """Return how far code that rounds each operation to the dtype can be from this value."""
         slopes: dict[Term, Any] = {self: 1.0}
         total: Any = 0.0

@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 import numpy as np
 
+from ..._agreement import Agreement
 from ..._base.types import Array, Ranges
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.partial_fractions import PartialFractions
-from ..._forms.reduction import Reduction
 from ..._samples import Samples
 from .code import Code
 
@@ -113,11 +113,11 @@ SCHEMES = {
 }
 
 
-def write(code: Code, scheme: str, form: Form, reference: Samples) -> list[str]:
-    """Write the form by a scheme, with its parity and its exact zeros as factors around that."""
-    reduction, core = Reduction.behind(form)
+def write(code: Code, scheme: str, fit: Agreement) -> list[str]:
+    """Write the fit by a scheme, with its parity and its exact zeros as factors around that."""
+    reduction = fit.reduction
     x = [code.let("x * x")] if reduction.parity else code.arguments
-    results = SCHEMES[scheme](code, x, core, reduction.reduce(reference))
+    results = SCHEMES[scheme](code, x, fit.core, reduction.reduce(fit.reference))
     for zero in reduction.zeros:
         # In two parts, a zero that the dtype cannot hold is still right for its neighbours.
         high, factor = float(np.dtype(code.dtype).type(zero)), "x"
