@@ -1,5 +1,7 @@
 """Burgers' equation from a step, whose shock moves at speed 1/2."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -17,9 +19,9 @@ VISCOSITY = 1e-3
 TIMES = (0.2, 0.4, 0.6)
 
 
-def terms(points: int) -> list[nn.Pointwise]:
+def terms(points: int, fading: Callable[[], float] = lambda: 1.0) -> list[nn.Pointwise]:
     def equation(_: Tensor, u: Tensor, u_x: Tensor, u_t: Tensor, u_xx: Tensor) -> Tensor:
-        return u_t + u * u_x - VISCOSITY * u_xx
+        return u_t + u * u_x - fading() * VISCOSITY * u_xx
 
     def step(x: Tensor, u: Tensor) -> Tensor:
         return u - 1.0 * (x[:, :1] < 0)
@@ -60,9 +62,11 @@ MODELS = {
 
 
 def runs(full: bool) -> list[Run]:
-    adam = (20_000, 10_000) if full else (1500, 2000)
-    return [Run(name, "adam", *adam) for name in MODELS] + [
-        Run(name, "lm", 200, 10_000) for name in MODELS
+    adam = (10_000, 4000) if full else (1500, 2000)
+    return [
+        *(Run(name, "adam", *adam) for name in MODELS),
+        *(Run(name, "adam", *adam, annealed=True) for name in MODELS),
+        *(Run(name, "lm", 200, 10_000) for name in MODELS),
     ]
 
 

@@ -65,17 +65,20 @@ def evaluate(model: Model) -> dict[str, float]:
     }
 
 
+# The poles start far off along x, in which the flow is smooth, and near along y.
 MODELS = {
-    "CauchyNet": lambda: nn.CauchyNet(2, 60, 3, domain=BOX, distance=1.2),
+    "CauchyNet": lambda: nn.CauchyNet(2, 60, 3, domain=BOX, distance=(1.2, 0.3)),
     "tanh": lambda: nn.MLP([2, 15, 15, 15, 3], "tanh", domain=BOX),
     "tanh 4x100": lambda: nn.MLP([2, 100, 100, 100, 100, 3], "tanh", domain=BOX),
 }
 
 
 def runs(full: bool) -> list[Run]:
-    """The paper's 1,000 Adam steps fit in the default budget."""
-    return [Run(name, "lm", 300, 1500) for name in ("CauchyNet", "tanh")] + [
-        Run(name, "adam", 1000, 1500) for name in MODELS
+    """The paper's budget is 1,000 steps."""
+    return [
+        *(Run(name, "lm", 300, 1500) for name in ("CauchyNet", "tanh")),
+        *(Run(name, "adam", 10_000 if full else 1000, 1000) for name in MODELS),
+        *(Run(name, "adam", 1000, 1000, lr=pde.PAPERS_RATE) for name in MODELS),
     ]
 
 

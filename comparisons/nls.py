@@ -1,6 +1,7 @@
 """The focusing Schrödinger equation i u_t + u_xx / 2 + |u|^2 u = 0, periodic, from 2 sech x."""
 
 import math
+from functools import partial
 
 import numpy as np
 import torch
@@ -83,17 +84,25 @@ def evaluate(model: Model) -> dict[str, float]:
     }
 
 
+def cauchy_net(atoms: int) -> Model:
+    return nn.CauchyNet(2, atoms, domain=BOX, complex_output=True, distance=(0.2, 0.4))
+
+
+# The first two are the paper's. The others are of one size, at which an LM step takes a second.
 MODELS = {
-    "CauchyNet": lambda: nn.CauchyNet(2, 200, domain=BOX, complex_output=True, distance=(0.2, 0.4)),
-    "tanh": lambda: nn.MLP([2, 23, 23, 23, 2], "tanh", domain=BOX),
+    "CauchyNet": partial(cauchy_net, 400),
     "tanh 4x100": lambda: nn.MLP([2, 100, 100, 100, 100, 2], "tanh", domain=BOX),
+    "CauchyNet 200": partial(cauchy_net, 200),
+    "tanh": lambda: nn.MLP([2, 23, 23, 23, 2], "tanh", domain=BOX),
 }
 
 
 def runs(full: bool) -> list[Run]:
-    adam = (10_000, 20_000) if full else (800, 1000)
-    return [Run(name, "lm", 200, 3000) for name in ("CauchyNet", "tanh")] + [
-        Run(name, "adam", *adam) for name in MODELS
+    adam, theirs = (10_000, 20_000) if full else (800, 1000), ("CauchyNet", "tanh 4x100")
+    return [
+        *(Run(name, "lm", 200, 3000) for name in ("CauchyNet", "CauchyNet 200", "tanh")),
+        *(Run(name, "adam", *adam) for name in theirs),
+        *(Run(name, "adam", *adam, lr=pde.PAPERS_RATE) for name in theirs if full),
     ]
 
 

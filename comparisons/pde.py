@@ -3,26 +3,31 @@
 A study states its `Equation` and calls `main`. See docs/equations.md.
 """
 
+import argparse
+import copy
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, Normalize
 from scipy.stats import qmc
 from torch import Tensor
 
 import figures
 import study
-from networks import OPTIMIZERS
 from ratapprox import nn
-from study import Array, Row
+from study import OPTIMIZERS, Array, Row
 
 Box = Sequence[tuple[float, float]]
 Model = torch.nn.Module
 # The errors along a run that are recorded, for the figure of error against seconds.
 CHECKS = 12
+# The constant rate of the paper's Adam, and the last share of the steps over which it anneals.
+PAPERS_RATE, ANNEALED = 1e-3, 0.3
 
 
 def sample(box: Box, count: int, *, edges: float = 0.0) -> Tensor:
@@ -30,13 +35,18 @@ def sample(box: Box, count: int, *, edges: float = 0.0) -> Tensor:
 
     `edges`, from 0 to 1, moves them towards Chebyshev's density, which is higher near the edges.
     """
-    seed = int(torch.randint(2**31, ()))
+    # Halton's points, shifted cyclically at random, so that each is uniformly distributed.
     free = [axis for axis, (a, b) in enumerate(box) if a < b]
-    unit = np.zeros((count, len(box)))
-    unit[:, free] = qmc.Halton(len(free), seed=seed).random(count)
-    unit = (1 - edges) * unit + edges * np.sin(np.pi / 2 * unit) ** 2
-    low, high = np.transpose(box)
-    return torch.from_numpy(low + unit * (high - low))
+    unit = torch.zeros(count, len(box), dtype=torch.float64)
+    unit[:, free] = (_halton(len(free), count) + torch.rand(len(free), dtype=unit.dtype)) % 1
+    unit = (1 - edges) * unit + edges * torch.sin(math.pi / 2 * unit) ** 2
+    low, high = unit.new_tensor(box).T
+    return low + unit * (high - low)
+
+
+@cache
+def _halton(variables: int, count: int) -> Tensor:
+    return torch.from_numpy(qmc.Halton(variables, seed=0).random(count))
 
 
 def grid(*axes: Array) -> Tensor:
@@ -47,17 +57,28 @@ def grid(*axes: Array) -> Tensor:
 def term_rms(term: nn.Pointwise, model: Model, points: Tensor | None = None) -> float:
     """Return the RMS of a term's residuals, without its weight, on these points or on new ones."""
     with torch.no_grad():
-        return study.rms(term(model, points).numpy()) / term.weight
+        return study.rms(term(model, points).cpu().numpy()) / term.weight
 
 
 @dataclass(frozen=True)
 class Run:
-    """One model under one optimiser. `points` is the number of interior points."""
+    """One model under one optimiser. `points` is the number of interior points.
+
+    Adam draws new points at each step. `lr` is a constant rate for it, in place of the default
+    schedule. An `annealed` run passes `terms` a function whose value falls from 1 to 0 at the end.
+    """
 
     model: str
     optimizer: str
     epochs: int
     points: int
+    lr: float | None = None
+    annealed: bool = False
+
+    @property
+    def label(self) -> str:
+        rate = f" at {self.lr:g}" if self.lr else ""
+        return f"{self.model}, {OPTIMIZERS[self.optimizer]}{rate}" + ", annealed" * self.annealed
 
 
 @dataclass(frozen=True)
@@ -71,7 +92,7 @@ class Equation:
 
     name: str
     box: Box
-    terms: Callable[[int], list[nn.Pointwise]]
+    terms: Callable[..., list[nn.Pointwise]]
     models: Mapping[str, Callable[[], Model]]
     evaluate: Callable[[Model], dict[str, float]]
     fields: Callable[[Model], tuple[Array, Array]]
@@ -83,25 +104,35 @@ class Equation:
         return self.name
 
 
-def solve(equation: Equation, run: Run, seed: int) -> Row:
-    model, errors = equation.models[run.model]().double(), {}
+def solve(equation: Equation, run: Run, device: str, seed: int) -> Row:
+    model = equation.models[run.model]().double().to(device)
+    errors, last, done = {}, {}, 0.0
+
+    def fading() -> float:
+        return (1 - math.cos(math.pi * min((1 - done) / ANNEALED, 1))) / 2
 
     def check(epoch: int, loss: float) -> None:
+        nonlocal done, last
+        done = (epoch + 1) / run.epochs
         if epoch % max(run.epochs // CHECKS, 1) == 0:
             with torch.random.fork_rng(devices=[]):
                 errors[epoch] = equation.evaluate(model)["error"]
+        if run.annealed and done == 1:
+            last = copy.deepcopy(model.state_dict())
 
-    history = nn.train_residuals(
-        model, equation.terms(run.points), optimizer=run.optimizer, epochs=run.epochs,
-        lr=1e-3 if run.optimizer == "adam" else None, seed=seed, callback=check,
-    )  # fmt: skip
+    terms = equation.terms(run.points, fading) if run.annealed else equation.terms(run.points)
+    options: dict[str, Any] = {"optimizer": run.optimizer, "epochs": run.epochs, "lr": run.lr}
+    history = nn.train_residuals(model, terms, seed=seed, callback=check, **options)
+    if last:  # Training keeps the least loss, which may be that of an earlier equation.
+        model.load_state_dict(last)
     metrics = equation.evaluate(model)
     trace = [(history.times[epoch], error) for epoch, error in errors.items()]
     return metrics | {
-        "method": f"{run.model}, {OPTIMIZERS[run.optimizer]}",
+        "method": run.label,
         "parameters": nn.count_parameters(model),
         "budget": f"{run.epochs:,} steps on {run.points:,} points",
         "seconds": history.seconds,
+        "device": device,
         "paper": equation.paper.get(run.model, {}).get("error"),
         "curves": {
             "metrics": list(metrics),
@@ -113,16 +144,14 @@ def solve(equation: Equation, run: Run, seed: int) -> Row:
 
 def main(equation: Equation, description: str | None) -> None:
     parser = study.flags(equation.name, description)
-    parser.add_argument("--full", action="store_true", help="give Adam the paper's whole budget")
+    parser.add_argument("--full", action="store_true", help="give Adam a long budget")
+    parser.add_argument("--device", type=_device, default="cpu", help="for torch, such as cuda")
     args = parser.parse_args()
     runs, seeds = equation.runs(args.full), 1 if args.quick else equation.seeds
     if args.quick:
-        runs = [
-            Run(run.model, run.optimizer, min(run.epochs, 8), min(run.points, 300)) for run in runs
-        ]
-    tasks = [
-        t for run in runs for t in study.seeded(solve, args.seed, seeds, equation=equation, run=run)
-    ]
+        runs = [replace(run, epochs=min(run.epochs, 8), points=300) for run in runs]
+    case = {"equation": equation, "device": args.device}
+    tasks = [t for run in runs for t in study.seeded(solve, args.seed, seeds, run=run, **case)]
     rows = study.run(tasks, args)
     quoted: list[Any] = [
         metrics | {"method": f"{name}, in the paper"} for name, metrics in equation.paper.items()
@@ -132,19 +161,30 @@ def main(equation: Equation, description: str | None) -> None:
         rows + quoted,
         *("method", "parameters", "budget", *rows[0]["curves"]["metrics"], "seconds"),
     )
-    # The first model's best row, and the best of the other models.
+    draw(equation, rows, args)
+
+
+def _device(name: str) -> str:
+    try:
+        torch.zeros(1, dtype=torch.float64, device=name)
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise argparse.ArgumentTypeError(f"torch cannot use {name!r}: {error}") from error
+    return name
+
+
+def draw(equation: Equation, rows: list[Row], args: argparse.Namespace) -> None:
+    """Draw the first model's best row and the best of the others, and the progress of all."""
     ranked, first = sorted(rows, key=lambda row: row["error"]), next(iter(equation.models))
     own = [row for row in ranked if row["method"].startswith(f"{first},")]
-    shown = own[:1] + [row for row in ranked if row["method"].split(",")[0] != first][:1]
+    shown = own[:1] + [row for row in ranked if not row["method"].startswith(f"{first},")][:1]
+    found, true = np.array([row["curves"]["fields"] for row in shown]).swapaxes(0, 1)
+    values, misses = abs(found) if np.iscomplexobj(found) else found, abs(found - true) + 1e-17
+    heights = Normalize(values.min(), values.max())
+    sizes = LogNorm(*np.quantile(misses, [0.01, 1]))
     with figures.figure(args, "solution", len(shown), 2) as axes:
-        for row, (left, right) in zip(shown, axes, strict=True):
-            found, true = row["curves"]["fields"]
-            figures.draw_map(
-                left, equation.box, abs(found) if np.iscomplexobj(found) else found, row["method"]
-            )
-            figures.draw_map(
-                right, equation.box, abs(found - true) + 1e-17, "its error", norm=LogNorm()
-            )
+        for row, value, miss, (left, right) in zip(shown, values, misses, axes, strict=True):
+            figures.draw_map(left, equation.box, value, row["method"], norm=heights)
+            figures.draw_map(right, equation.box, miss, "its error", norm=sizes)
     with figures.figure(args, "progress") as axes:
         for row, style in zip(rows, figures.styles(rows).values(), strict=True):
             axes[0, 0].loglog(*np.transpose(row["curves"]["trace"]), markersize=3, **style)

@@ -26,6 +26,7 @@ import ratapprox
 Array = NDArray[Any]
 # A row has at least method, parameters, error, seconds and paper. "curves" feeds the figures.
 Row = dict[str, Any]
+OPTIMIZERS = {"lm": "LM", "adam": "Adam", "adamax": "Adamax", "adamw": "AdamW", "lbfgs": "L-BFGS"}
 _ALONE = threading.Lock()
 
 
@@ -171,9 +172,10 @@ def timed_fit(fit: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any,
 
 def predict(model: torch.nn.Module, points: Array) -> Array:
     """Return a float64 model's outputs at points of shape (N,) or (N, inputs), squeezed."""
-    blocks = torch.as_tensor(points).reshape(len(points), -1).split(8192)
+    x = torch.as_tensor(points).reshape(len(points), -1)
+    blocks = x.to(next(model.parameters(), x).device).split(8192)
     with torch.no_grad():
-        return torch.cat([model(block) for block in blocks]).squeeze(1).numpy()
+        return torch.cat([model(block) for block in blocks]).squeeze(1).cpu().numpy()
 
 
 def rms(values: Array) -> float:

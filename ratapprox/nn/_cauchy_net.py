@@ -102,10 +102,8 @@ class CauchyNet(nn.Module):
     def derivatives(self, x: Tensor, orders: Orders) -> list[Tensor]:
         """Return the partial derivatives of these orders in closed form. See `nn.derivatives`."""
         atoms = _Atoms(self, x)
-        c = self._complex_coefficients(atoms.dtype)
-        sums = [atoms[order] @ c.T * self._unit_factor(order) for order in orders]
-        sums = [s if any(order) else s + self.offset for s, order in zip(sums, orders, strict=True)]
-        return sums if self.complex_output else [like(total.real, x) for total in sums]
+        weights = self._weights(self._complex_coefficients(atoms.dtype))
+        return [self._output(atoms.real(order) @ weights, order, x) for order in orders]
 
     def jacobian(self, x: Tensor, orders: Orders, cotangents: Tensor) -> dict[str, Tensor]:
         """Return, by name, the gradients of Re sum(conj(cotangents) * derivatives) at each point.
@@ -120,8 +118,7 @@ class CauchyNet(nn.Module):
         weights = weights.transpose(2, 3).reshape(count, rows * outputs, len(orders))
 
         def combined(shift: int | None) -> Tensor:
-            raised = [tuple(k + (j == shift) for j, k in enumerate(order)) for order in orders]
-            total = weights @ torch.stack([atoms[order] for order in raised], dim=1)
+            total = weights @ torch.stack([atoms[raised(order, shift)] for order in orders], dim=1)
             return total.view(count, rows, outputs, -1)
 
         c = -self._complex_coefficients(atoms.dtype)
@@ -135,10 +132,27 @@ class CauchyNet(nn.Module):
     def _complex_coefficients(self, dtype: torch.dtype) -> Tensor:
         return torch.complex(*widened(self.coefficients)[0].unbind(-1)).to(dtype)
 
+    def _weights(self, c: Tensor) -> Tensor:
+        """Return the real matrix that takes the atoms' two parts to those of the sums.
+
+        A real product is faster than a complex one, and skips a part that is not wanted.
+        """
+        c = torch.cat([c, -1j * c]) if self.complex_output else c
+        return torch.stack([c.real, -c.imag], dim=-1).flatten(1).T
+
+    def _output(self, parts: Tensor, order: tuple[int, ...], x: Tensor) -> Tensor:
+        total = torch.complex(*parts.chunk(2, dim=-1)) if self.complex_output else parts
+        total = total * self._unit_factor(order) if any(order) else total + self.offset
+        return total if self.complex_output else like(total, x)
+
     def _unit_factor(self, order: tuple[int, ...]) -> Tensor:
         """Return what turns a derivative on the unit box into one in the inputs' units."""
         radius = widened(self.to_unit.radius)[0]
         return torch.stack([radius[j] ** -k for j, k in enumerate(order)]).prod()
+
+
+def raised(order: tuple[int, ...], axis: int | None, step: int = 1) -> tuple[int, ...]:
+    return tuple(k + step * (j == axis) for j, k in enumerate(order))
 
 
 class _Atoms:
@@ -161,6 +175,10 @@ class _Atoms:
     def __getitem__(self, order: tuple[int, ...]) -> Tensor:
         if order not in self.known:
             j = next(j for j, k in enumerate(order) if k)
-            product = self[tuple(k - (i == j) for i, k in enumerate(order))] * self.kernels[j]
+            product = self[raised(order, j, -1)] * self.kernels[j]
             self.known[order] = product if order[j] == 1 else order[j] * product
         return self.known[order]
+
+    def real(self, order: tuple[int, ...]) -> Tensor:
+        """Return each atom's real and imaginary part, side by side."""
+        return torch.view_as_real(self[order]).flatten(-2)

@@ -10,7 +10,7 @@ from torch import Tensor, func, nn
 
 from .._base.errors import InputError
 from .._input.arguments import read_count
-from ._cauchy_net import CauchyNet, Orders
+from ._cauchy_net import CauchyNet, Orders, raised
 from ._closed_forms import has_closed_forms
 from ._taylor import TaylorPass
 
@@ -119,14 +119,11 @@ def _with_lower_orders(
         return lambda x: {order: model(x)}
     axis = next(j for j, k in enumerate(order) if k)
 
-    def moved(key: tuple[int, ...], step: int) -> tuple[int, ...]:
-        return tuple(k + step * (j == axis) for j, k in enumerate(key))
-
     def evaluate(x: Tensor) -> dict[tuple[int, ...], Tensor]:
         direction = torch.eye(len(order), dtype=x.dtype, device=x.device)[axis].expand_as(x)
-        lower = _with_lower_orders(model, moved(order, -1))
+        lower = _with_lower_orders(model, raised(order, axis, -1))
         values, slopes = func.jvp(lower, (x,), (direction,))[:2]
-        return {moved(key, 1): slope for key, slope in slopes.items()} | dict(values)
+        return {raised(key, axis): slope for key, slope in slopes.items()} | dict(values)
 
     return evaluate
 

@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from ._cauchy_net import CauchyNet
+from ._data import output_parameters
+from ._mlp import MLP, count_parameters
 from ._objectives import Objective, residuals_now
 
 ADAMS = {"adam": torch.optim.Adam, "adamax": torch.optim.Adamax, "adamw": torch.optim.AdamW}
-# The share of the epochs over which the rate rises at the start, and where its cosine ends.
-WARM_UP, FINAL_RATE = 0.03, 0.003
+# Adam's rate by default is this over the root of the number of parameters, up to the top one.
+RATE, TOP_RATE = 0.6, 0.1
+# The share of the epochs over which the rate rises at the start.
+WARM_UP = 0.03
+# With torch's 0.999, the large gradients of the start stay in Adam's divisor for thousands of
+# steps, so the steps shrink with the error. The gradient of the uniform loss does not shrink.
+SQUARES_BETAS, UNIFORM_BETAS = (0.95, 0.95), (0.9, 0.999)
 # L-BFGS iterations in an epoch, and the pairs that it remembers.
 ITERATIONS, MEMORY = 10, 50
 # The p-norm of this power is within a few percent of the maximum.
@@ -21,22 +29,51 @@ Loss = Callable[[Tensor], Tensor]
 
 
 def scaled_adam(
-    name: str, parameters: Sequence[Tensor], size: Callable[[Tensor], float], rate: float
+    name: str, parameters: Sequence[Tensor], model: nn.Module, unit: float, *, uniform: bool
 ) -> torch.optim.Optimizer:
-    """Return an optimiser that treats each parameter as it would treat it over its `size`."""
+    """Return an optimiser that treats each parameter as it would treat it over its size.
+
+    `unit` is the size of the model's outputs.
+    """
+    sizes, outputs = _step_sizes(model, unit), set(output_parameters(model))
     groups: dict[tuple[float, bool], list[Tensor]] = {}
     for p in parameters:
         # The output's bias holds the mean of y, which must not decay.
-        decays = name != "adamw" or size(p) == 1 or p.ndim > 1
-        groups.setdefault((size(p), decays), []).append(p)
+        groups.setdefault((sizes.get(p, 1.0), p.ndim > 1 or p not in outputs), []).append(p)
     optimizer: torch.optim.Optimizer = ADAMS[name](
-        [{"params": group} for group in groups.values()], lr=rate, foreach=True
+        [{"params": group} for group in groups.values()],
+        lr=min(RATE / count_parameters(model) ** 0.5, TOP_RATE),
+        betas=UNIFORM_BETAS if uniform else SQUARES_BETAS,
+        foreach=True,
     )
-    for group, (unit, decays) in zip(optimizer.param_groups, groups, strict=True):
-        group["lr"] *= unit
-        group["eps"] /= unit
-        group["weight_decay"] *= decays / unit
+    for group, (size, decays) in zip(optimizer.param_groups, groups, strict=True):
+        group["lr"] *= size
+        group["eps"] /= size
+        group["weight_decay"] *= decays / size
     return optimizer
+
+
+def _step_sizes(model: nn.Module, unit: float) -> dict[Tensor, float]:
+    """Return the scale of those of our networks' parameters whose scale is not 1.
+
+    Adam moves each parameter by about the rate, whatever its gradient. A pole at height h must move
+    by a share of h, and its coefficient by a share of the product of its heights, since the atom
+    peaks at one over that. A first layer moves by a share of its slopes.
+    """
+    if not (outputs := output_parameters(model)):
+        return {}
+    if isinstance(model, CauchyNet):
+        heights = model.unit_poles().detach().imag.abs().log().mean(dim=0)
+        return {
+            model.position: 1.5 * heights.mean().exp().item(),
+            model.raw_height: 2.0,
+            model.coefficients: 0.7 * unit * heights.sum().exp().item(),
+        }
+    sizes = dict.fromkeys(outputs, unit / 2)
+    if isinstance(model, MLP) and model.hidden:
+        weight, bias = model.hidden[0].parameters()
+        sizes[weight] = sizes[bias] = weight.detach().norm(dim=1).median().item() / 2 or 1.0
+    return sizes
 
 
 def adam_epochs(
@@ -70,8 +107,7 @@ def _set_gradients(loss: Tensor, parameters: Sequence[Tensor]) -> None:
 
 
 def _schedule(done: float) -> float:
-    cosine = FINAL_RATE + (1 - FINAL_RATE) * (1 + math.cos(math.pi * done)) / 2
-    return min(done / WARM_UP, 1) * cosine
+    return min(done / WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
 
 
 def lbfgs_epochs(

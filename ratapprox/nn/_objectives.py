@@ -41,6 +41,12 @@ def residuals_now(objective: Objective) -> Tensor:
         return objective.residuals()
 
 
+def block_rows(model: nn.Module) -> int:
+    """Return the rows of one block of the Jacobian. A GPU needs far larger blocks to be busy."""
+    on_cpu = next(model.parameters()).device.type == "cpu"
+    return BLOCK_ENTRIES * (1 if on_cpu else 64) // count_parameters(model)
+
+
 @contextmanager
 def evaluating(model: nn.Module) -> Iterator[None]:
     """Put the model in evaluation mode, and then give each of its modules its own mode back."""
@@ -80,7 +86,7 @@ class DataFit:
         rows = torch.eye(self.y.shape[1], dtype=self.y.dtype, device=self.y.device)
         if rows.is_complex():
             rows = torch.stack([rows, 1j * rows], dim=1).flatten(0, 1)
-        size = max(BLOCK_ENTRIES // (count_parameters(self.model) * len(rows)), 64)
+        size = max(block_rows(self.model) // len(rows), 64)
         for x in self.x.split(size):
             cotangents = rows[:, None].expand(len(x), -1, -1, -1)
             yield self._differentiator.jacobian(x, [(0,) * x.shape[1]], cotangents).flatten(0, 1)

@@ -18,8 +18,6 @@ from ._objectives import Objective, residuals_now
 SMALL, MAX_LM_PARAMETERS = 2500, 10_000
 # Levenberg-Marquardt's epochs by default: as many as this many operations allow, within limits.
 LM_WORK, LM_EPOCHS = 2e12, (30, 700)
-# Adam's rate by default is this over the root of the number of parameters, up to the top one.
-RATE, TOP_RATE = 0.6, 0.1
 
 
 @dataclass(frozen=True)
@@ -82,9 +80,13 @@ class Plan:
             return method.steps(epochs, self.uniform)
         if self.optimizer == "lbfgs":
             return lbfgs_epochs(objective, groups, size, epochs, uniform=self.uniform)
-        rate = min(RATE / count**0.5, TOP_RATE) if self.lr is None else self.lr
-        sizes = size if self.lr is None else lambda _: 1.0
-        optimizers = [scaled_adam(self.optimizer, group, sizes, rate) for group in groups]
+        if self.lr is None:
+            optimizers = [
+                scaled_adam(self.optimizer, group, model, unit, uniform=self.uniform)
+                for group in groups
+            ]
+        else:
+            optimizers = [ADAMS[self.optimizer](group, self.lr, foreach=True) for group in groups]
         return adam_epochs(
             objective, optimizers, loss, epochs, focus=self.uniform, anneal=self.lr is None
         )

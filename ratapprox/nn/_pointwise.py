@@ -1,7 +1,7 @@
 """Residuals that each depend on the model at one point, and their Jacobian."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -10,8 +10,7 @@ from torch import Tensor, nn
 from .._base.errors import InputError
 from ._cauchy_net import Orders
 from ._derivatives import Differentiator, as_real, read_orders
-from ._mlp import count_parameters
-from ._objectives import BLOCK_ENTRIES
+from ._objectives import block_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,8 @@ class Pointwise:
     ----------
     points : Tensor, or a function that draws one
         Shape (N, inputs). Shape (N, G, inputs) ties G points to each residual, as a periodic
-        boundary needs. First-order optimisers draw anew for each step, the others once.
+        boundary needs. First-order optimisers draw anew for each step, the others once. They are
+        moved to the model's device.
     residual : callable
         ``residual(points, *derivatives)`` gives a tensor with N rows, or a tuple of such, real or
         complex. Each derivative has the points' shape, with outputs in place of inputs.
@@ -41,13 +41,15 @@ class Pointwise:
 
     def __call__(self, model: nn.Module, points: Tensor | None = None) -> Tensor:
         """Return the weighted residuals as a real (N, K) tensor, at its own points or at these."""
-        return self._residuals(Differentiator.of(model), self._draw() if points is None else points)
+        term = self if points is None else replace(self, points=points)
+        return self._residuals(Differentiator.of(model), term._draw(model))
 
     def _residuals(self, model: Differentiator, points: Tensor) -> Tensor:
         return self._combine(points, self._derivatives(model, points))
 
-    def _draw(self) -> Tensor:
-        return self.points() if callable(self.points) else self.points
+    def _draw(self, model: nn.Module) -> Tensor:
+        points = self.points() if callable(self.points) else self.points
+        return points.to(next(model.parameters(), points).device)
 
     def _orders(self, points: Tensor) -> Orders:
         return read_orders(self.orders or [(0,) * points.shape[-1]], points.shape[-1])
@@ -99,19 +101,22 @@ class PointwiseSet:
     def _differentiator(self) -> Differentiator:
         return Differentiator.of(self.model)
 
-    def _blocks(self, size: int) -> Iterator[tuple[Pointwise, Tensor]]:
-        return ((term, block) for term, points in self.terms for block in points.split(size))
-
-    def _joined(self, blocks: Iterator[tuple[Pointwise, Tensor]]) -> Tensor:
+    def _joined(self, terms: Iterable[tuple[Pointwise, Tensor]]) -> Tensor:
+        blocks = _blocks(terms, max(4 * block_rows(self.model), 1024))
         return torch.cat([term._residuals(self._differentiator, x).flatten() for term, x in blocks])
 
     def residuals(self) -> Tensor:
-        size = max(4 * BLOCK_ENTRIES // count_parameters(self.model), 1024)
-        return self._joined(self._blocks(size))
+        return self._joined(self.terms)
 
     def jacobian(self) -> Iterator[Tensor]:
-        size = max(BLOCK_ENTRIES // count_parameters(self.model) // 2, 64)
-        return (term._jacobian(self._differentiator, x) for term, x in self._blocks(size))
+        size = max(block_rows(self.model) // 2, 64)
+        return (term._jacobian(self._differentiator, x) for term, x in _blocks(self.terms, size))
 
     def batches(self, focus: Tensor | None) -> Iterator[Tensor]:
-        yield self._joined((term, term._draw()) for term, _ in self.terms)
+        yield self._joined((term, term._draw(self.model)) for term, _ in self.terms)
+
+
+def _blocks(
+    terms: Iterable[tuple[Pointwise, Tensor]], size: int
+) -> Iterator[tuple[Pointwise, Tensor]]:
+    return ((term, block) for term, points in terms for block in points.split(size))

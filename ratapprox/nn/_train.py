@@ -63,8 +63,8 @@ def train(
     seed : int
         Seeds the batches. torch's generators are left as they were.
     lr : float, optional
-        A constant learning rate for the Adam family. By default the rate suits the model's size,
-        and falls along a cosine.
+        A constant learning rate for the Adam family, with torch's other defaults. Without it, the
+        rate suits each parameter's scale and falls along a cosine, which gains about a digit.
     batch_size : int, optional
         For the Adam family. By default a tenth of the samples, and at most 2,048.
     validation : float or (x, y), optional
@@ -171,7 +171,7 @@ def _objective(model: nn.Module, residuals: Any) -> Objective:
         return AnyResiduals(model, partial(terms, model) if needs_argument(terms) else terms)
     if not (isinstance(terms, Sequence) and terms and all(isinstance(t, Pointwise) for t in terms)):
         raise InputError("residuals must be a function of the model, or a list of Pointwise.")
-    return PointwiseSet(model, [(term, term._draw()) for term in terms])
+    return PointwiseSet(model, [(term, term._draw(model)) for term in terms])
 
 
 @contextmanager
