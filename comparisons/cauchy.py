@@ -1,22 +1,20 @@
 """XNet against other networks and classical fits of its size, on Runge's function and |x|^0.5."""
 
 import argparse
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 import figures
 import papers
-import ratapprox
 import study
 from functions import FUNCTIONS, GRID
-from networks import OPTIMIZERS, build, build_matched
 from ratapprox import nn
-from study import Array, Row, Task
+from study import OPTIMIZERS, Array, Row, Task
 
 WIDTHS, SEEDS = (16, 32, 64, 128), 3
-EPOCHS = {"adamw": 200, "lm": 150}
+EPOCHS, FULL_EPOCHS = {"adamw": 200, "lm": 150}, {"adamw": 1000, "lm": 150}
 MODELS = ("XNet", "tanh", "GELU", "PAU", "CauchyNet")
 DIRECT = ("XNet.from_aaa", "AAA", "minimax")
 # Beyond this degree, minimax on the graded samples takes minutes.
@@ -29,52 +27,51 @@ FRESH_NEAR_ZERO = np.outer([-1, 1], np.logspace(-18, 0, 5003)[:-1]).ravel()
 
 
 def size_of(width: int) -> int:
-    return nn.count_parameters(build("XNet", width))
+    return nn.count_parameters(nn.XNet(1, width))
 
 
 def network(name: str, optimizer: str, function: str, width: int, epochs: int, seed: int) -> Row:
-    model = build_matched(name, size_of(width))
-    values = FUNCTIONS[function](GRID)
-    history = nn.train(model, GRID, values, optimizer=optimizer, epochs=epochs, seed=seed)
-    return measure(partial(study.predict, model), function, width, "uniform") | {
-        "method": f"{name}, {OPTIMIZERS[optimizer]}",
-        "parameters": nn.count_parameters(model),
-        "seconds": history.seconds,
-        "paper": papers.TABLE_1.get((function, width), {}).get(name)
-        if optimizer == "adamw"
-        else None,
+    label = f"{name}, {OPTIMIZERS[optimizer]}"
+    method = {
+        "method": name,
+        "label": label,
+        "optimizer": optimizer,
+        "epochs": epochs,
+        "seed": seed,
     }
+    paper = papers.TABLE_1.get((function, width), {}).get(name) if optimizer == "adamw" else None
+    return measure(method, function, width, "uniform") | {"paper": paper}
 
 
 def direct(name: str, function: str, width: int, samples: str) -> Row:
     """Fit with at most XNet's parameters. A fit that reaches rounding level stops with fewer."""
-    f, z, degree = FUNCTIONS[function], SAMPLES[samples], (size_of(width) - 1) // 2
-    if name == "XNet.from_aaa":
-        model, seconds = study.timed_fit(nn.XNet.from_aaa, f, z, width=width)
-        r, parameters = partial(study.predict, model), nn.count_parameters(model)
-    else:
-        fit = ratapprox.aaa if name == "AAA" else ratapprox.minimax
-        r, seconds = study.timed_fit(
-            fit, f, z, deg=degree if name == "AAA" else min(degree, MAX_DEGREE)
-        )
-        parameters = sum(r.degree) + 1
-    method = name + ", graded samples" * (samples == "graded")
-    return measure(r, function, width, samples) | {
-        "method": method,
-        "parameters": parameters,
-        "seconds": seconds,
+    degree = (size_of(width) - 1) // 2
+    method: dict[str, Any] = {
+        "method": name,
+        "deg": degree if name == "AAA" else min(degree, MAX_DEGREE),
     }
+    if name == "XNet.from_aaa":
+        method = {"method": from_aaa, "width": width}
+    method["label"] = name + ", graded samples" * (samples == "graded")
+    return measure(method, function, width, samples)
 
 
-def measure(r: Callable[[Array], Array], function: str, width: int, samples: str) -> Row:
-    f = FUNCTIONS[function]
-    fresh, near_zero = f(FRESH) - r(FRESH), f(FRESH_NEAR_ZERO) - r(FRESH_NEAR_ZERO)
-    return {
+def from_aaa(values: Array, points: Array, width: int) -> Any:
+    return partial(study.predict, nn.XNet.from_aaa(values, points, width=width))
+
+
+def measure(method: dict[str, Any], function: str, width: int, samples: str) -> Row:
+    f, everywhere = FUNCTIONS[function], np.concatenate([FRESH, FRESH_NEAR_ZERO])
+    row, r = study.compared(
+        f, SAMPLES[samples], method, parameters=size_of(width), loss="mse", held_out=(f, FRESH)
+    )
+    fresh_rms = row.pop("held_out_error") ** 0.5
+    return row | {
         "function": function,
         "width": width,
-        "error": study.rms(f(SAMPLES[samples]) - r(SAMPLES[samples])),
-        "fresh_rms": study.rms(fresh),
-        "fresh_max": float(max(np.abs(fresh).max(), np.abs(near_zero).max())),
+        "error": row["error"] ** 0.5,
+        "fresh_rms": fresh_rms,
+        "fresh_max": float(np.abs(f(everywhere) - r(everywhere)).max()),
     }
 
 
@@ -85,16 +82,19 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
             own = [row for row in rows if row["function"] == function]
             for ax, error in zip(pair, ("fresh_rms", "fresh_max"), strict=True):
                 figures.draw_by_method(ax, own, x, error, title=function)
+            figures.share_y(pair)
 
 
 def main() -> None:
-    args = study.flags("cauchy", __doc__).parse_args()
+    parser = study.flags("cauchy", __doc__)
+    parser.add_argument("--full", action="store_true", help="give AdamW 1,000 epochs, not 200")
+    args = parser.parse_args()
     widths, seeds = ((4, 16), 1) if args.quick else (WIDTHS, SEEDS)
     tasks = []
     for function in ("runge", "sqrt-abs"):
         for width in widths:
             case = {"function": function, "width": width}
-            for optimizer, epochs in EPOCHS.items():
+            for optimizer, epochs in (FULL_EPOCHS if args.full else EPOCHS).items():
                 budget = {"optimizer": optimizer, "epochs": epochs // 10 if args.quick else epochs}
                 for name in MODELS:
                     tasks += study.seeded(network, args.seed, seeds, name=name, **budget, **case)

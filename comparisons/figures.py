@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 
 from study import Array, Row
+
+COLOURS = (*TABLEAU_COLORS, "black", "gold", "navy", "lime")
 
 
 @contextmanager
@@ -39,12 +41,12 @@ def styles(rows: Iterable[Row]) -> dict[str, dict[str, Any]]:
     found = {}
     for method in methods:
         model = method.split(",")[0]
-        variant = [other for other in methods if other.split(",")[0] == model].index(method) % 3
+        variant = [other for other in methods if other.split(",")[0] == model].index(method) % 4
         found[method] = {
             "label": method,
-            "color": colormaps["tab10"](models.index(model) % 10),
-            "linestyle": ("-", "--", ":")[variant],
-            "marker": "os^"[variant],
+            "color": COLOURS[models.index(model) % len(COLOURS)],
+            "linestyle": ("-", "--", ":", "-.")[variant],
+            "marker": "os^v"[variant],
         }
     return found
 

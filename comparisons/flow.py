@@ -1,8 +1,10 @@
 """RealNVP on a ring of 8 Gaussians, with Cauchy layers against usual activations."""
 
+import argparse
 import math
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,17 +17,30 @@ from ratapprox import nn
 from study import Row
 
 RADIUS, DEVIATION = 1.0, 0.035
-BATCH, RATE = 256, 1e-3
+# Adam's highest rate is this over the root of a network's last width. A step then changes the
+# output of a narrow and of a wide network alike.
+RATE = 0.012
 # The batches start blurred by this much, fading over this share of the steps. A flow that meets
 # the sharp modes at once keeps long bridges between them.
 BLUR, BLURRED = 0.3, 0.7
 # A coupling scales by at most e to this power.
 SCALE_LIMIT = 2.0
-# Blocks, hidden layers, width and atoms of the paper's Cauchy models.
+# Couplings, hidden layers, width and atoms: of the paper's Cauchy models, and of a deep one.
 CAUCHY = ((6, 2, 128, 64), (8, 1, 96, 96), (8, 1, 128, 96))
+DEEP = (24, 1, 16, 32)
 BASELINES = {"SiLU": "silu", "tanh": "tanh", "ReLU": "relu"}
 # Where a coupling's input lies, between the ring and a standard normal.
 DOMAIN = (-2.0, 2.0)
+
+Shape = tuple[int, int, int, int]
+
+
+class Budget(NamedTuple):
+    """Adam's steps, the points in each, and the seeds of a row."""
+
+    steps: int
+    batch: int
+    seeds: int
 
 
 def mixture() -> distributions.Distribution:
@@ -35,6 +50,10 @@ def mixture() -> distributions.Distribution:
     return distributions.MixtureSameFamily(distributions.Categorical(torch.ones(8)), modes)
 
 
+def _last_layer(model: torch.nn.Module) -> torch.nn.Linear:
+    return [module for module in model.modules() if isinstance(module, torch.nn.Linear)][-1]
+
+
 class Flow(torch.nn.Module):
     """Affine couplings. Each scales and shifts one coordinate by a network of the other."""
 
@@ -42,8 +61,7 @@ class Flow(torch.nn.Module):
         super().__init__()
         self.networks = torch.nn.ModuleList(network() for _ in range(blocks))
         for each in self.networks:
-            last = [module for module in each.modules() if isinstance(module, torch.nn.Linear)][-1]
-            for parameter in last.parameters():
+            for parameter in _last_layer(each).parameters():
                 torch.nn.init.zeros_(parameter)  # so that the flow starts as the identity
 
     def _coupling(self, network: torch.nn.Module, kept: Tensor) -> tuple[Tensor, Tensor]:
@@ -82,21 +100,26 @@ def cauchy_flow(blocks: int, layers: int, width: int, atoms: int) -> Flow:
     return Flow(blocks, network)
 
 
-def baseline_flow(activation: str) -> Flow:
+def baseline_flow(activation: str, shape: Shape) -> Flow:
+    """Return a flow with the couplings, hidden layers and parameters of that Cauchy flow."""
+
     def build(width: int) -> Flow:
-        return Flow(CAUCHY[0][0], lambda: nn.MLP([1, width, width, 2], activation, domain=DOMAIN))
+        sizes = [1, *[width] * shape[1], 2]
+        return Flow(shape[0], lambda: nn.MLP(sizes, activation, domain=DOMAIN))
 
-    return build(nn.matching_width(build, nn.count_parameters(cauchy_flow(*CAUCHY[0]))))
+    return build(nn.matching_width(build, nn.count_parameters(cauchy_flow(*shape))))
 
 
-def train(name: str, shape: tuple[int, int, int, int], steps: int, seed: int) -> Row:
-    flow = cauchy_flow(*shape) if name == "Cauchy" else baseline_flow(BASELINES[name])
+def train(name: str, shape: Shape, budget: Budget, seed: int) -> Row:
+    flow = cauchy_flow(*shape) if name == "Cauchy" else baseline_flow(BASELINES[name], shape)
+    steps, size, _ = budget
+    rate = RATE / _last_layer(flow).in_features ** 0.5
     target = mixture()
     torch.manual_seed(seed)  # the same points for every model
     validation, held_out = target.sample((5000,)), target.sample((50_000,))
-    optimizer = torch.optim.Adam(flow.parameters(), RATE, fused=True)
+    optimizer = torch.optim.Adam(flow.parameters(), rate, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, RATE, steps, pct_start=0.15, cycle_momentum=False
+        optimizer, rate, steps, pct_start=0.15, cycle_momentum=False
     )
 
     def excess(x: Tensor) -> float:
@@ -108,7 +131,7 @@ def train(name: str, shape: tuple[int, int, int, int], steps: int, seed: int) ->
     for step in range(steps):
         optimizer.zero_grad()
         blur = BLUR * max(1 - step / steps / BLURRED, 0) ** 2
-        batch = target.sample((BATCH,)) + blur * torch.randn(BATCH, 2)
+        batch = target.sample((size,)) + blur * torch.randn(size, 2)
         (-flow(batch)[1].mean()).backward()
         torch.nn.utils.clip_grad_norm_(flow.parameters(), 1.0, foreach=True)
         optimizer.step()
@@ -122,9 +145,9 @@ def train(name: str, shape: tuple[int, int, int, int], steps: int, seed: int) ->
         samples = flow.inverse(torch.randn(4000, 2)).numpy()
         miss = (flow(points)[1].exp() - target.log_prob(points).exp()).view(200, 200).numpy()
     return {
-        "method": f"{name}, K={shape[0]}, L={shape[1]}" + f", width {shape[2]}" * (shape[1] == 1),
+        "method": f"{name}, K={shape[0]}, L={shape[1]}" + f", width {shape[2]}" * (shape[0] == 8),
         "parameters": nn.count_parameters(flow),
-        "budget": f"{steps:,} steps on {BATCH} points",
+        "budget": f"{steps:,} steps on {size} points",
         "error": error,
         "nll": error - float(target.log_prob(held_out).mean()),
         "seconds": seconds,
@@ -132,40 +155,43 @@ def train(name: str, shape: tuple[int, int, int, int], steps: int, seed: int) ->
     }
 
 
-def main() -> None:
-    parser = study.flags("flow", __doc__)
-    parser.add_argument("--full", action="store_true", help="the paper's 10,000 steps")
-    args = parser.parse_args()
-    steps = 20 if args.quick else 10_000 if args.full else 8000
-    models = [("Cauchy", shape) for shape in CAUCHY] + [(name, CAUCHY[0]) for name in BASELINES]
-    tasks = [
-        t
-        for name, shape in models
-        for t in study.seeded(train, args.seed, 1, name=name, shape=shape, steps=steps)
-    ]
-    rows = study.run(tasks, args)
-    study.show(
-        "flow: error is the held-out NLL minus the mixture's entropy, in nats",
-        rows, "method", "parameters", "budget", "error", "nll", "seconds",
-    )  # fmt: skip
-    with figures.figure(args, "samples", 2, 3) as axes:
-        for ax, row in zip(axes.flat, rows, strict=True):
+def draw(rows: list[Row], args: argparse.Namespace) -> None:
+    with figures.figure(args, "samples", 3, 4) as axes:
+        for ax, row in zip(axes.flat, rows, strict=False):
             ax.plot(*row["curves"]["samples"].T, ".", markersize=1)
-            ax.set(title=row["method"], xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal")
+            title = f"{row['method']}\n{row['error']:.3g} nats"
+            ax.set(title=title, xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal")
+        for ax in axes.flat[len(rows) :]:
+            ax.remove()
     with figures.figure(args, "progress", 1, 2) as axes:
         best = min(rows, key=lambda row: row["error"])
-        title = f"error of the density\n{best['method']}"
+        title, miss = f"error of the density\n{best['method']}", best["curves"]["miss"]
         figures.draw_map(
-            axes[0, 0],
-            [(-1.4, 1.4)] * 2,
-            best["curves"]["miss"],
-            title,
-            cmap="RdBu",
-            norm=CenteredNorm(),
+            axes[0, 0], [(-1.4, 1.4)] * 2, miss, title, cmap="RdBu", norm=CenteredNorm()
         )
         for row, style in zip(rows, figures.styles(rows).values(), strict=True):
             axes[0, 1].semilogy(*np.transpose(row["curves"]["trace"]), markersize=3, **style)
         axes[0, 1].set(xlabel="seconds", ylabel="NLL minus entropy")
+
+
+def main() -> None:
+    parser = study.flags("flow", __doc__)
+    parser.add_argument("--full", action="store_true", help="the paper's 10,000 steps")
+    args, tasks = parser.parse_args(), []
+    models = [(name, shape) for shape in (DEEP, CAUCHY[0]) for name in ("Cauchy", *BASELINES)]
+    for name, shape in models + [("Cauchy", shape) for shape in CAUCHY[1:]]:
+        budget = Budget(7000, 512, 3) if shape == DEEP else Budget(8000, 256, 1)
+        if args.quick:
+            budget = budget._replace(steps=10, seeds=1)
+        elif args.full:
+            budget = budget._replace(steps=10_000)
+        tasks += study.seeded(train, args.seed, budget.seeds, name=name, shape=shape, budget=budget)
+    rows = study.run(tasks, args)
+    study.show(
+        "flow: error is the held-out NLL minus the mixture's entropy, in nats; the seeds' median",
+        rows, "method", "parameters", "budget", "seeds", "error", "best_error", "nll", "seconds",
+    )  # fmt: skip
+    draw(rows, args)
 
 
 if __name__ == "__main__":

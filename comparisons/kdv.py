@@ -11,15 +11,14 @@ from numpy.polynomial import chebyshev
 
 import figures
 import papers
-import ratapprox
 import study
-from networks import OPTIMIZERS, build, build_matched
-from ratapprox import nn
-from study import Array, Row, Task
+from study import OPTIMIZERS, Array, Row, Task
 
 DATA = Path(__file__).resolve().parents[1] / "data" / "kdv.npz"
-# The coefficients of a fit of degree 20, which is "our size" for a network.
-OUR_SIZE = 462
+# Widths and depths: of the networks that the paper cites, and of the largest ones that have no more
+# than the 462 coefficients of a fit of degree 20.
+THEIRS, OURS = (50, 4), (13, 3)
+ONE_LAYER = {"XNet": (65, 1), "CauchyNet": (77, 1)}
 BOX = ((-20.0, 19.921875), (0.0, 40.0))
 
 
@@ -28,35 +27,35 @@ def solution() -> tuple[Array, Array, Array]:
         return data["x"], data["t"], data["u"]
 
 
+def on_whole_grid(values: Array, points: Any, method: dict[str, Any]) -> tuple[Row, Any]:
+    x, t, u = solution()
+    row, model = study.compared(values, points, method, held_out=(u, (x, t)))
+    row["whole_grid_error"] = row.pop("held_out_error")
+    return row | {"points": values.size, "curves": {"surface": model(x[:, None], t)}}, model
+
+
 def rational(
     part: str, degree: int, every: int, bound: float | None, method: str = "bisection"
 ) -> Row:
     x, t, u = solution()
-    fit = ratapprox.bisection if method == "bisection" else ratapprox.differential_correction
     axes, values = (x[::every], t[::every]), u[::every, ::every]
-    r, seconds = study.timed_fit(fit, values, axes, deg=degree, denominator_bound=bound, domain=BOX)
-    surface, q = r(x[:, None], t), r.denominator(axes[0][:, None], axes[1])
-    parameters = 2 * math.comb(degree + 2, 2)
+    row, r = on_whole_grid(
+        values, axes, {"method": method, "deg": degree, "denominator_bound": bound}
+    )
+    q = r.denominator(axes[0][:, None], axes[1])
     paper = papers.KDV.get((every, degree), (None, None)) if part == "paper" else (None, None)
-    return {
-        "method": method,
+    return row | {
         "part": part,
         "degree": degree,
         "every": every,
-        "points": values.size,
         "bound": bound,
-        "parameters": parameters,
-        "error": r.error,
         "lower_bound": r.lower_bound,
-        "whole_grid_error": float(np.abs(surface - u).max()),
         "pole_free": r.pole_free,
         "q_range": float(q.max() / q.min()),
         "condition": condition(axes, values, q, degree, r.error) if part == "bound" else None,
         "status": r.status.name,
-        "seconds": seconds,
         "paper": paper[0],
         "paper_whole_grid": paper[1],
-        "curves": {"surface": surface},
     }
 
 
@@ -71,30 +70,24 @@ def condition(axes: tuple[Array, Array], u: Array, q: Array, degree: int, level:
     return float(np.linalg.cond(rows))
 
 
-def network(name: str, size: str, optimizer: str, epochs: int, samples: int, seed: int) -> Row:
+def network(
+    name: str, shape: tuple[int, int], optimizer: str, epochs: int, samples: int, seed: int
+) -> Row:
     """Train on random points of the grid, as the networks that the paper cites were."""
     x, t, u = solution()
     points = np.stack(np.meshgrid(x, t, indexing="ij"), axis=-1).reshape(-1, 2)
     chosen = np.random.default_rng(seed).choice(len(points), samples, replace=False)
-    if size == "theirs":
-        model = build(name, 50, BOX, depth=4)
-    else:
-        model = build_matched(name, OUR_SIZE, at_most=True, domain=BOX, depth=3)
-    loss = "uniform" if optimizer == "lm" else "mse"
-    history = nn.train(
-        model, points[chosen], u.ravel()[chosen], loss=loss, optimizer=optimizer, epochs=epochs
-    )
-    surface = study.predict(model, points).reshape(u.shape)
-    return {
-        "method": f"{name}, {OPTIMIZERS[optimizer]}",
-        "part": "network",
-        "points": samples,
-        "parameters": nn.count_parameters(model),
-        "error": float(np.abs(surface - u).ravel()[chosen].max()),
-        "whole_grid_error": float(np.abs(surface - u).max()),
-        "seconds": history.seconds,
-        "curves": {"surface": surface},
+    method = {
+        "method": name,
+        "label": f"{name}, {OPTIMIZERS[optimizer]}",
+        "width": shape[0],
+        "depth": shape[1],
+        "loss": "uniform" if optimizer == "lm" else "mse",
+        "optimizer": optimizer,
+        "epochs": epochs,
+        "seed": seed,
     }
+    return on_whole_grid(u.ravel()[chosen], points[chosen], method)[0] | {"part": "network"}
 
 
 def all_tasks(args: argparse.Namespace) -> list[Task]:
@@ -105,10 +98,12 @@ def all_tasks(args: argparse.Namespace) -> list[Task]:
             Task(rational, {"part": part, "degree": degree, "every": every, "bound": bound} | more)
         )
 
-    def train(name: str, size: str, optimizer: str, epochs: int) -> None:
+    def train(name: str, shape: tuple[int, int], optimizer: str, epochs: int) -> None:
         budget = {"epochs": 5, "samples": 1000} if quick else {"epochs": epochs, "samples": 10_000}
         tasks.extend(
-            study.seeded(network, args.seed, 1, name=name, size=size, optimizer=optimizer, **budget)
+            study.seeded(
+                network, args.seed, 1, name=name, shape=shape, optimizer=optimizer, **budget
+            )
         )
 
     for every, degree in papers.KDV:
@@ -120,11 +115,11 @@ def all_tasks(args: argparse.Namespace) -> list[Task]:
     fit("whole", 10 if quick else 20, 1, 1e4, method="differential correction")
     for bound in (None, 1e6, 1e4, 1e3, 1e2, 10.0):
         fit("bound", 5 if quick else 10, 10, bound)
-    for size in ("theirs", "ours"):
-        for name in ("ReLU", "sine", "polynomial", "learnt rational"):
-            train(name, size, "lbfgs", 100)
+    for shape in (THEIRS, OURS):
+        for name in ("ReLU", "sine", "learnt cubic", "learnt rational"):
+            train(name, shape, "lbfgs", 100)
     for name in ("learnt rational", "tanh", "XNet", "CauchyNet"):
-        train(name, "ours", "lm", 300)
+        train(name, ONE_LAYER.get(name, OURS), "lm", 300)
     return tasks
 
 
@@ -165,7 +160,7 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
     heights = {"vmin": u.min(), "vmax": u.max()}
     largest = max(row["whole_grid_error"] for row in shown)
     with figures.figure(args, "surfaces", 2, len(shown) + 1) as axes:
-        figures.draw_map(axes[0, 0], BOX, u, "the solution u(x, t)")
+        figures.draw_map(axes[0, 0], BOX, u, "the solution u(x, t)", **heights)
         axes[1, 0].plot(solution()[0], u[:, ::50])
         axes[1, 0].set(title="u at t = 0, 10, ..., 40", xlabel="x")
         for row, (above, below) in zip(shown, axes.T[1:], strict=True):
@@ -190,6 +185,7 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
         with figures.figure(args, "costs", 1, 2) as axes:
             for ax, cost in zip(axes[0], ("parameters", "seconds"), strict=True):
                 figures.draw_by_method(ax, compared, cost, "whole_grid_error", xscale="log")
+            figures.share_y(axes)
 
 
 def bound_flag(text: str) -> float:

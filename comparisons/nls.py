@@ -1,6 +1,7 @@
 """The focusing Schrödinger equation i u_t + u_xx / 2 + |u|^2 u = 0, periodic, from 2 sech x."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -89,7 +90,7 @@ def cauchy_net(atoms: int) -> Model:
 
 
 # The first two are the paper's. The others are of one size, at which an LM step takes a second.
-MODELS = {
+MODELS: dict[str, Callable[[], Model]] = {
     "CauchyNet": partial(cauchy_net, 400),
     "tanh 4x100": lambda: nn.MLP([2, 100, 100, 100, 100, 2], "tanh", domain=BOX),
     "CauchyNet 200": partial(cauchy_net, 200),

@@ -41,7 +41,7 @@ def sample(box: Box, count: int, *, edges: float = 0.0) -> Tensor:
     unit[:, free] = (_halton(len(free), count) + torch.rand(len(free), dtype=unit.dtype)) % 1
     unit = (1 - edges) * unit + edges * torch.sin(math.pi / 2 * unit) ** 2
     low, high = unit.new_tensor(box).T
-    return low + unit * (high - low)
+    return torch.lerp(low, high, unit)
 
 
 @cache

@@ -5,7 +5,6 @@ import json
 import math
 import shutil
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -157,17 +156,12 @@ def show(title: str, rows: Iterable[Row], *columns: str) -> None:
         print(f"\n{title}\n\n{tabulate(table, headers, 'github', floatfmt='.4g')}")
 
 
-def timed(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:
-    """Return a call's result and its seconds."""
-    start = time.perf_counter()
-    return function(*args, **options), time.perf_counter() - start
-
-
-def timed_fit(fit: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:
-    """Time a fit, without its warning if it stops short: a study reports what comes out."""
+def compared(f: Any, points: Any, method: dict[str, Any], **options: Any) -> tuple[Row, Any]:
+    """Return the row and the model that `compare` gives for one method."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ratapprox.ConvergenceWarning)
-        return timed(fit, *args, **options)
+        warnings.filterwarnings("ignore", category=UserWarning)  # which every row would repeat
+        found = ratapprox.compare(f, points, methods=[method], **options)
+    return found.rows[0], found.best
 
 
 def predict(model: torch.nn.Module, points: Array) -> Array:

@@ -1,10 +1,13 @@
 """Networks against rational approximation in one variable, at matched sizes."""
 
 import argparse
-from collections.abc import Callable, Iterator
-from functools import partial
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 
 import figures
@@ -12,161 +15,217 @@ import papers
 import ratapprox
 import study
 from functions import FINE_GRID, FUNCTIONS, GRID
-from networks import build, build_matched
 from papers import SPLIT
 from ratapprox import nn
+from ratapprox.cli import read_table
 from study import Array, Row, Task
 
-NETWORKS = ("ReLU", "fixed rational", "learnt rational", "XNet", "CauchyNet")
-CLASSICAL: dict[str, Callable[..., ratapprox.Approximation]] = {
-    "differential correction": ratapprox.differential_correction,
-    "bisection": ratapprox.bisection,
-    "minimax on the grid": ratapprox.minimax,
-    "AAA": lambda f, x, deg: ratapprox.aaa(f, x, deg=deg[0]),
-    "textbook AAA": lambda f, x, deg: ratapprox.aaa(f, x, deg=deg[0], real_poles="allow"),
-    "minimax": lambda f, x, deg: ratapprox.minimax(f, (x[0], x[-1]), deg=deg),
-    "least squares": ratapprox.least_squares,
-}
+KINDS = ("first-order training", "Levenberg-Marquardt", "classical")
 SEEDS = 3
+Method = dict[str, Any]
 
 
-def network(method: str, function: str, loss: str, hidden: int, epochs: int, seed: int) -> Row:
-    name = "learnt rational" if method == SPLIT else method.removesuffix(", LM")
-    if name in ("XNet", "CauchyNet"):
-        model = build_matched(name, nn.count_parameters(build("learnt rational", hidden)))
-    else:
-        model = build(name, hidden)
-    optimizer = "lm" if method.endswith("LM") else "adamax" if loss == "uniform" else "adam"
-    history = nn.train(
-        model, GRID, FUNCTIONS[function](GRID),
-        loss=loss, optimizer=optimizer, epochs=epochs, split=method == SPLIT, seed=seed,
-    )  # fmt: skip
-    row = measure(method, partial(study.predict, model), function, loss, hidden)
-    row["curves"]["losses"] = history.losses
-    known = papers.CUSP_NETWORKS if function == "cusp" else {}
-    final, least = known.get((method, loss, hidden, epochs), (None, None))
-    return row | {
-        "type": str(nn.to_rational(model).degree) if name != "ReLU" else None,
-        "parameters": nn.count_parameters(model),
-        "final_loss": history.losses[-1],
-        "seconds": history.seconds,
-        "paper": least,
-        "paper_final": final,
+@dataclass(frozen=True)
+class Problem:
+    """What is fitted. A function is tested on the fine grid, and a table on a fifth of its rows."""
+
+    name: str
+    values: Array
+    points: Array
+    loss: str
+    seed: int
+    fine: tuple[Array, Array] | None = None
+
+    def __repr__(self) -> str:
+        return str(joblib.hash([self.values, self.points, self.name, self.loss, self.seed]))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"loss": self.loss, "seed": self.seed, "held_out": self.fine}
+
+
+def size_of(hidden: int) -> int:
+    return nn.count_parameters(nn.MLP([1, hidden, 1], "rational"))
+
+
+def networks(hidden: int, loss: str, epochs: int) -> Iterator[Method]:
+    widths = dict.fromkeys(("ReLU", "fixed rational", "learnt rational"), hidden) | {
+        "XNet": nn.matching_width(lambda width: nn.XNet(1, width), size_of(hidden)),
+        "CauchyNet": nn.matching_width(lambda width: nn.CauchyNet(1, width), size_of(hidden)),
     }
+    adam = {"optimizer": "adamax" if loss == "uniform" else "adam", "epochs": epochs}
+    for name, width in widths.items():
+        yield {"method": name, "width": width} | adam
+    yield {"method": "learnt rational", "label": SPLIT, "width": hidden, "split": True} | adam
+    for name, width in widths.items():
+        yield {"method": name, "label": f"{name}, LM", "width": width, "epochs": epochs}
 
 
-def classical(
-    method: str, degree: tuple[int, int], function: str, loss: str, hidden: int, extra: bool = False
-) -> Row:
-    """An `extra` row is for the paper's tables of other degrees, and is not drawn."""
-    r, seconds = study.timed_fit(CLASSICAL[method], FUNCTIONS[function], GRID, deg=degree)
-    in_paper = (function, loss) == ("cusp", "uniform")
-    return measure(method, r, function, loss, hidden) | {
-        "type": str(r.degree),
-        "parameters": sum(r.degree) + 1,
-        "pole_free": r.pole_free,
-        "status": r.status.name,
-        "seconds": seconds,
-        "paper": papers.CUSP_FITS.get((method, degree)) if in_paper else None,
-        "extra": extra,
-    }
+@dataclass(frozen=True)
+class OnTheInterval:
+    """`minimax` of the function itself, which is not confined to the grid's values."""
+
+    function: str
+
+    def __call__(self, values: Array, x: Array, deg: Any) -> ratapprox.Approximation:
+        return ratapprox.minimax(FUNCTIONS[self.function], (x[0], x[-1]), deg=deg)
 
 
-def classical_tasks(case: dict[str, Any]) -> Iterator[Task]:
-    """A rational network of h nodes has type (2h + 1, 2h). AAA needs equal degrees."""
-    n = 2 * case["hidden"]
-    for method in CLASSICAL:
-        if method != "textbook AAA" and (method != "least squares" or case["loss"] == "mse"):
-            yield Task(classical, {"method": method, "degree": (n + (method != "AAA"), n), **case})
-    others = {"differential correction": (n, n + 1), "textbook AAA": (n - 1, n), "AAA": (n - 1,)}
-    for method, degrees in others.items():
-        for k in degrees:
-            yield Task(classical, {"method": method, "degree": (k, k), "extra": True, **case})
+def classical(problem: Problem, hidden: int) -> Iterator[Method]:
+    """A table's fits get a network's parameters. The paper's get its type, (2h + 1, 2h)."""
+    squares, n = ["least squares"] * (problem.loss == "mse"), 2 * hidden
+    if problem.fine is None:
+        yield from (
+            {"method": name} for name in ["minimax", *squares, "AAA", "polynomial", "spline"]
+        )
+        return
+    for name in ["differential correction", "bisection", *squares]:
+        yield {"method": name, "deg": (n + 1, n)}
+    yield {"method": "minimax", "label": "minimax on the grid", "deg": (n + 1, n)}
+    yield {"method": "AAA", "deg": n}
+    yield {"method": OnTheInterval(problem.name), "label": "minimax", "deg": (n + 1, n)}
 
 
-def measure(method: str, r: Callable[[Array], Array], function: str, loss: str, hidden: int) -> Row:
-    def size(errors: Array) -> float:
-        return float(np.abs(errors).max() if loss == "uniform" else np.mean(errors**2))
-
-    f, fine = FUNCTIONS[function], r(FINE_GRID)
-    # The largest error in each stretch of the fine grid, so that no peak is lost in the picture.
-    envelope = np.abs(f(FINE_GRID) - fine)[1:].reshape(-1, 100).max(axis=1)
-    return {
-        "method": method,
-        "hidden": hidden,
-        "error": size(f(GRID) - r(GRID)),
-        "fine_error": size(f(FINE_GRID) - fine),
-        "curves": {"fit": fine[::25], "envelope": envelope},
-    }
+def equal_degrees(n: int) -> Iterator[Method]:
+    """The paper's other tables of direct fits."""
+    yield from ({"method": "differential correction", "deg": k} for k in (n, n + 1))
+    for k in (n - 1, n):
+        yield {"method": "AAA", "label": "textbook AAA", "deg": k, "real_poles": "allow"}
+    yield {"method": "AAA", "deg": n - 1}
 
 
-def draw(rows: list[Row], args: argparse.Namespace) -> None:
-    rows = [row for row in rows if not row.get("extra")]
-    style, x = figures.styles(rows), FINE_GRID[::25]
+def fit(problem: Problem, method: Method, hidden: int, extra: bool = False, **seed: int) -> Row:
+    """Return `compare`'s row, with the paper's figures. An `extra` row is not drawn."""
+    case, size = {"hidden": hidden, "extra": extra}, size_of(hidden)
+    try:
+        row, model = study.compared(
+            problem.values, problem.points, method | seed, parameters=size, **problem.options
+        )
+    except ratapprox.InputError as error:
+        failed = {"method": method.get("label", method["method"]), "note": str(error)}
+        return case | failed | {"parameters": size, "error": math.inf, "seconds": 0.0}
+    name, is_cusp = row["method"], problem.name == "cusp"
+    row |= case | {"curves": curves(problem, model)}
+    if isinstance(model, ratapprox.Approximation):
+        row |= {
+            "type": str(model.degree),
+            "pole_free": model.pole_free,
+            "status": model.status.name,
+        }
+        if is_cusp and problem.loss == "uniform":
+            row["paper"] = papers.CUSP_FITS.get((name, tuple(np.broadcast_to(method["deg"], 2))))
+    elif model.module:
+        row["curves"]["losses"] = losses = model.history.losses
+        row["type"] = None if "ReLU" in name else str(nn.to_rational(model.module).degree)
+        row["final_loss"], key = losses[-1], (name, problem.loss, hidden, method["epochs"])
+        if is_cusp and key in papers.CUSP_NETWORKS:
+            row["paper_final"], row["paper"] = papers.CUSP_NETWORKS[key]
+    return row
+
+
+def curves(problem: Problem, model: Any) -> dict[str, Any]:
+    """Return the fit, and its largest error in each of up to 1,000 stretches, to lose no peak."""
+    values, x = problem.fine or (problem.values, problem.points)
+    order, dense = np.argsort(x), np.linspace(np.nanmin(x), np.nanmax(x), 4001)
+    starts = np.arange(0, len(x), -(-len(x) // 1000))
+    envelope = np.fmax.reduceat(np.abs(values - model(x))[order], starts)
+    return {"fits": (dense, model(dense)), "errors": (x[order][starts], envelope + 1e-17)}
+
+
+def draw(rows: list[Row], problem: Problem, args: argparse.Namespace) -> None:
+    rows = [row for row in rows if not row["extra"] and "curves" in row]
+    style, low, high = figures.styles(rows), np.nanmin(problem.values), np.nanmax(problem.values)
     for name in ("fits", "errors", "training"):
         with figures.figure(args, name, len(args.hidden), 2 if name == "training" else 3) as axes:
             for row in rows:
-                method, curves = row["method"], row["curves"]
-                column = 2 if method in CLASSICAL else int(method.endswith("LM"))
+                method, drawn = row["method"], row["curves"]
+                column = int(method.endswith("LM")) if "losses" in drawn else 2
                 if column >= axes.shape[1]:
                     continue
                 ax = axes[args.hidden.index(row["hidden"]), column]
-                look = style[method] | {"marker": ""}
-                kind = ("first-order training", "Levenberg-Marquardt", "classical")[column]
-                ax.set(title=f"{row['hidden']} nodes: {kind}", xlabel="x")
+                look = style[method] | {"marker": "", "linewidth": 1}
+                ax.set(title=f"{row['hidden']} nodes: {KINDS[column]}", xlabel="x")
                 if name == "fits":
-                    ax.plot(x, curves["fit"], linewidth=1, **look)
-                    ax.plot(x, FUNCTIONS[args.function](x), "k", linewidth=0.4, label="f")
+                    ax.plot(problem.points, problem.values, ".", color="0.8", zorder=0, label="f")
+                    ax.plot(*drawn["fits"], **look)
+                    ax.set_ylim(low - (margin := (high - low) / 5 or 1), high + margin)
                 elif name == "errors":
-                    ax.semilogy(
-                        FINE_GRID[50::100], curves["envelope"] + 1e-17, linewidth=0.8, **look
-                    )
-                    ax.set_ylabel("|f - r| on the fine grid")
+                    ax.semilogy(*drawn["errors"], **look)
+                    ax.set_ylabel("|f - r|")
                 else:
-                    ax.semilogy(curves["losses"], linewidth=1, **look)
+                    ax.semilogy(drawn["losses"], **look)
                     ax.set(xlabel="epoch", ylabel=f"{args.loss} loss")
             figures.share_y(axes)
     with figures.figure(args, "parameters", 1, 2) as axes:
-        left, right = axes[0]
-        figures.draw_by_method(left, rows, "parameters", "error", title="on the grid")
-        figures.draw_by_method(right, rows, "parameters", "fine_error", title="on the fine grid")
+        for ax, error in zip(axes[0], ("error", "held_out_error"), strict=True):
+            figures.draw_by_method(ax, rows, "parameters", error)
         figures.share_y(axes)
+
+
+def read_problem(args: argparse.Namespace) -> Problem:
+    if not args.data:
+        f = FUNCTIONS[args.function]
+        return Problem(
+            args.function, f(GRID), GRID, args.loss, args.seed, (f(FINE_GRID), FINE_GRID)
+        )
+    problem = Problem(
+        f"the table {args.data}", *read_table(args.data, args.x, args.y), args.loss, args.seed
+    )
+    # One cheap fit, so that what is wrong with the table as a whole is said once, and at once.
+    size = size_of(max(args.hidden))
+    ratapprox.compare(
+        problem.values, problem.points, parameters=size, loss="mse", methods=["spline"]
+    )
+    return problem
 
 
 def main() -> None:
     parser = study.flags("univariate", __doc__)
-    parser.add_argument("--loss", choices=("uniform", "mse"), default="uniform")
-    parser.add_argument("--function", choices=FUNCTIONS, default="cusp")
-    parser.add_argument(
-        "--hidden", type=study.at_least(1), nargs="+", default=[10, 2], help="nodes"
-    )
-    parser.add_argument("--epochs", type=study.at_least(1), help="default: 200, or 20 with --quick")
+    add, source = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("--loss", choices=("uniform", "mse"), default="uniform")
+    source("--function", choices=FUNCTIONS, default="cusp")
+    source("--data", type=Path, metavar="FILE", help="your own table, in place of a function")
+    add("-x", metavar="COLUMN", help="the table's points, by name or by number from 1")
+    add("-y", metavar="COLUMN", help="its values. A table of two columns needs neither")
+    add("--hidden", type=study.at_least(1), nargs="+", default=[10, 2], help="nodes")
+    add("--epochs", type=study.at_least(1), help="default: 200, or 20 with --quick")
     args = parser.parse_args()
     args.hidden = list(dict.fromkeys(args.hidden))
     epochs, seeds = args.epochs or (20 if args.quick else 200), 1 if args.quick else SEEDS
-    methods = [*NETWORKS[:3], SPLIT, *NETWORKS[3:], *(f"{name}, LM" for name in NETWORKS)]
+    try:
+        problem = read_problem(args)
+    except (ratapprox.InputError, OSError) as error:
+        raise SystemExit(f"error: {error}") from error
     tasks = []
     for hidden in args.hidden:
-        case = {"function": args.function, "loss": args.loss, "hidden": hidden}
-        for method in methods:
-            tasks += study.seeded(network, args.seed, seeds, method=method, epochs=epochs, **case)
-        tasks += classical_tasks(case)
-    rows = study.run(tasks, args)
+        case = {"problem": problem, "hidden": hidden}
+        for method in networks(hidden, args.loss, epochs):
+            tasks += study.seeded(fit, args.seed, seeds, method=method, **case)
+        tasks += [Task(fit, case | {"method": method}) for method in classical(problem, hidden)]
+        if problem.fine:
+            tasks += [
+                Task(fit, case | {"method": m, "extra": True}) for m in equal_degrees(2 * hidden)
+            ]
+    rows, tested = study.run(tasks, args), "the fine grid" if problem.fine else "a fifth"
     for hidden in args.hidden:
         own = [row for row in rows if row["hidden"] == hidden]
         study.show(
-            f"{args.function}, {args.loss} error: {hidden} nodes, {epochs} epochs; "
-            f"networks by the median of {seeds} seed(s)",
-            [row for row in own if not row.get("extra")],
-            *("method", "type", "parameters", "error", "best_error", "final_loss", "fine_error"),
-            *("seconds", "paper", "paper_final"),
+            f"{problem.name}, {args.loss} error: {hidden} nodes, {epochs} epochs; networks by the "
+            f"median of {seeds} seed(s). Held out: {tested}",
+            [row for row in own if not row["extra"]],
+            *("method", "type", "parameters", "error", "best_error", "final_loss"),
+            *(
+                "held_out_error",
+                "seconds",
+                *(("paper", "paper_final") if problem.fine else ("note",)),
+            ),
         )
         study.show(
             "Direct fits of equal degrees",
-            [row for row in own if row.get("extra")],
-            *("method", "type", "error", "fine_error", "pole_free", "seconds", "paper"),
+            [row for row in own if row["extra"]],
+            *("method", "type", "error", "held_out_error", "pole_free", "seconds", "paper"),
         )
-    draw(rows, args)
+    draw(rows, problem, args)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from cases import cusp
-from ratapprox import InputError, compare
+from ratapprox import InputError, compare, minimax
 from ratapprox._compare import contenders
-from ratapprox.cli import main
+from ratapprox.cli import main, read_table
 
 X = np.linspace(-1, 1, 200)
 AXIS = np.linspace(0, 1, 12)
@@ -83,6 +83,44 @@ def test_a_method_that_fails_gets_a_row_that_says_why():
     assert "AAA" not in found.models
 
 
+def test_a_method_takes_options_and_a_label():
+    """The best line for x**2 + x on [-1, 1] misses by 1/2. Two layers of 3 units have 22 numbers."""
+    line = {"method": "bisection", "label": "line", "deg": (1, 0)}
+    deep = {"method": "GELU", "width": 3, "depth": 2, "optimizer": "adam", "epochs": 4}
+    methods = [line, deep, {"method": "AAA", "width": 1}]
+    found = compare(lambda x: x**2 + x, (-1, 1), methods=methods)
+    assert by_method(found, "error")["line"] == pytest.approx(0.5, rel=2e-3)
+    assert by_method(found, "parameters") == {"line": 2, "GELU": 22, "AAA": 40}
+    history = found.models["GELU"].history
+    assert (history.optimizer, len(history.losses)) == ("adam", 4)
+    assert "failed" in by_method(found, "note")["AAA"]
+
+
+def test_a_method_of_the_users_own():
+    def cubic(values, points):
+        values *= 2  # which no other method may see
+        return np.polynomial.Polynomial.fit(points, values / 2, 3)
+
+    def unfinished(values, points):
+        return lambda x: x[:1]
+
+    own = {"method": minimax, "deg": (3, 0)}
+    found = compare(X**3, X, methods=[cubic, unfinished, own, "spline"])
+    errors = by_method(found, "held_out_error")
+    assert errors.pop("unfinished") == np.inf
+    assert errors == pytest.approx({"cubic": 0, "minimax": 0, "spline": 0}, abs=1e-12)
+
+
+def test_the_users_own_held_out_samples_may_lie_beyond_the_others():
+    """1 / (2 - x) has a pole between the two sets, which the fit must keep out of."""
+    beyond = np.array([1.5, 3.0])
+    found = compare(X**2, X, parameters=3, methods=["polynomial"], held_out=(beyond, beyond))
+    assert found.rows[0]["held_out_error"] == pytest.approx(6)
+    assert "fitted on 200 points and tested on 2 others" in str(found)
+    found = compare(1 / (2 - X), X, parameters=3, methods="minimax", held_out=(beyond, beyond))
+    assert (found.best.domain, found.best.pole_free) == (((-1, 3),), True)
+
+
 def test_the_classical_rows_come_without_torch():
     script = (
         "import sys, numpy, ratapprox; sys.modules['torch'] = None;"
@@ -108,6 +146,11 @@ def test_the_picture_shares_its_scales(variables):
     [
         (X * 1j, {}, "one real value"),
         (X, {"methods": ["forest"]}, "methods must be"),
+        (X, {"methods": ["AAA", {"method": "aaa", "deg": 3}]}, "twice"),
+        (X, {"methods": [{"method": "spline", "deg": 3}]}, "no options"),
+        (X, {"methods": [{"method": "XNet", "depth": 2}]}, "one hidden layer"),
+        (X, {"held_out": 0.3}, "must be a pair"),
+        (X, {"held_out": (X, np.column_stack([X, X]))}, "2 variable"),
         (X, {"loss": "l1"}, "loss"),
         (X, {"parameters": 10**5}, "parameters"),
         (X, {"parameters": 10, "methods": ["XNet"]}, "not within 10%"),
@@ -116,6 +159,13 @@ def test_the_picture_shares_its_scales(variables):
 def test_bad_input_is_named(values, options, message):
     with pytest.raises(InputError, match=message):
         compare(values, X, **options)
+
+
+def test_a_table_is_read_as_the_fits_take_it(tmp_path):
+    (path := tmp_path / "data.csv").write_text("t;p;v\n1;2,5;7\n2;3,5;8\n")
+    values, points = read_table(str(path), "t", 2)
+    assert (values.tolist(), points.tolist()) == ([2.5, 3.5], [1, 2])
+    assert np.array(read_table(path, [3, "t"], "p")[1]).tolist() == [[7, 8], [1, 2]]
 
 
 def test_the_command(tmp_path, capsys):

@@ -2,24 +2,23 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import InputError, collected_warnings, warn
 from .._base.progress import progress
-from .._base.types import NOISE, Array, Function, Points, Ranges
+from .._base.types import NOISE, Array, Function, Points
 from .._input.arguments import read_box, read_choice, read_count
 from .._input.points import is_domain
 from .._input.samples import read_samples
 from .._samples import Samples
 from .comparison import Comparison, evaluated, misses
-from .contenders import CONTENDERS, read_methods
-from .task import Task
+from .contenders import Entry, read_methods
+from .task import Fitted, Task
 
 MAX_PARAMETERS, LEAST_SAMPLES = 2000, 10
 # The points that stand for a domain, and the fresh ones at which a callable is tested.
@@ -32,8 +31,9 @@ def compare(
     *,
     parameters: int = 40,
     loss: str = "uniform",
-    methods: Sequence[str] | None = None,
+    methods: Sequence[str | Mapping[str, Any] | Callable[..., Any]] | None = None,
     seed: int = 0,
+    held_out: tuple[Function, Points] | None = None,
 ) -> Comparison:
     """Find out which method suits your data, by fitting it with each at the same size.
 
@@ -48,11 +48,18 @@ def compare(
         Each method gets this many, within 10%.
     loss : {"uniform", "mse"}
         What each method minimises, and the errors measure: the maximum, or the mean square.
-    methods : sequence of str, optional
-        Some of "minimax", "least squares", "AAA", "polynomial", "spline", "ReLU", "tanh",
-        "learnt rational", "XNet" and "CauchyNet". By default all that suit the loss.
+    methods : sequence of str, dict or callable, optional
+        By default those that suit the loss among "minimax", "least squares", "AAA", "polynomial",
+        "spline", "ReLU", "tanh", "learnt rational", "XNet" and "CauchyNet". There are also
+        "differential correction", "bisection", "fixed rational", "GELU", "PAU", "sine" and
+        "learnt cubic". A function ``fit(values, points)`` of your own returns a callable model.
+        A dict has any of these as its "method", perhaps a "label" for the row, and the options of
+        the fit or of `nn.train`. "deg", or a network's "width", takes the place of `parameters`,
+        and "depth" is the number of hidden layers.
     seed : int
         Picks the held-out points, and the networks' starts.
+    held_out : (f, points), optional
+        Your own samples to test on. The methods are then fitted on all the others.
 
     Returns
     -------
@@ -74,40 +81,39 @@ def compare(
     parameters = read_count("parameters", parameters, 2, MAX_PARAMETERS)
     seed = read_count("seed", seed)
     read_choice("loss", loss, ("uniform", "mse"))
-    samples, box = _read(f, points)
-    names, rng = read_methods(methods, loss, samples.variables), np.random.default_rng(seed)
-    fitted, held_out = (samples, _fresh(f, samples, rng)) if callable(f) else _split(samples, rng)
+    samples, rng = _read(f, points, LEAST_SAMPLES), np.random.default_rng(seed)
+    entries = read_methods(methods, loss, samples.variables)
+    fitted, tested = _parts(f, samples, held_out, rng)
+    everywhere = np.concatenate([samples.points, tested.points]).reshape(-1, samples.variables)
+    box = tuple(zip(everywhere.min(axis=0).tolist(), everywhere.max(axis=0).tolist(), strict=True))
     task, rows, models = Task(fitted, box, parameters, loss, seed), [], {}
-    if 3 * parameters > 2 * (distinct := len(np.unique(fitted.points, axis=0))):
+    is_sized = any(entry.options.keys().isdisjoint(("deg", "width")) for entry in entries)
+    if is_sized and 3 * parameters > 2 * (distinct := len(np.unique(fitted.points, axis=0))):
         warn(
             f"parameters={parameters} is too many for {distinct} fitted points, so the ranking "
             f"shows only which method overfits least. Try parameters={max(distinct // 3, 2)}."
         )
     between = _among(samples, np.random.default_rng(0))
-    for name in progress(names, "compare"):
-        row = {"method": name, "parameters": parameters, "error": math.inf}
+    for entry in progress(entries, "compare"):
+        row = {"method": entry.label, "parameters": parameters, "error": math.inf}
         row |= {"held_out_error": math.inf, "seconds": 0.0}
         try:
-            (models[name], size, note), seconds = _timed(CONTENDERS[name], task)
+            (model, size, note), seconds = _timed(entry, task)
+            errors = {"error": _error(model, loss, samples)}
+            errors["held_out_error"] = _error(model, loss, tested)
+            note += _swing(model, samples, between)
         except Exception as error:  # one method's failure must not cost the others' rows
             rows.append(row | {"note": f"failed: {str(error) or type(error).__name__}"})
-            continue
-        error_on = partial(_error, models[name], loss)
-        row |= {
-            "parameters": size,
-            "error": error_on(samples),
-            "held_out_error": error_on(held_out),
-        }
-        rows.append(
-            row | {"seconds": seconds, "note": note + _swing(models[name], samples, between)}
-        )
+        else:
+            models[entry.label] = model
+            rows.append(row | errors | {"parameters": size, "seconds": seconds, "note": note})
     if not models:
         raise InputError("No method ran. " + " ".join(f"{r['method']} {r['note']}" for r in rows))
     rows.sort(key=lambda row: (row["method"] not in models, row["held_out_error"]))
-    return Comparison(rows, models, loss, _fitted=fitted, _held_out=held_out)
+    return Comparison(rows, models, loss, _fitted=fitted, _held_out=tested)
 
 
-def _read(f: Function, points: Any) -> tuple[Samples, Ranges]:
+def _read(f: Function, points: Any, least: int = 0) -> Samples:
     if callable(f) and is_domain(points):
         ranges = read_box(points, len(np.atleast_2d(points)), name="points")
         count = max(round(DOMAIN_POINTS ** (1 / len(ranges))), 2)
@@ -115,11 +121,24 @@ def _read(f: Function, points: Any) -> tuple[Samples, Ranges]:
     samples = read_samples(f, points)
     if samples.box is None or not samples.is_real or samples.values.size > len(samples):
         raise InputError("compare needs one real value of f at each real point.")
-    if len(samples) < LEAST_SAMPLES or any(a == b for a, b in samples.box):
+    if least and (len(samples) < least or any(a == b for a, b in samples.box)):
+        raise InputError(f"compare needs {least} samples or more, and each variable to vary.")
+    return replace(samples, values=samples.values.ravel())
+
+
+def _parts(
+    f: Function, samples: Samples, held_out: Any, rng: np.random.Generator
+) -> tuple[Samples, Samples]:
+    """Return the samples to fit, and those to test on."""
+    if held_out is None:
+        return (samples, _read(f, _among(samples, rng))) if callable(f) else _split(samples, rng)
+    if not (isinstance(held_out, tuple | list) and len(held_out) == 2):
+        raise InputError("held_out must be a pair (f, points), in the order of the first two.")
+    if (tested := _read(*held_out)).variables != samples.variables:
         raise InputError(
-            f"compare needs {LEAST_SAMPLES} samples or more, and each variable to vary."
+            f"held_out has {tested.variables} variable(s), and points has {samples.variables}."
         )
-    return replace(samples, values=samples.values.ravel()), samples.box
+    return samples, tested
 
 
 def _among(samples: Samples, rng: np.random.Generator) -> Array:
@@ -128,11 +147,6 @@ def _among(samples: Samples, rng: np.random.Generator) -> Array:
     return np.column_stack(
         [np.interp(rng.random(FRESH_POINTS), np.linspace(0, 1, len(x)), x) for x in axes]
     )
-
-
-def _fresh(f: Function, samples: Samples, rng: np.random.Generator) -> Samples:
-    fresh = read_samples(f, _among(samples, rng))
-    return replace(fresh, values=fresh.values.ravel())
 
 
 def _split(samples: Samples, rng: np.random.Generator) -> tuple[Samples, Samples]:
@@ -146,15 +160,17 @@ def _split(samples: Samples, rng: np.random.Generator) -> tuple[Samples, Samples
     return samples[~is_held], samples[is_held]
 
 
-def _timed(contender: Callable[[Task], Any], task: Task) -> tuple[Any, float]:
+def _timed(entry: Entry, task: Task) -> tuple[Fitted, float]:
     """Fit a tiny problem first, so that the time leaves out imports and first calls."""
     x = task.samples.points[:: len(task.samples) // 30 + 1]
     tiny = Samples(x, np.cos(np.linspace(0, 1, len(x))))
+    loaded = {name: value for name, value in entry.options.items() if name == "optimizer"}
     with collected_warnings():  # the row's note gives the status
-        with suppress(InputError):
-            contender(replace(task, samples=tiny, parameters=3, warm_up=True))
+        if entry.warms_up:
+            with suppress(InputError):
+                entry.contender(Task(tiny, task.box, 3, task.loss, 0, loaded, warm_up=True))
         start = time.perf_counter()
-        return contender(task), time.perf_counter() - start
+        return entry.contender(replace(task, options=entry.options)), time.perf_counter() - start
 
 
 def _swing(model: Callable[..., Any], samples: Samples, between: Array) -> str:

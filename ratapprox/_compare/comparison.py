@@ -30,7 +30,8 @@ class Comparison:
         method that failed, the errors are infinite and `note` says why.
     models : dict
         The model of each method that ran. Each takes one argument per variable, and broadcasts.
-        A rational one is an `Approximation`, and a network has its torch module as `module`.
+        A rational one is an `Approximation`, and a network has its torch `module` and the
+        `history` of its training.
     loss : str
     """
 
@@ -87,7 +88,7 @@ class Comparison:
 
 def evaluated(model: Callable[..., Any], points: Array) -> Array:
     """Return a model's values at points of shape (N,) or (N, d)."""
-    return np.asarray(model(*points.reshape(len(points), -1).T))
+    return np.asarray(model(*points.reshape(len(points), -1).T)).reshape(len(points))
 
 
 def misses(model: Callable[..., Any], samples: Samples) -> Array:

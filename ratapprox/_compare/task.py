@@ -1,7 +1,7 @@
 """What every method in a comparison is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from numpy.typing import ArrayLike
@@ -19,13 +19,17 @@ TOLERANCE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Fit these samples, for use in the box. A `warm_up` only loads what a method needs."""
+    """Fit these samples, for use in the box, with the user's `options` for this method.
+
+    A `warm_up` only loads what a method needs.
+    """
 
     samples: Samples
     box: Ranges
     parameters: int
     loss: str
     seed: int
+    options: Mapping[str, Any] = field(default_factory=dict)
     warm_up: bool = False
 
     def sized(self, shapes: Iterable[T], count: Callable[[T], int]) -> T:
@@ -45,11 +49,15 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A polynomial, spline or network that is called as a fit is. A network has its `module`."""
+    """A polynomial, spline or network that is called as a fit is.
+
+    A network has its torch `module`, and the `history` of its training.
+    """
 
     evaluate: Callable[[Array], Array]
     variables: int
     module: Any = None
+    history: Any = None
 
     def __call__(self, *x: ArrayLike) -> Any:
         return at_arguments(self.evaluate, x, self.variables)

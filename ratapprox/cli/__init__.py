@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from .._base.errors import InputError, collected_warnings
 from .arguments import parse
 from .commands import compare_methods, evaluate, fit
+from .reading import read_table
+
+__all__ = ["main", "read_table"]
 
 COMMANDS = {"fit": fit, "compare": compare_methods, "eval": evaluate}
 

@@ -24,10 +24,8 @@ from .._use.export import export
 from .._use.export.names import check_name
 from .._use.files import write_files
 from .._use.storage import load, to_json
-from .archive import Archive
+from .reading import chosen, open_table, read_table
 from .table import Table, list_lines
-from .text import read_text
-from .workbook import read_workbook
 
 LANGUAGES = {".c": "c", ".h": "h", ".py": "numpy"}
 BEST_FITS: dict[str, Callable[..., Approximation]] = {
@@ -36,8 +34,6 @@ BEST_FITS: dict[str, Callable[..., Approximation]] = {
     "bisection": bisection,
 }
 PICTURES = (".png", ".svg", ".pdf")
-# The largest text table, and the largest workbook.
-MAX_MEGABYTES = 200, 20
 DEVIATIONS = re.compile(r"(?i)(s\.?d|std|stdev|sigma|\u03c3|err|error|unc|uncertainty)(?![a-z])")
 # The members of a fit that --json prints as they are.
 REPORTED = (
@@ -49,9 +45,9 @@ REPORTED = (
 def fit(args: Namespace, notes: list[str]) -> str:
     method, options = _method(args)
     _check_outputs(args)
-    table = _read(args.table, args)
+    table = open_table(args.table, **_layout(args))
     weight = [name for name in (args.sigma, args.weight) if name not in (None, "relative")]
-    x, y = _chosen(args, table, weight)
+    x, y = chosen(table, args.x, args.y, weight)
     columns = table.samples([*x, *y, *weight])
     points, values = columns[: len(x)], columns[len(x) : len(x) + len(y)]
     if len({column.shape for column in values}) > 1:
@@ -89,13 +85,11 @@ def fit(args: Namespace, notes: list[str]) -> str:
 
 def compare_methods(args: Namespace, notes: list[str]) -> str:
     _check_outputs(args)
-    table = _read(args.table, args)
-    x, y = _chosen(args, table, [])
-    if len(y) > 1:
+    if args.y and len(args.y) > 1:
         raise InputError("compare takes one column of values. Pass -y once.")
-    *points, values = table.samples([*x, *y])
+    values, points = read_table(args.table, args.x, args.y and args.y[0], **_layout(args))
     options = {"parameters": args.parameters, "loss": args.loss, "seed": args.seed}
-    found = compare(values, tuple(points), methods=args.method, **options)
+    found = compare(values, points, methods=args.method, **options)
     if args.plot:
         write_files({args.plot: _picture(found.plot(), args.plot)})
     if not args.json:
@@ -104,17 +98,9 @@ def compare_methods(args: Namespace, notes: list[str]) -> str:
     return json.dumps({"loss": args.loss, "rows": rows, "notes": notes}, indent=1)
 
 
-def _chosen(args: Namespace, table: Table | Archive, weight: list[str]) -> tuple[Any, Any]:
-    """Return the columns of the points and of the values."""
-    x, y = args.x, args.y
-    if not (x and y):
-        free = [name for name in table.numeric if table.label(name) not in map(table.label, weight)]
-        if x or y or len(free) != 2:
-            raise InputError(f"Choose columns with -x and -y. {args.table} has {table.describe()}.")
-        x, y = free[:1], free[1:]
-        if [table.label(name).lower() for name in x + y] == ["y", "x"]:
-            x, y = y, x
-    return x, y
+def _layout(args: Namespace) -> dict[str, Any]:
+    names = ("encoding", "delimiter", "decimal", "sheet", "skip")
+    return {name: getattr(args, name) for name in names}
 
 
 def _picture(figure: Any, path: Path) -> bytes:
@@ -136,7 +122,7 @@ def evaluate(args: Namespace, notes: list[str]) -> str:
     r = load(args.fit)
     if bool(args.points) == bool(args.table):
         raise InputError("Give either points, such as 0.1 0.2, or --table FILE.")
-    if table := args.table and _read(args.table, args):
+    if table := args.table and open_table(args.table, **_layout(args)):
         if not args.x and len(table.numeric) != r.variables:
             raise InputError(
                 f"Choose {r.variables} column(s) with -x. {args.table} has {table.describe()}."
@@ -169,22 +155,6 @@ def _point(text: str, variables: int) -> list[complex]:
     if len(point) != variables:
         raise InputError(f"The point {text!r} must be {variables} number(s), such as 0.5 or 0.5,2.")
     return point
-
-
-def _read(path: Path, args: Namespace) -> Table | Archive:
-    suffix = path.suffix.lower()
-    if suffix == ".npz":
-        return Archive.read(path)
-    if re.fullmatch(r"\.([syzgh]\d+p|ts)", suffix):
-        raise InputError(
-            f"{path} is a Touchstone file, which the command does not read. Load it with "
-            "scikit-rf, and call ratapprox.least_squares(..., stable=True)."
-        )
-    if path.stat().st_size > (limit := MAX_MEGABYTES[suffix == ".xlsx"]) * 10**6:
-        raise InputError(f"{path} is above the limit of {limit} MB. Use .npz.")
-    if suffix == ".xlsx":
-        return read_workbook(path, args.sheet, args.decimal, args.skip)
-    return read_text(path, args.encoding, args.delimiter, args.decimal, args.skip)
 
 
 def _method(args: Namespace) -> tuple[Callable[..., Approximation], dict[str, Any]]:

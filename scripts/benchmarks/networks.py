@@ -39,7 +39,7 @@ def jacobian() -> Iterator[Row]:
     term = nn.Pointwise(torch.rand(3000, 2).double(), residual, [(0, 0), (0, 1), (2, 0)])
     # Inside another module, the closed forms are out of sight, and torch.func does the work.
     ours, automatic = (
-        PointwiseSet(m, [(term, term._draw())]) for m in (model, torch.nn.Sequential(model))
+        PointwiseSet(m, [(term, term._draw(m))]) for m in (model, torch.nn.Sequential(model))
     )
     yield against(
         "Jacobian of a CauchyNet residual",

@@ -80,6 +80,39 @@ def test_the_best_parameters_stay_and_a_seed_repeats(optimizer, loss, split):
     )
 
 
+def test_adamw_comes_near_the_papers_figure_on_runges_function():
+    errors = []
+    for seed in range(3):
+        torch.manual_seed(seed)
+        history = nn.train(nn.XNet(1, 16).double(), GRID, runge(GRID), optimizer="adamw", seed=seed)
+        errors.append(history.best_loss**0.5)
+    # The paper's figure takes five times these epochs.
+    assert min(errors) < 4 * papers.TABLE_1["runge", 16]["XNet"]
+
+
+def test_adams_steps_suit_poles_near_the_axis():
+    """An atom's peak is 400 here, so a step of the plain rate in its coefficient would be 10."""
+    model, x = nn.CauchyNet(2, 100, distance=0.05).double(), 2 * torch.rand(300, 2).double() - 1
+    history = nn.train_residuals(
+        model, [nn.Pointwise(x, lambda x, u: u - x[:, :1])], optimizer="adam", epochs=30
+    )
+    assert max(history.losses) < 1
+    assert history.best_loss < 1 / 6  # half the mean square of x
+
+
+@pytest.mark.parametrize(("optimizer", "draws"), [("adam", 6), ("lm", 1)])
+def test_adam_draws_new_points_at_each_epoch(optimizer, draws):
+    drawn = []
+
+    def points():
+        drawn.append(torch.rand(20, 1))
+        return drawn[-1]
+
+    term = nn.Pointwise(points, lambda x, u: u - x)
+    nn.train_residuals(nn.XNet(1, 3), [term], optimizer=optimizer, epochs=5)
+    assert len({x.sum().item() for x in drawn}) == draws
+
+
 def test_training_goes_on_from_where_it_is_and_respects_frozen_parameters():
     model = nn.XNet(1, 4).double()
     frozen = model.hidden[0].weight.requires_grad_(False).clone()

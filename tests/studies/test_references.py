@@ -10,6 +10,7 @@ import kdv
 import kovasznay
 import make_kdv_data
 import nls
+from ratapprox.nn import count_parameters
 
 
 def test_the_kdv_solution_conserves_mass_momentum_and_energy():
@@ -65,3 +66,11 @@ def test_the_flows_have_the_papers_sizes():
         sum(p.numel() for p in flow.cauchy_flow(*shape).parameters()) for shape in flow.CAUCHY
     ]
     assert counts == [pytest.approx(199_000, rel=0.02), 150_544, 200_208]
+
+
+@pytest.mark.parametrize("shape", [flow.DEEP, flow.CAUCHY[0]])
+def test_a_baseline_has_the_depth_and_size_of_its_cauchy_flow(shape):
+    ours, theirs = flow.cauchy_flow(*shape), flow.baseline_flow("tanh", shape)
+    assert len(theirs.networks) == len(ours.networks)
+    assert len(theirs.networks[0].hidden) == shape[1]
+    assert count_parameters(theirs) == pytest.approx(count_parameters(ours), rel=0.005)

@@ -4,11 +4,15 @@ import importlib
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from distributed import LocalCluster
 
+import burgers
+import pde
 import study
 
 
@@ -29,6 +33,35 @@ def test_a_quick_run_writes_its_table_results_and_figures(name, tmp_path):
         assert row["error"] >= 0
     assert "error" in done.stdout
     assert list(tmp_path.glob("*.png"))
+
+
+def test_the_univariate_study_takes_a_table(tmp_path):
+    x, table = np.tile(np.linspace(3, 5, 40), 2), tmp_path / "table.csv"
+    columns = [x, x, 1 / x + np.repeat([-0.01, 0.01], 40)]
+    np.savetxt(table, np.transpose(columns), delimiter=",", header="a,b,c", comments="")
+    script = Path(study.__file__).with_name("univariate.py")
+    command = [sys.executable, script, "--quick", "--hidden", "2", "--jobs", "1", "--epochs", "2"]
+    command += ["--out", tmp_path, "--data", table]
+    refused = subprocess.run(command, capture_output=True, text=True)
+    assert refused.stderr.startswith("error: Choose columns")
+    subprocess.run([*command, "-x", "a", "-y", "c"], check=True, capture_output=True)
+    rows = {row["method"]: row for row in results(tmp_path)}
+    assert rows["polynomial"]["error"] == pytest.approx(0.01, abs=0.01)
+    assert rows["polynomial"]["error"] >= 0.01  # half the gap between repeated readings
+    assert "repeats the point" in rows["AAA"]["note"]
+
+
+def test_an_annealed_run_ends_without_viscosity():
+    factors = []
+
+    def terms(points, fading):
+        return burgers.terms(points, lambda: factors.append(fading()) or factors[-1])
+
+    run = pde.Run("XNet", "adam", 100, 200, annealed=True)
+    pde.solve(replace(burgers.BURGERS, terms=terms), run, "cpu", 0)
+    assert factors == sorted(factors, reverse=True)
+    assert factors.count(1) / len(factors) == pytest.approx(0.7, abs=0.02)
+    assert factors[-1] == 0
 
 
 def test_jobs_and_a_cluster_give_the_figures_of_a_serial_run(tmp_path):
