@@ -88,8 +88,10 @@ def draw(rows: list[Row], args: argparse.Namespace) -> None:
 def main() -> None:
     parser = study.flags("cauchy", __doc__)
     parser.add_argument("--full", action="store_true", help="give AdamW 1,000 epochs, not 200")
+    parser.add_argument("--width", type=int, nargs="+", choices=WIDTHS, help="default: all")
     args = parser.parse_args()
-    widths, seeds = ((4, 16), 1) if args.quick else (WIDTHS, SEEDS)
+    widths = dict.fromkeys(args.width or ((4, 16) if args.quick else WIDTHS))
+    seeds = 1 if args.quick else SEEDS
     tasks = []
     for function in ("runge", "sqrt-abs"):
         for width in widths:

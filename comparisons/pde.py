@@ -146,8 +146,10 @@ def main(equation: Equation, description: str | None) -> None:
     parser = study.flags(equation.name, description)
     parser.add_argument("--full", action="store_true", help="give Adam a long budget")
     parser.add_argument("--device", type=_device, default="cpu", help="for torch, such as cuda")
+    parser.add_argument("--model", nargs="+", choices=equation.models, help="default: all")
     args = parser.parse_args()
-    runs, seeds = equation.runs(args.full), 1 if args.quick else equation.seeds
+    runs = [run for run in equation.runs(args.full) if run.model in (args.model or equation.models)]
+    seeds = 1 if args.quick else equation.seeds
     if args.quick:
         runs = [replace(run, epochs=min(run.epochs, 8), points=300) for run in runs]
     case = {"equation": equation, "device": args.device}

@@ -80,8 +80,11 @@ class CauchyNet(nn.Module):
 
     def unit_poles(self) -> Tensor:
         """Return the poles with `domain` mapped to [-1, 1] in each input."""
+        return torch.complex(*self._pole_parts())
+
+    def _pole_parts(self) -> tuple[Tensor, Tensor]:
         position, raw, side = widened(self.position, self.raw_height, self.side)
-        return torch.complex(position, side * (nn.functional.softplus(raw) + self.margin))
+        return position, side * (nn.functional.softplus(raw) + self.margin)
 
     def poles(self) -> Tensor:
         """Return the poles xi in the inputs' own units, with shape (atoms, inputs)."""
@@ -102,7 +105,7 @@ class CauchyNet(nn.Module):
     def derivatives(self, x: Tensor, orders: Orders) -> list[Tensor]:
         """Return the partial derivatives of these orders in closed form. See `nn.derivatives`."""
         atoms = _Atoms(self, x)
-        weights = self._weights(self._complex_coefficients(atoms.dtype))
+        weights = self._weights(atoms.real_dtype)
         return [self._output(atoms.real(order) @ weights, order, x) for order in orders]
 
     def jacobian(self, x: Tensor, orders: Orders, cotangents: Tensor) -> dict[str, Tensor]:
@@ -121,7 +124,7 @@ class CauchyNet(nn.Module):
             total = weights @ torch.stack([atoms[raised(order, shift)] for order in orders], dim=1)
             return total.view(count, rows, outputs, -1)
 
-        c = -self._complex_coefficients(atoms.dtype)
+        c = -torch.complex(*self.coefficients.to(atoms.real_dtype).unbind(-1))
         by_pole = torch.stack([(combined(j) * c).sum(dim=2) for j in range(x.shape[-1])], dim=-1)
         return {
             "position": by_pole.real,
@@ -129,16 +132,14 @@ class CauchyNet(nn.Module):
             "coefficients": torch.view_as_real(combined(None).conj_physical()),
         }
 
-    def _complex_coefficients(self, dtype: torch.dtype) -> Tensor:
-        return torch.complex(*widened(self.coefficients)[0].unbind(-1)).to(dtype)
-
-    def _weights(self, c: Tensor) -> Tensor:
+    def _weights(self, dtype: torch.dtype) -> Tensor:
         """Return the real matrix that takes the atoms' two parts to those of the sums.
 
         A real product is faster than a complex one, and skips a part that is not wanted.
         """
-        c = torch.cat([c, -1j * c]) if self.complex_output else c
-        return torch.stack([c.real, -c.imag], dim=-1).flatten(1).T
+        c = self.coefficients.to(dtype)
+        real = c * torch.arange(1, -2, -2, device=c.device)
+        return (torch.cat([real, c.flip(-1)]) if self.complex_output else real).flatten(1).T
 
     def _output(self, parts: Tensor, order: tuple[int, ...], x: Tensor) -> Tensor:
         total = torch.complex(*parts.chunk(2, dim=-1)) if self.complex_output else parts
@@ -162,14 +163,13 @@ class _Atoms:
     """
 
     def __init__(self, model: CauchyNet, x: Tensor) -> None:
-        poles = model.unit_poles()
-        unit, real, imaginary = widened(model.to_unit(x), poles.real, poles.imag)
+        unit, real, imaginary = widened(model.to_unit(x), *model._pole_parts())
         self.kernels = []
-        for j in range(unit.shape[-1]):
-            offset, height = real[:, j] - unit[..., j, None], imaginary[:, j]
-            inverse = 1 / (offset * offset + height * height)
-            self.kernels.append(torch.complex(offset * inverse, -height * inverse))
-        self.dtype = self.kernels[0].dtype
+        for t, position, below in zip(unit.unbind(-1), real.T, -imaginary.T, strict=True):
+            offset = position - t[..., None]
+            inverse = torch.addcmul(below.square(), offset, offset).reciprocal()
+            self.kernels.append(torch.complex(offset * inverse, below * inverse))
+        self.dtype, self.real_dtype = self.kernels[0].dtype, unit.dtype
         self.known = {(0,) * len(self.kernels): math.prod(self.kernels[1:], start=self.kernels[0])}
 
     def __getitem__(self, order: tuple[int, ...]) -> Tensor:
