@@ -22,12 +22,12 @@ RADIUS, DEVIATION = 1.0, 0.035
 RATE = 0.012
 # The batches start blurred by this much, fading over this share of the steps. A flow that meets
 # the sharp modes at once keeps long bridges between them.
-BLUR, BLURRED = 0.3, 0.7
+BLUR, BLURRED = 0.3, 0.55
 # A coupling scales by at most e to this power.
 SCALE_LIMIT = 2.0
 # Couplings, hidden layers, width and atoms: of the paper's Cauchy models, and of a deep one.
 CAUCHY = ((6, 2, 128, 64), (8, 1, 96, 96), (8, 1, 128, 96))
-DEEP = (24, 1, 16, 32)
+DEEP = (40, 1, 4, 16)
 BASELINES = {"SiLU": "silu", "tanh": "tanh", "ReLU": "relu"}
 # Where a coupling's input lies, between the ring and a standard normal.
 DOMAIN = (-2.0, 2.0)
@@ -92,7 +92,7 @@ def cauchy_flow(blocks: int, layers: int, width: int, atoms: int) -> Flow:
         hidden = [
             [torch.nn.Linear(width, width), nn.CauchyActivation(width)] for _ in range(layers - 1)
         ]
-        first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=0.15, margin=0.05)
+        first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=0.09, margin=0.05)
         return torch.nn.Sequential(
             first, *(part for layer in hidden for part in layer), torch.nn.Linear(width, 2)
         )
@@ -180,7 +180,7 @@ def main() -> None:
     args, tasks = parser.parse_args(), []
     models = [(name, shape) for shape in (DEEP, CAUCHY[0]) for name in ("Cauchy", *BASELINES)]
     for name, shape in models + [("Cauchy", shape) for shape in CAUCHY[1:]]:
-        budget = Budget(7000, 512, 3) if shape == DEEP else Budget(8000, 256, 1)
+        budget = Budget(5000, 1024, 3) if shape == DEEP else Budget(8000, 256, 1)
         if args.quick:
             budget = budget._replace(steps=10, seeds=1)
         elif args.full:
