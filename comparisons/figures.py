@@ -23,6 +23,7 @@ def figure(args: argparse.Namespace, name: str, rows: int = 1, columns: int = 1)
     pairs = (pair for ax in axes.flat for pair in zip(*ax.get_legend_handles_labels(), strict=True))
     if handles := {label: handle for handle, label in pairs}:
         canvas.legend(handles.values(), handles, loc="outside right center", fontsize="small")
+        canvas.set_figheight(max(canvas.get_figheight(), 0.21 * len(handles) + 0.3))
     canvas.savefig(args.out / f"{name}.png", dpi=110)
     print(f"Wrote {args.out / name}.png")
 

@@ -145,6 +145,7 @@ def draw(rows: list[Row], problem: Problem, args: argparse.Namespace) -> None:
                 ax = axes[args.hidden.index(row["hidden"]), column]
                 look = style[method] | {"marker": "", "linewidth": 1}
                 ax.set(title=f"{row['hidden']} nodes: {KINDS[column]}", xlabel="x")
+                ax.locator_params(axis="x", nbins=5)
                 if name == "fits":
                     ax.plot(problem.points, problem.values, ".", color="0.8", zorder=0, label="f")
                     ax.plot(*drawn["fits"], **look)
