@@ -62,7 +62,7 @@ MODELS = {
 
 
 def runs(full: bool) -> list[Run]:
-    adam = (10_000, 4000) if full else (1500, 2000)
+    adam = (6000, 4000) if full else (1500, 2000)
     return [
         *(Run(name, "adam", *adam) for name in MODELS),
         *(Run(name, "adam", *adam, annealed=True) for name in MODELS),
