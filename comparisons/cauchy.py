@@ -67,6 +67,7 @@ def measure(method: dict[str, Any], function: str, width: int, samples: str) -> 
     )
     fresh_rms = row.pop("held_out_error") ** 0.5
     return row | {
+        "parameters": sum(r.degree) + 1 if "deg" in method else row["parameters"] or size_of(width),
         "function": function,
         "width": width,
         "error": row["error"] ** 0.5,

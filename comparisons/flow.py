@@ -29,6 +29,9 @@ SCALE_LIMIT = 2.0
 CAUCHY = ((6, 2, 128, 64), (8, 1, 96, 96), (8, 1, 128, 96))
 DEEP = (40, 1, 4, 16)
 BASELINES = {"SiLU": "silu", "tanh": "tanh", "ReLU": "relu"}
+# The deep baselines do best with first layers this much steeper, about as sharp as the Cauchy
+# atoms. The unbounded activations then need this share of the rate.
+STEEPER, RATE_SHARES = 3, {"SiLU": 0.1, "ReLU": 0.1}
 # Where a coupling's input lies, between the ring and a standard normal.
 DOMAIN = (-2.0, 2.0)
 
@@ -114,6 +117,10 @@ def train(name: str, shape: Shape, budget: Budget, seed: int) -> Row:
     flow = cauchy_flow(*shape) if name == "Cauchy" else baseline_flow(BASELINES[name], shape)
     steps, size, _ = budget
     rate = RATE / _last_layer(flow).in_features ** 0.5
+    if shape == DEEP and name in BASELINES:
+        rate *= RATE_SHARES.get(name, 1)
+        for label, parameter in flow.named_parameters():
+            parameter.data *= STEEPER if ".hidden.0." in label else 1
     target = mixture()
     torch.manual_seed(seed)  # the same points for every model
     validation, held_out = target.sample((5000,)), target.sample((50_000,))

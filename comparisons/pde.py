@@ -170,7 +170,7 @@ def _device(name: str) -> str:
     try:
         torch.zeros(1, dtype=torch.float64, device=name)
     except (RuntimeError, AssertionError, TypeError) as error:
-        raise argparse.ArgumentTypeError(f"torch cannot use {name!r}: {error}") from error
+        raise argparse.ArgumentTypeError(f"torch has no float64 on {name!r} here") from error
     return name
 
 

@@ -21,6 +21,7 @@ from ratapprox.cli import read_table
 from study import Array, Row, Task
 
 KINDS = ("first-order training", "Levenberg-Marquardt", "classical")
+LAYOUT = ("encoding", "delimiter", "decimal", "sheet")
 SEEDS = 3
 Method = dict[str, Any]
 
@@ -102,7 +103,10 @@ def fit(problem: Problem, method: Method, hidden: int, extra: bool = False, **se
             problem.values, problem.points, method | seed, parameters=size, **problem.options
         )
     except ratapprox.InputError as error:
-        failed = {"method": method.get("label", method["method"]), "note": str(error)}
+        failed = {
+            "method": method.get("label", method["method"]),
+            "note": str(error).removeprefix("No method ran. "),
+        }
         return case | failed | {"parameters": size, "error": math.inf, "seconds": 0.0}
     name, is_cusp = row["method"], problem.name == "cusp"
     row |= case | {"curves": curves(problem, model)}
@@ -129,7 +133,8 @@ def curves(problem: Problem, model: Any) -> dict[str, Any]:
     order, dense = np.argsort(x), np.linspace(np.nanmin(x), np.nanmax(x), 4001)
     starts = np.arange(0, len(x), -(-len(x) // 1000))
     envelope = np.fmax.reduceat(np.abs(values - model(x))[order], starts)
-    return {"fits": (dense, model(dense)), "errors": (x[order][starts], envelope + 1e-17)}
+    floor = np.nanmax(envelope) * 1e-6 + 1e-17  # or a zero would stretch the shared axis
+    return {"fits": (dense, model(dense)), "errors": (x[order][starts], np.fmax(envelope, floor))}
 
 
 def draw(rows: list[Row], problem: Problem, args: argparse.Namespace) -> None:
@@ -144,10 +149,17 @@ def draw(rows: list[Row], problem: Problem, args: argparse.Namespace) -> None:
                     continue
                 ax = axes[args.hidden.index(row["hidden"]), column]
                 look = style[method] | {"marker": "", "linewidth": 1}
-                ax.set(title=f"{row['hidden']} nodes: {KINDS[column]}", xlabel="x")
+                ax.set(title=f"{row['hidden']} nodes: {KINDS[column]}", xlabel=args.x or "x")
                 ax.locator_params(axis="x", nbins=5)
                 if name == "fits":
-                    ax.plot(problem.points, problem.values, ".", color="0.8", zorder=0, label="f")
+                    ax.plot(
+                        problem.points,
+                        problem.values,
+                        ".",
+                        color="0.8",
+                        zorder=0,
+                        label=args.y or "f",
+                    )
                     ax.plot(*drawn["fits"], **look)
                     ax.set_ylim(low - (margin := (high - low) / 5 or 1), high + margin)
                 elif name == "errors":
@@ -170,7 +182,16 @@ def read_problem(args: argparse.Namespace) -> Problem:
             args.function, f(GRID), GRID, args.loss, args.seed, (f(FINE_GRID), FINE_GRID)
         )
     problem = Problem(
-        f"the table {args.data}", *read_table(args.data, args.x, args.y), args.loss, args.seed
+        f"the table {args.data}",
+        *read_table(
+            args.data,
+            args.x,
+            args.y,
+            skip=args.skip,
+            **{name: getattr(args, name) for name in LAYOUT},
+        ),
+        args.loss,
+        args.seed,
     )
     # One cheap fit, so that what is wrong with the table as a whole is said once, and at once.
     size = size_of(max(args.hidden))
@@ -188,6 +209,9 @@ def main() -> None:
     source("--data", type=Path, metavar="FILE", help="your own table, in place of a function")
     add("-x", metavar="COLUMN", help="the table's points, by name or by number from 1")
     add("-y", metavar="COLUMN", help="its values. A table of two columns needs neither")
+    for name in LAYOUT:
+        add(f"--{name}", help="of the table, as for the command ratapprox")
+    add("--skip", type=study.at_least(0), default=0, metavar="LINES", help="at the table's top")
     add("--hidden", type=study.at_least(1), nargs="+", default=[10, 2], help="nodes")
     add("--epochs", type=study.at_least(1), help="default: 200, or 20 with --quick")
     args = parser.parse_args()
@@ -195,7 +219,7 @@ def main() -> None:
     epochs, seeds = args.epochs or (20 if args.quick else 200), 1 if args.quick else SEEDS
     try:
         problem = read_problem(args)
-    except (ratapprox.InputError, OSError) as error:
+    except (ratapprox.InputError, OSError, LookupError) as error:
         raise SystemExit(f"error: {error}") from error
     tasks = []
     for hidden in args.hidden:
@@ -210,6 +234,8 @@ def main() -> None:
     rows, tested = study.run(tasks, args), "the fine grid" if problem.fine else "a fifth"
     for hidden in args.hidden:
         own = [row for row in rows if row["hidden"] == hidden]
+        if args.data:
+            own.sort(key=lambda row: row.get("held_out_error", math.inf))
         study.show(
             f"{problem.name}, {args.loss} error: {hidden} nodes, {epochs} epochs; networks by the "
             f"median of {seeds} seed(s). Held out: {tested}",

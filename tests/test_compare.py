@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from scipy.interpolate import RBFInterpolator
 
 from cases import cusp
 from ratapprox import InputError, compare, minimax
@@ -84,7 +85,7 @@ def test_a_method_that_fails_gets_a_row_that_says_why():
 
 
 def test_a_method_takes_options_and_a_label():
-    """The best line for x**2 + x on [-1, 1] misses by 1/2. Two layers of 3 units have 22 numbers."""
+    """The best line for x**2 + x on [-1, 1] misses by 1/2. The network has 22 numbers."""
     line = {"method": "bisection", "label": "line", "deg": (1, 0)}
     deep = {"method": "GELU", "width": 3, "depth": 2, "optimizer": "adam", "epochs": 4}
     methods = [line, deep, {"method": "AAA", "width": 1}]
@@ -109,12 +110,21 @@ def test_a_method_of_the_users_own():
     errors = by_method(found, "held_out_error")
     assert errors.pop("unfinished") == np.inf
     assert errors == pytest.approx({"cubic": 0, "minimax": 0, "spline": 0}, abs=1e-12)
+    assert "gave 1 value(s) for 200 points" in str(found)
+    assert by_method(found, "parameters")["cubic"] is None
+
+
+def test_the_users_model_takes_points_as_its_fit_did(rng):
+    x = rng.random((60, 2))
+    found = compare(x @ [1, 2], x, methods=[lambda values, x: RBFInterpolator(x, values)])
+    assert found.best(0.5, 0.25) == pytest.approx(1)
 
 
 def test_the_users_own_held_out_samples_may_lie_beyond_the_others():
-    """1 / (2 - x) has a pole between the two sets, which the fit must keep out of."""
+    """1 / (2 - x) has a pole between the two sets, and the fit must have none there."""
     beyond = np.array([1.5, 3.0])
     found = compare(X**2, X, parameters=3, methods=["polynomial"], held_out=(beyond, beyond))
+    assert found.plot().axes[0].lines[1].get_xdata().max() == 3
     assert found.rows[0]["held_out_error"] == pytest.approx(6)
     assert "fitted on 200 points and tested on 2 others" in str(found)
     found = compare(1 / (2 - X), X, parameters=3, methods="minimax", held_out=(beyond, beyond))
@@ -163,7 +173,7 @@ def test_bad_input_is_named(values, options, message):
 
 def test_a_table_is_read_as_the_fits_take_it(tmp_path):
     (path := tmp_path / "data.csv").write_text("t;p;v\n1;2,5;7\n2;3,5;8\n")
-    values, points = read_table(str(path), "t", 2)
+    values, points = read_table(str(path), "t", 2, decimal="comma", delimiter=";")
     assert (values.tolist(), points.tolist()) == ([2.5, 3.5], [1, 2])
     assert np.array(read_table(path, [3, "t"], "p")[1]).tolist() == [[7, 8], [1, 2]]
 

@@ -52,14 +52,15 @@ def compare(
         By default those that suit the loss among "minimax", "least squares", "AAA", "polynomial",
         "spline", "ReLU", "tanh", "learnt rational", "XNet" and "CauchyNet". There are also
         "differential correction", "bisection", "fixed rational", "GELU", "PAU", "sine" and
-        "learnt cubic". A function ``fit(values, points)`` of your own returns a callable model.
+        "learnt cubic". A function ``fit(values, points)`` of your own gets points of shape (N,) or
+        (N, variables), and returns an `Approximation` or a function of such points.
         A dict has any of these as its "method", perhaps a "label" for the row, and the options of
         the fit or of `nn.train`. "deg", or a network's "width", takes the place of `parameters`,
         and "depth" is the number of hidden layers.
     seed : int
         Picks the held-out points, and the networks' starts.
     held_out : (f, points), optional
-        Your own samples to test on. The methods are then fitted on all the others.
+        Further samples, to test on. The methods are then fitted on all of `points`.
 
     Returns
     -------
@@ -69,7 +70,7 @@ def compare(
     Notes
     -----
     A callable is fitted on all the points, and tested on 20,000 fresh ones. Of data, a fifth is
-    held out, and the models are those of the other four fifths. `error` is on all given points.
+    held out, and the models are those of the other four fifths. `error` is on all of `points`.
 
     Examples
     --------
@@ -87,15 +88,9 @@ def compare(
     everywhere = np.concatenate([samples.points, tested.points]).reshape(-1, samples.variables)
     box = tuple(zip(everywhere.min(axis=0).tolist(), everywhere.max(axis=0).tolist(), strict=True))
     task, rows, models = Task(fitted, box, parameters, loss, seed), [], {}
-    is_sized = any(entry.options.keys().isdisjoint(("deg", "width")) for entry in entries)
-    if is_sized and 3 * parameters > 2 * (distinct := len(np.unique(fitted.points, axis=0))):
-        warn(
-            f"parameters={parameters} is too many for {distinct} fitted points, so the ranking "
-            f"shows only which method overfits least. Try parameters={max(distinct // 3, 2)}."
-        )
     between = _among(samples, np.random.default_rng(0))
     for entry in progress(entries, "compare"):
-        row = {"method": entry.label, "parameters": parameters, "error": math.inf}
+        row: dict[str, Any] = {"method": entry.label, "parameters": parameters, "error": math.inf}
         row |= {"held_out_error": math.inf, "seconds": 0.0}
         try:
             (model, size, note), seconds = _timed(entry, task)
@@ -109,6 +104,12 @@ def compare(
             rows.append(row | errors | {"parameters": size, "seconds": seconds, "note": note})
     if not models:
         raise InputError("No method ran. " + " ".join(f"{r['method']} {r['note']}" for r in rows))
+    largest = max(row["parameters"] or 0 for row in rows if row["method"] in models)
+    if 3 * largest > 2 * (distinct := len(np.unique(fitted.points, axis=0))):
+        warn(
+            f"{largest} parameters are too many for {distinct} fitted points, so the ranking shows "
+            f"only which method overfits least. Try about {max(distinct // 3, 2)}."
+        )
     rows.sort(key=lambda row: (row["method"] not in models, row["held_out_error"]))
     return Comparison(rows, models, loss, _fitted=fitted, _held_out=tested)
 
@@ -121,8 +122,10 @@ def _read(f: Function, points: Any, least: int = 0) -> Samples:
     samples = read_samples(f, points)
     if samples.box is None or not samples.is_real or samples.values.size > len(samples):
         raise InputError("compare needs one real value of f at each real point.")
-    if least and (len(samples) < least or any(a == b for a, b in samples.box)):
-        raise InputError(f"compare needs {least} samples or more, and each variable to vary.")
+    if len(samples) < least:
+        raise InputError(f"compare needs {least} samples or more, and has {len(samples)}.")
+    if least and any(a == b for a, b in samples.box):
+        raise InputError("compare needs each variable to vary, and one has a single value.")
     return replace(samples, values=samples.values.ravel())
 
 
@@ -176,6 +179,8 @@ def _timed(entry: Entry, task: Task) -> tuple[Fitted, float]:
 def _swing(model: Callable[..., Any], samples: Samples, between: Array) -> str:
     """Tell of a model that leaves the values' range by more than its width, between the points."""
     low, high, values = samples.values.min(), samples.values.max(), evaluated(model, between)
+    if np.isnan(values).any():
+        return "; is NaN between the points"
     excess = np.maximum(values - high, low - values)
     if not excess.max() > high - low + NOISE * samples.scale:
         return ""

@@ -51,7 +51,7 @@ class Comparison:
         for row in self.rows:
             ran = row["method"] in self.models
             numbers = [f"{row[key]:.3g}" * ran for key in ("held_out_error", "error", "seconds")]
-            lines.append([row["method"], str(row["parameters"]) * ran, *numbers, row["note"]])
+            lines.append([row["method"], str(row["parameters"] or "") * ran, *numbers, row["note"]])
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         measure = "Mean square" if self.loss == "mse" else "Largest"
         title = (
@@ -80,7 +80,8 @@ class Comparison:
         for row, pair, (left, right) in zip(rows, errors, axes, strict=True):
             model = self.models[row["method"]]
             left.set_title(row["method"], loc="left")
-            right.set_title(f"held-out error {row['held_out_error']:.3g}", loc="left")
+            measure = "mean square" if self.loss == "mse" else "largest error"
+            right.set_title(f"held-out {measure} {row['held_out_error']:.3g}", loc="left")
             (_draw_maps if maps else _draw_curves)(left, right, model, parts, pair)
         _share_scales(figure, axes, parts, np.concatenate([e for pair in errors for e in pair]))
         return figure
@@ -88,7 +89,7 @@ class Comparison:
 
 def evaluated(model: Callable[..., Any], points: Array) -> Array:
     """Return a model's values at points of shape (N,) or (N, d)."""
-    return np.asarray(model(*points.reshape(len(points), -1).T)).reshape(len(points))
+    return np.asarray(model(*points.reshape(len(points), -1).T))
 
 
 def misses(model: Callable[..., Any], samples: Samples) -> Array:
@@ -105,8 +106,9 @@ def _errors(model: Callable[..., Any], part: Samples) -> Array:
 def _draw_curves(left: Any, right: Any, model: Any, parts: list[Samples], errors: Any) -> None:
     fitted = parts[0]
     if fitted.variables == 1:
-        x = subdivide(fitted.points, POINTS // len(fitted) + 2)
-        left.plot(fitted.points, fitted.values, ".", color="0.7", markersize=3)
+        x = np.concatenate([part.points for part in parts])
+        left.plot(x, np.concatenate([p.values for p in parts]), ".", color="0.7", markersize=3)
+        x = subdivide(np.sort(x), POINTS // len(x) + 2)
         left.plot(x, model(x), linewidth=1)
     else:
         left.plot(fitted.values, evaluated(model, fitted.points), ".", markersize=2)
@@ -123,7 +125,7 @@ def _draw_maps(left: Any, right: Any, model: Any, parts: list[Samples], errors: 
 
 def _share_scales(figure: "Figure", axes: Any, parts: list[Samples], errors: Array) -> None:
     """Keep to the data's range, so that one model's spike does not flatten the others."""
-    low, high = parts[0].values.min(), parts[0].values.max()
+    low, high = min(p.values.min() for p in parts), max(p.values.max() for p in parts)
     least, most = np.quantile(errors[np.isfinite(errors)], [0.01, 1])
     if parts[0].variables == 2:
         limits = (low, high), (least, most)
@@ -131,6 +133,8 @@ def _share_scales(figure: "Figure", axes: Any, parts: list[Samples], errors: Arr
             for ax in column:
                 ax.collections[0].set_clim(*ends)
             figure.colorbar(column[0].collections[0], ax=column, label=label, aspect=60)
+        figure.supxlabel("first variable")
+        figure.supylabel("second variable")
         return
     margin = (high - low) / 5 or 1.0
     axes[0, 0].set_ylim(low - margin, high + margin)

@@ -6,9 +6,13 @@ from functools import partial
 from itertools import count, product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._base.errors import InputError
 from .._base.progress import hurried
-from .._base.types import Degree
+from .._base.types import Array, Degree
+from .._input.arguments import read_degree
+from .._input.limits import MAX_AAA_DEGREE
 from .._methods.aaa import aaa
 from .._methods.bisection import bisection
 from .._methods.differential_correction import differential_correction
@@ -30,7 +34,7 @@ def rational(method: Callable[..., Approximation], task: Task) -> Fitted:
         raise InputError("AAA fits one variable.")
     fit = partial(method, task.samples.values, task.samples.points, domain=task.box)
     if "deg" in task.options:
-        return _described(fit(**task.options))
+        return _described(fit(**task.options), read_degree(task.options["deg"], MAX_AAA_DEGREE))
     degree = _degree(task, equal=method is aaa)
     with hurried(SEARCH_SHARE):
         return _described(fit(deg=degree[0] if method is aaa else degree, **task.options), degree)
@@ -85,7 +89,13 @@ def users_own(fit: Callable[..., Any], task: Task) -> Fitted:
         return _described(model)
     if not callable(model):
         raise InputError(f"It must return a function, and returned {type(model).__name__}.")
-    return Fitted(model, task.parameters, "its parameters were not counted")
+    return Fitted(Model(partial(_one_value_each, model), len(task.box)), None, "your own")
+
+
+def _one_value_each(model: Callable[[Array], Any], points: Array) -> Array:
+    if (values := np.asarray(model(points), float)).size != len(points):
+        raise InputError(f"Its model gave {values.size} value(s) for {len(points)} points.")
+    return values.ravel()
 
 
 USUAL: dict[str, Callable[[Task], Fitted]] = {

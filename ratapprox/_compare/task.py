@@ -39,7 +39,10 @@ class Task:
             if miss <= TOLERANCE * self.parameters or self.warm_up:
                 return shape
         nearest = count(min(misses, key=lambda pair: pair[0])[1])
-        raise InputError(f"Its nearest size, {nearest}, is not within 10% of {self.parameters}.")
+        raise InputError(
+            f"Its nearest size, {nearest}, is not within 10% of {self.parameters}. "
+            "Try another number of parameters."
+        )
 
     def steps(self, most: int) -> int:
         """Return the steps of an iteration that each cost a least-squares solve."""
@@ -49,7 +52,7 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A polynomial, spline or network that is called as a fit is.
+    """A model that takes one argument for each variable, as a fit does.
 
     A network has its torch `module`, and the `history` of its training.
     """
@@ -64,8 +67,8 @@ class Model:
 
 
 class Fitted(NamedTuple):
-    """A model, the parameters that it was allowed, and its shape in words."""
+    """A model, the parameters that it was allowed if they are known, and its shape in words."""
 
     model: Callable[..., Any]
-    parameters: int
+    parameters: int | None
     note: str

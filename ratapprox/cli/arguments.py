@@ -9,10 +9,9 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._base.errors import InputError
-from .text import DELIMITERS
+from .text import DECIMALS, DELIMITERS, UTF_8
 
 METHODS = ("least-squares", "aaa", "minimax", "differential-correction", "bisection")
-DECIMALS = {"point": ".", "comma": ","}
 
 
 class Parser(argparse.ArgumentParser):
@@ -133,5 +132,5 @@ def _table_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--sheet", metavar="NAME", help="of an .xlsx file (default: the first)")
     add("--skip", type=lines, default=0, metavar="LINES", help="lines to pass over at the top")
-    add("--encoding", type=encoding, default="utf-8-sig", help="default: UTF-8")
+    add("--encoding", type=encoding, default=UTF_8, help="default: UTF-8")
     add("--json", action="store_true", help="print JSON")

@@ -8,9 +8,10 @@ from typing import Any
 
 from .._base.errors import InputError
 from .._base.types import Array
+from .._input.arguments import read_choice, read_count
 from .archive import Archive
 from .table import Table
-from .text import read_text
+from .text import DECIMALS, DELIMITERS, UTF_8, read_text
 from .workbook import read_workbook
 
 # The largest text table, and the largest workbook.
@@ -21,7 +22,12 @@ def read_table(
     path: str | os.PathLike[str],
     x: str | int | Sequence[str | int] | None = None,
     y: str | int | None = None,
-    **layout: Any,
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    skip: int = 0,
 ) -> tuple[Array, Any]:
     """Read a table as the command does, and return `(values, points)` as the fits take them.
 
@@ -32,24 +38,33 @@ def read_table(
     x, y : str or int, optional
         The columns, by name or by number from 1. `x` may list several. A table with two columns
         of numbers needs neither.
-    **layout
-        `encoding`, `delimiter`, `decimal`, `sheet` and `skip`, as for the command. `delimiter` and
-        `decimal` are the characters themselves.
+    encoding, delimiter, decimal, sheet, skip : optional
+        The command's options of these names, such as ``decimal="comma"``. An error's message
+        names them, and `x` and `y`, as the command spells them.
     """
-    table = open_table(Path(path), **layout)
+    marks = _mark("delimiter", delimiter, DELIMITERS), _mark("decimal", decimal, DECIMALS)
+    table = open_table(Path(path), encoding or UTF_8, *marks, sheet, read_count("skip", skip))
     given = [] if x is None else [x] if isinstance(x, str | int) else x
     xs, ys = chosen(table, [*map(str, given)], [] if y is None else [str(y)], [])
     *points, values = table.samples([*xs, *ys])
     return values, tuple(points) if len(points) > 1 else points[0]
 
 
+def _mark(name: str, given: str | None, marks: dict[str, str]) -> str | None:
+    """Return a character that was given as itself or by its name."""
+    if given is None or given in marks.values():
+        return given
+    read_choice(name, given, marks)
+    return marks[given]
+
+
 def open_table(
     path: Path,
-    encoding: str = "utf-8-sig",
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    sheet: str | None = None,
-    skip: int = 0,
+    encoding: str,
+    delimiter: str | None,
+    decimal: str | None,
+    sheet: str | None,
+    skip: int,
 ) -> Table | Archive:
     suffix = path.suffix.lower()
     if suffix == ".npz":

@@ -9,6 +9,8 @@ from .._base.errors import InputError
 from .cells import NUMBER
 from .table import HEAD, Row, Table
 
+UTF_8 = "utf-8-sig"
+DECIMALS = {"point": ".", "comma": ","}
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "space": " ", "pipe": "|"}
 # A comment after a row of numbers. A spreadsheet's #N/A is a cell.
 REMARK = re.compile(

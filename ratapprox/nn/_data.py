@@ -1,6 +1,6 @@
 """A user's training data, and the scale that it sets for a model's output."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from .._samples import Samples
 from ._cauchy_net import CauchyNet
 from ._closed_forms import has_closed_forms
 from ._mlp import MLP
-from ._objectives import DataFit, evaluating
+from ._objectives import DataFit, Objective, evaluating, residuals_now
 
 # In spreads of y, the mean beyond which a CauchyNet gets an offset.
 FAR_FROM_ZERO = 2
@@ -113,7 +113,37 @@ def output_parameters(model: nn.Module) -> list[Tensor]:
     return found if all(p.requires_grad for p in found) and not tied else []
 
 
-def rescale_output(fit: DataFit, may_change: bool) -> float:
+class Start(NamedTuple):
+    """The size of the outputs, and the model's RMS error over that of one that knows nothing."""
+
+    unit: float
+    miss: float
+
+    @classmethod
+    def on_data(cls, fit: DataFit, may_change: bool) -> "Start":
+        unit = _rescale_output(fit, may_change)
+        return cls(unit, _share(residuals_now(fit), fit.y - fit.y.mean(dim=0)))
+
+    @classmethod
+    @torch.no_grad()
+    def on_residuals(cls, objective: Objective) -> "Start":
+        """Compare the model with itself at an output of zero."""
+        outputs, now = output_parameters(objective.model), residuals_now(objective)
+        saved = [p.clone() for p in outputs]
+        try:
+            for p in outputs:
+                p.zero_()
+            return cls(1.0, _share(now, residuals_now(objective)))
+        finally:
+            for p, value in zip(outputs, saved, strict=True):
+                p.copy_(value)
+
+
+def _share(errors: Tensor, blank: Tensor) -> float:
+    return (errors.norm() / blank.norm()).nan_to_num(1.0).item()
+
+
+def _rescale_output(fit: DataFit, may_change: bool) -> float:
     """Return the spread of y. Bring a network that is no better than a constant to that scale.
 
     Otherwise the first steps would spend the hidden units on making up for y's units.

@@ -8,13 +8,16 @@ import torch
 from torch import Tensor, nn
 
 from ._cauchy_net import CauchyNet
-from ._data import output_parameters
+from ._data import Start, output_parameters
 from ._mlp import MLP, count_parameters
 from ._objectives import Objective, residuals_now
 
 ADAMS = {"adam": torch.optim.Adam, "adamax": torch.optim.Adamax, "adamw": torch.optim.AdamW}
 # Adam's rate by default is this over the root of the number of parameters, up to the top one.
 RATE, TOP_RATE = 0.6, 0.1
+# A model that is already close would be thrown off by that rate. It is cut to this times the share
+# of the error that is left.
+NEAR = 2
 # The share of the epochs over which the rate rises at the start.
 WARM_UP = 0.03
 # With torch's 0.999, the large gradients of the start stay in Adam's divisor for thousands of
@@ -29,20 +32,17 @@ Loss = Callable[[Tensor], Tensor]
 
 
 def scaled_adam(
-    name: str, parameters: Sequence[Tensor], model: nn.Module, unit: float, *, uniform: bool
+    name: str, parameters: Sequence[Tensor], model: nn.Module, start: Start, *, uniform: bool
 ) -> torch.optim.Optimizer:
-    """Return an optimiser that treats each parameter as it would treat it over its size.
-
-    `unit` is the size of the model's outputs.
-    """
-    sizes, outputs = _step_sizes(model, unit), set(output_parameters(model))
+    """Return an optimiser that treats each parameter as it would treat it over its size."""
+    sizes, outputs = _step_sizes(model, start.unit), set(output_parameters(model))
     groups: dict[tuple[float, bool], list[Tensor]] = {}
     for p in parameters:
         # The output's bias holds the mean of y, which must not decay.
         groups.setdefault((sizes.get(p, 1.0), p.ndim > 1 or p not in outputs), []).append(p)
     optimizer: torch.optim.Optimizer = ADAMS[name](
         [{"params": group} for group in groups.values()],
-        lr=min(RATE / count_parameters(model) ** 0.5, TOP_RATE),
+        lr=min(RATE / count_parameters(model) ** 0.5, TOP_RATE) * min(NEAR * start.miss, 1),
         betas=UNIFORM_BETAS if uniform else SQUARES_BETAS,
         foreach=True,
     )

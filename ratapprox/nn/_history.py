@@ -54,11 +54,13 @@ def keep_best(
     callback: Callable[[int, float], object] | None,
     validate: Callable[[], float] | None = None,
     patience: int | None = None,
+    first_stop: int = 0,
 ) -> History:
     """Run the epochs that yield `losses`, and leave the model at the best, even if interrupted.
 
     `measure` gives the model's loss as it stands, and takes nothing over from the epochs. With
-    `validate`, its loss says which is best. The run ends after `patience` epochs without a gain.
+    `validate`, its loss says which is best. The run ends after `patience` epochs without a gain,
+    but not before the epoch `first_stop`.
     """
     if not math.isfinite(first := measure()):
         raise InputError(
@@ -80,7 +82,7 @@ def keep_best(
             if callback is not None:
                 callback(epoch, loss)
                 start = time.perf_counter() - times[-1]
-            if patience is not None and epoch - last_gain >= patience:
+            if patience is not None and epoch - last_gain >= patience and epoch >= first_stop:
                 break
     finally:
         with torch.no_grad():
@@ -91,7 +93,7 @@ def keep_best(
     if diverged:
         warn(
             f"Training diverged, to a loss of {seen[-1]:.3g} after {len(seen)} epochs. The model "
-            f"keeps its best parameters, with a loss of {best:.3g}. Lower lr, or use 'lm'.",
+            f"keeps its best parameters, with a loss of {best:.3g}. Pass a lower lr, or use 'lm'.",
             ConvergenceWarning,
         )
     seconds = time.perf_counter() - start

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from .._base.errors import InputError
 from .._input.arguments import read_choice, read_count, read_real
-from ._data import output_parameters
+from ._data import Start, output_parameters
 from ._gradient_descent import ADAMS, adam_epochs, lbfgs_epochs, scaled_adam
 from ._levenberg_marquardt import LevenbergMarquardt
 from ._mlp import count_parameters
@@ -51,6 +51,11 @@ class Plan:
         lr = None if lr is None else read_real("lr", lr)
         return cls(loss == "uniform", optimizer, epochs, bool(split), lr)
 
+    def first_stop(self, usual: int) -> int:
+        """Return the epoch before which patience does not run out. A high rate hides the gains."""
+        is_scheduled = self.optimizer in ADAMS and self.lr is None
+        return (self.epochs or usual) * 3 // 4 if is_scheduled else 0
+
     def loss(self, residuals: Tensor) -> Tensor:
         return residuals.abs().max() if self.uniform else residuals.square().mean()
 
@@ -58,12 +63,12 @@ class Plan:
         return self.loss(residuals).item()
 
     def run(
-        self, model: nn.Module, objective: Objective, usual: int, unit: float
+        self, model: nn.Module, objective: Objective, usual: int, start: Start
     ) -> Iterator[Tensor]:
-        """Yield the residuals after each epoch. `unit` is the size of the model's outputs."""
+        """Yield the residuals after each epoch."""
         parameters = [p for p in model.parameters() if p.requires_grad]
         groups, count = _groups(model) if self.split else [parameters], count_parameters(model)
-        scaled = output_parameters(model)
+        scaled, unit = output_parameters(model), start.unit
         if self.optimizer == "lm" and self.epochs is None:
             work = len(residuals_now(objective)) * count * (count + 1000)
             usual = int(min(max(LM_WORK / work, LM_EPOCHS[0]), LM_EPOCHS[1]))
@@ -82,7 +87,7 @@ class Plan:
             return lbfgs_epochs(objective, groups, size, epochs, uniform=self.uniform)
         if self.lr is None:
             optimizers = [
-                scaled_adam(self.optimizer, group, model, unit, uniform=self.uniform)
+                scaled_adam(self.optimizer, group, model, start, uniform=self.uniform)
                 for group in groups
             ]
         else:

@@ -12,7 +12,7 @@ from torch import nn
 
 from .._base.errors import InputError
 from .._input.arguments import read_count
-from ._data import check_range, read_data, rescale_output, split_data
+from ._data import Start, check_range, read_data, split_data
 from ._generators import borrowed_generators
 from ._gradient_descent import ADAMS
 from ._history import History, keep_best
@@ -64,7 +64,7 @@ def train(
         Seeds the batches. torch's generators are left as they were.
     lr : float, optional
         A constant learning rate for the Adam family, with torch's other defaults. Without it, the
-        rate suits each parameter's scale and falls along a cosine, which gains about a digit.
+        rate suits each parameter's scale and the model's error, and falls along a cosine.
     batch_size : int, optional
         For the Adam family. By default a tenth of the samples, and at most 2,048.
     validation : float or (x, y), optional
@@ -72,6 +72,7 @@ def train(
         model keeps the parameters that are best on them. Use it for noisy data.
     patience : int, optional
         Stop after this many epochs without a new least loss, on the validation samples if any.
+        Adam's default schedule first runs three quarters of its epochs, for its rate to fall.
     callback : callable, optional
         Called as ``callback(epoch, loss)`` after each epoch.
 
@@ -104,8 +105,8 @@ def train(
             fit = replace(own, model=worker, x=x.to(wide))
 
         def losses() -> Iterator[float]:
-            unit = rescale_output(fit, plan.epochs != 0)
-            for residuals in plan.run(worker, fit, DATA_EPOCHS, unit):
+            start = Start.on_data(fit, plan.epochs != 0)
+            for residuals in plan.run(worker, fit, DATA_EPOCHS, start):
                 if worker is not model:
                     model.load_state_dict(worker.state_dict())
                 yield plan.measure(residuals if worker is model else residuals_now(own))
@@ -113,7 +114,8 @@ def train(
         measure, validate = partial(_loss, plan, own), None
         if held_out is not None:
             validate = partial(_loss, plan, replace(own, x=held_out[0].to(dtype), y=held_out[1]))
-        return keep_best(model, measure, losses(), plan.optimizer, callback, validate, patience)
+        stopping = validate, patience, plan.first_stop(DATA_EPOCHS)
+        return keep_best(model, measure, losses(), plan.optimizer, callback, *stopping)
 
 
 def train_residuals(
@@ -156,7 +158,8 @@ def train_residuals(
     plan = Plan.read(model, loss, optimizer, epochs, split, lr)
     with _training(model, read_count("seed", seed), plan):
         objective = _objective(model, residuals)
-        losses = map(plan.measure, plan.run(model, objective, RESIDUAL_EPOCHS, 1.0))
+        start = Start.on_residuals(objective) if plan.optimizer in ADAMS else Start(1.0, 1.0)
+        losses = map(plan.measure, plan.run(model, objective, RESIDUAL_EPOCHS, start))
         return keep_best(model, partial(_loss, plan, objective), losses, plan.optimizer, callback)
 
 

@@ -113,6 +113,26 @@ def test_adam_draws_new_points_at_each_epoch(optimizer, draws):
     assert len({x.sum().item() for x in drawn}) == draws
 
 
+@pytest.mark.parametrize("network", [nn.CauchyNet, nn.XNet])
+@pytest.mark.parametrize("on_residuals", [False, True])
+def test_adam_improves_a_model_that_is_already_close(network, on_residuals):
+    model, x = network(1, 8).double(), torch.from_numpy(GRID[::5, None])
+    nn.train(model, x, runge(x), epochs=40)
+    if on_residuals:
+        term = nn.Pointwise(x, lambda x, u: u - runge(x) - 0.003 * x)
+        history = nn.train_residuals(model, [term], optimizer="adam", epochs=200)
+    else:
+        history = nn.train(model, x, runge(x) + 0.003 * x, optimizer="adam", epochs=20)
+    assert history.best_loss < 0.003**2 / 3 / 10  # a tenth of the change's mean square
+
+
+def test_patience_waits_for_adams_rate_to_fall(rng):
+    options = {"optimizer": "adam", "epochs": 40, "patience": 1, "validation": 0.3}
+    noise = rng.normal(size=100)
+    assert len(nn.train(nn.XNet(1, 8), GRID[::10], noise, **options).losses) > 30
+    assert len(nn.train(nn.XNet(1, 8), GRID[::10], noise, lr=0.05, **options).losses) < 30
+
+
 def test_training_goes_on_from_where_it_is_and_respects_frozen_parameters():
     model = nn.XNet(1, 4).double()
     frozen = model.hidden[0].weight.requires_grad_(False).clone()
