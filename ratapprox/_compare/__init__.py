@@ -104,7 +104,7 @@ def compare(
             rows.append(row | errors | {"parameters": size, "seconds": seconds, "note": note})
     if not models:
         raise InputError("No method ran. " + " ".join(f"{r['method']} {r['note']}" for r in rows))
-    largest = max(row["parameters"] or 0 for row in rows if row["method"] in models)
+    largest = max(int(row["parameters"] or 0) for row in rows if row["method"] in models)
     if 3 * largest > 2 * (distinct := len(np.unique(fitted.points, axis=0))):
         warn(
             f"{largest} parameters are too many for {distinct} fitted points, so the ranking shows "

@@ -140,7 +140,7 @@ class Start(NamedTuple):
 
 
 def _share(errors: Tensor, blank: Tensor) -> float:
-    return (errors.norm() / blank.norm()).nan_to_num(1.0).item()
+    return float((errors.norm() / blank.norm()).nan_to_num(1.0))
 
 
 def _rescale_output(fit: DataFit, may_change: bool) -> float:
