@@ -90,12 +90,14 @@ class Flow(torch.nn.Module):
 
 def cauchy_flow(blocks: int, layers: int, width: int, atoms: int) -> Flow:
     """The paper's Cauchy layer is a CauchyNet: atoms, combined linearly into each channel."""
+    # Poles as near as the deep flow's make the training of the wide ones unstable.
+    distance = 0.09 if blocks == DEEP[0] else 0.15
 
     def network() -> torch.nn.Module:
         hidden = [
             [torch.nn.Linear(width, width), nn.CauchyActivation(width)] for _ in range(layers - 1)
         ]
-        first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=0.09, margin=0.05)
+        first = nn.CauchyNet(1, atoms, width, domain=DOMAIN, distance=distance, margin=0.05)
         return torch.nn.Sequential(
             first, *(part for layer in hidden for part in layer), torch.nn.Linear(width, 2)
         )
