@@ -62,10 +62,11 @@ MODELS = {
 
 
 def runs(full: bool) -> list[Run]:
-    adam = (6000, 4000) if full else (1500, 2000)
+    """Without the weight, Adam settles on a smeared step, whose shock runs at the wrong speed."""
+    adam = (8000 if full else 1500, 2000)
     return [
-        *(Run(name, "adam", *adam) for name in MODELS),
-        *(Run(name, "adam", *adam, annealed=True) for name in MODELS),
+        *(Run(name, "adam", *adam, weight=10) for name in MODELS),
+        *(Run(name, "adam", *adam, annealed=True, weight=10) for name in MODELS),
         *(Run(name, "lm", 200, 10_000) for name in MODELS),
     ]
 

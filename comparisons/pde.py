@@ -66,6 +66,7 @@ class Run:
 
     Adam draws new points at each step. `lr` is a constant rate for it, in place of the default
     schedule. An `annealed` run passes `terms` a function whose value falls from 1 to 0 at the end.
+    `weight` is a factor on all terms but the first: on the initial and boundary data.
     """
 
     model: str
@@ -74,6 +75,7 @@ class Run:
     points: int
     lr: float | None = None
     annealed: bool = False
+    weight: float = 1.0
 
     @property
     def label(self) -> str:
@@ -121,6 +123,7 @@ def solve(equation: Equation, run: Run, device: str, seed: int) -> Row:
             last = copy.deepcopy(model.state_dict())
 
     terms = equation.terms(run.points, fading) if run.annealed else equation.terms(run.points)
+    terms[1:] = [replace(term, weight=run.weight * term.weight) for term in terms[1:]]
     options: dict[str, Any] = {"optimizer": run.optimizer, "epochs": run.epochs, "lr": run.lr}
     history = nn.train_residuals(model, terms, seed=seed, callback=check, **options)
     if last:  # Training keeps the least loss, which may be that of an earlier equation.
@@ -130,7 +133,8 @@ def solve(equation: Equation, run: Run, device: str, seed: int) -> Row:
     return metrics | {
         "method": run.label,
         "parameters": nn.count_parameters(model),
-        "budget": f"{run.epochs:,} steps on {run.points:,} points",
+        "budget": f"{run.epochs:,} steps on {run.points:,} points"
+        + f", data weighted {run.weight:g}" * (run.weight != 1),
         "seconds": history.seconds,
         "device": device,
         "paper": equation.paper.get(run.model, {}).get("error"),
