@@ -154,7 +154,8 @@ def train(name: str, shape: Shape, budget: Budget, seed: int) -> Row:
         samples = flow.inverse(torch.randn(4000, 2)).numpy()
         miss = (flow(points)[1].exp() - target.log_prob(points).exp()).view(200, 200).numpy()
     return {
-        "method": f"{name}, K={shape[0]}, L={shape[1]}" + f", width {shape[2]}" * (shape[0] == 8),
+        "method": f"{name}, K={shape[0]}, L={shape[1]}"
+        + f", width {shape[2]}" * (shape in CAUCHY[1:]),
         "parameters": nn.count_parameters(flow),
         "budget": f"{steps:,} steps on {size} points",
         "error": error,

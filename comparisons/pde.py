@@ -122,8 +122,8 @@ def solve(equation: Equation, run: Run, device: str, seed: int) -> Row:
         if run.annealed and done == 1:
             last = copy.deepcopy(model.state_dict())
 
-    terms = equation.terms(run.points, fading) if run.annealed else equation.terms(run.points)
-    terms[1:] = [replace(term, weight=run.weight * term.weight) for term in terms[1:]]
+    law, *data = equation.terms(run.points, fading) if run.annealed else equation.terms(run.points)
+    terms = [law, *(replace(term, weight=run.weight * term.weight) for term in data)]
     options: dict[str, Any] = {"optimizer": run.optimizer, "epochs": run.epochs, "lr": run.lr}
     history = nn.train_residuals(model, terms, seed=seed, callback=check, **options)
     if last:  # Training keeps the least loss, which may be that of an earlier equation.
@@ -182,7 +182,7 @@ def draw(equation: Equation, rows: list[Row], args: argparse.Namespace) -> None:
     """Draw the first model's best row and the best of the others, and the progress of all."""
     ranked, first = sorted(rows, key=lambda row: row["error"]), next(iter(equation.models))
     own = [row for row in ranked if row["method"].startswith(f"{first},")]
-    shown = own[:1] + [row for row in ranked if not row["method"].startswith(f"{first},")][:1]
+    shown = own[:1] + [row for row in ranked if row["method"].split(",")[0] != first][:1]
     found, true = np.array([row["curves"]["fields"] for row in shown]).swapaxes(0, 1)
     values, misses = abs(found) if np.iscomplexobj(found) else found, abs(found - true) + 1e-17
     heights = Normalize(values.min(), values.max())

@@ -50,9 +50,10 @@ def size_of(hidden: int) -> int:
 
 
 def networks(hidden: int, loss: str, epochs: int) -> Iterator[Method]:
+    size = size_of(hidden)
     widths = dict.fromkeys(("ReLU", "fixed rational", "learnt rational"), hidden) | {
-        "XNet": nn.matching_width(lambda width: nn.XNet(1, width), size_of(hidden)),
-        "CauchyNet": nn.matching_width(lambda width: nn.CauchyNet(1, width), size_of(hidden)),
+        "XNet": nn.matching_width(lambda width: nn.XNet(1, width), size),
+        "CauchyNet": nn.matching_width(lambda width: nn.CauchyNet(1, width), size),
     }
     adam = {"optimizer": "adamax" if loss == "uniform" else "adam", "epochs": epochs}
     for name, width in widths.items():
@@ -140,8 +141,14 @@ def curves(problem: Problem, model: Any) -> dict[str, Any]:
 def draw(rows: list[Row], problem: Problem, args: argparse.Namespace) -> None:
     rows = [row for row in rows if not row["extra"] and "curves" in row]
     style, low, high = figures.styles(rows), np.nanmin(problem.values), np.nanmax(problem.values)
+    margin = (high - low) / 5 or 1
+    # Between two dollar signs, matplotlib would read a column's name as a formula.
+    x_name, y_name = (name.replace("$", r"\$") for name in (args.x or "x", args.y or "f"))
     for name in ("fits", "errors", "training"):
         with figures.figure(args, name, len(args.hidden), 2 if name == "training" else 3) as axes:
+            for ax in axes.flat if name == "fits" else ():
+                ax.plot(problem.points, problem.values, ".", color="0.8", zorder=0, label=y_name)
+                ax.set_ylim(low - margin, high + margin)
             for row in rows:
                 method, drawn = row["method"], row["curves"]
                 column = int(method.endswith("LM")) if "losses" in drawn else 2
@@ -149,19 +156,10 @@ def draw(rows: list[Row], problem: Problem, args: argparse.Namespace) -> None:
                     continue
                 ax = axes[args.hidden.index(row["hidden"]), column]
                 look = style[method] | {"marker": "", "linewidth": 1}
-                ax.set(title=f"{row['hidden']} nodes: {KINDS[column]}", xlabel=args.x or "x")
+                ax.set(title=f"{row['hidden']} nodes: {KINDS[column]}", xlabel=x_name)
                 ax.locator_params(axis="x", nbins=5)
                 if name == "fits":
-                    ax.plot(
-                        problem.points,
-                        problem.values,
-                        ".",
-                        color="0.8",
-                        zorder=0,
-                        label=args.y or "f",
-                    )
                     ax.plot(*drawn["fits"], **look)
-                    ax.set_ylim(low - (margin := (high - low) / 5 or 1), high + margin)
                 elif name == "errors":
                     ax.semilogy(*drawn["errors"], **look)
                     ax.set_ylabel("|f - r|")

@@ -35,7 +35,8 @@ def scaled_adam(
     name: str, parameters: Sequence[Tensor], model: nn.Module, start: Start, *, uniform: bool
 ) -> torch.optim.Optimizer:
     """Return an optimiser that treats each parameter as it would treat it over its size."""
-    sizes, outputs = _step_sizes(model, start.unit), set(output_parameters(model))
+    outputs = set(output_parameters(model))
+    sizes = _step_sizes(model, outputs, start.unit)
     groups: dict[tuple[float, bool], list[Tensor]] = {}
     for p in parameters:
         # The output's bias holds the mean of y, which must not decay.
@@ -53,14 +54,14 @@ def scaled_adam(
     return optimizer
 
 
-def _step_sizes(model: nn.Module, unit: float) -> dict[Tensor, float]:
+def _step_sizes(model: nn.Module, outputs: set[Tensor], unit: float) -> dict[Tensor, float]:
     """Return the scale of those of our networks' parameters whose scale is not 1.
 
     Adam moves each parameter by about the rate, whatever its gradient. A pole at height h must move
     by a share of h, and its coefficient by a share of the product of its heights, since the atom
     peaks at one over that. A first layer moves by a share of its slopes.
     """
-    if not (outputs := output_parameters(model)):
+    if not outputs:
         return {}
     if isinstance(model, CauchyNet):
         heights = model.unit_poles().detach().imag.abs().log().mean(dim=0)
