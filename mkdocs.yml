@@ -9,9 +9,13 @@ nav:
       - samples.md
       - best-fits.md
       - intervals.md
+      - complex-plane.md
+      - unions-and-periods.md
+      - series.md
       - several-variables.md
       - noisy-data.md
       - using-a-fit.md
+      - pictures.md
       - command.md
       - networks.md
       - equations.md

@@ -6,12 +6,17 @@ from types import ModuleType
 from ._base.errors import ConvergenceWarning, InputError
 from ._compare import compare
 from ._compare.comparison import Comparison
+from ._domains.circle import Circle, Disc
+from ._domains.periodic import Periodic
+from ._domains.polygon import Polygon
+from ._domains.union import Union
 from ._input.constraints import Bounds, Interpolate
 from ._methods.aaa import aaa
 from ._methods.bisection import bisection
 from ._methods.differential_correction import differential_correction
 from ._methods.least_squares import least_squares
 from ._methods.minimax import minimax
+from ._methods.pade import pade
 from ._result import Approximation
 from ._status import Status, Step
 from ._use.apply import apply
@@ -23,13 +28,18 @@ __version__ = "0.1.0"
 __all__ = [
     "Approximation",
     "Bounds",
+    "Circle",
     "Comparison",
     "ConvergenceWarning",
+    "Disc",
     "Exported",
     "InputError",
     "Interpolate",
+    "Periodic",
+    "Polygon",
     "Status",
     "Step",
+    "Union",
     "aaa",
     "apply",
     "bisection",
@@ -39,6 +49,7 @@ __all__ = [
     "least_squares",
     "load",
     "minimax",
+    "pade",
     "save",
 ]
 

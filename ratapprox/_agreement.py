@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from ._base.errors import warn
 from ._base.extrema import around, nearest, subdivide
 from ._base.threads import one_thread
 from ._base.types import EPS, ROUNDING, TINY, Array, Range
-from ._domains import Domain
+from ._domains import Domain, Path, Periodic, is_infinite
 from ._forms import Form
 from ._forms.barycentric import Barycentric
 from ._forms.partial_fractions import PartialFractions
 from ._forms.reduction import Reduction
+from ._forms.trigonometric import not_rational
 from ._samples import Samples
 
 # A conversion has lost the fit's accuracy where it is this many times the fit's error from it.
@@ -64,14 +66,14 @@ class Agreement:
 
     @cached_property
     def is_infinite(self) -> bool:
-        return self.domain.ends is not None and not np.isfinite(self.domain.ends).all()
+        return is_infinite(self.domain)
 
     def clamp(self, eps: float) -> Range | None:
         """On an infinite interval, the x beyond which r is constant, and formulas overflow."""
         if not self.is_infinite:
             return None
         grid, ends = self.reference, []
-        infinite = np.isinf(self.domain.ends[0]) | bool(self.reduction.parity)
+        infinite = np.isinf(self.domain.ranges or ())[0] | bool(self.reduction.parity)
         for side, is_open in zip((1, -1), infinite, strict=True):
             x, values = grid.points[::side], grid.values[::side]
             change = np.abs(values - values[0]).reshape(len(x), -1).max(axis=1)
@@ -93,15 +95,21 @@ class Agreement:
         x = np.append(x, z[around(z, poles, 8)])
         if domain.ends is None:
             return np.unique(x)
-        feet = domain.nearest(poles)
+        path, feet = cast(Path, domain), domain.nearest(poles)
         steps = np.multiply.outer([-2, -1, -0.5, 0, 0.5, 1, 2], np.abs(poles - feet))
-        x = np.union1d(x, domain.nearest(np.ravel(feet + steps)))
-        x = domain.nearest(subdivide(x, max(count // len(x), 3)))
-        x = np.union1d(x, domain.grid(count // 2) if np.isfinite(domain.ends).all() else [])
-        real = poles[:0] if self.pole_free else poles[abs(poles - feet) < self._reach(feet) / 1000]
-        for pole, reach in zip(real, self._reach(real), strict=True):
+        t = np.union1d(path.parameter(x).real, path.parameter(feet).real + steps)
+        x = np.union1d(x, domain.nearest(path.point(subdivide(t, max(count // len(t), 3)))))
+        x = np.union1d(x, [] if self.is_infinite else domain.grid(count // 2))
+        for pole, reach in zip(self.real_poles, self._reach(self.real_poles), strict=True):
             x = x[np.abs(x - pole) >= reach]
         return self.reduction.mirrored(x, (-np.inf, np.inf)) if self.reduction.parity else x
+
+    @cached_property
+    def real_poles(self) -> Array:
+        """The poles in the domain, with those that rounding may have moved off it."""
+        poles = self.form.poles()[: 0 if self.pole_free or self.domain.ends is None else None]
+        feet = self.domain.nearest(poles)
+        return np.asarray(poles[np.abs(poles - feet) < self._reach(feet) / 1000])
 
     def at(self, points: Array, *, blurred: bool = False) -> Samples:
         """Return the fit at these points, with its weight.
@@ -164,12 +172,13 @@ class Agreement:
     @cached_property
     def fractions(self) -> PartialFractions:
         """The fit as one sum, over its own poles."""
+        self._require_rational()
         return self.reduction.symmetrized(self._fitted_fractions(self.form, self.reference))
 
     @cached_property
     def factored_fractions(self) -> Form:
         """The same, but with the parity and the exact zeros outside the sum, which keeps them."""
-        if self.core is self.form:
+        if self.core is self.form or isinstance(self.domain, Periodic):
             return self.fractions
         reduced = self.reduction.reduce(self.reference)
         return self.reduction.restore(self._fitted_fractions(self.core, reduced))
@@ -182,6 +191,10 @@ class Agreement:
     @cached_property
     def _fractions_difference(self) -> float:
         return self.difference(self.fractions)
+
+    def _require_rational(self) -> None:
+        if isinstance(self.domain, Periodic):
+            raise not_rational()
 
     @one_thread
     def _fitted_fractions(self, form: Form, reference: Samples) -> PartialFractions:
@@ -204,6 +217,7 @@ class Agreement:
         """The fit in barycentric form, in which its exact zeros are support points."""
         if isinstance(self.form, Barycentric):
             return self.form
+        self._require_rational()
         zeros = np.unique(self.reduction.zeros)
         x = np.append(zeros, np.setdiff1d(self.reference.points, zeros))
         weights = self.at(x, blurred=True).all_weights

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ._base.errors import InputError
-from ._base.types import Degree, Function, Points
-from ._domains import Domain, Interval, read_domain
+from ._base.extrema import sign_pattern
+from ._base.types import Array, Degree, Function, NamedDomain, Points
+from ._domains import Domain, Interval, Periodic, read_domain
+from ._domains.union import Union
 from ._forms.reduction import Reduction
-from ._input.arguments import read_choice, read_degree, read_real
+from ._input.arguments import read_choice, read_degree, read_parity, read_real
 from ._input.constraints import Constraint, Constraints, read_constraints
 from ._input.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, highest_degree
 from ._input.samples import read_samples
@@ -44,6 +46,7 @@ class Problem:
     """Minimise max |weight (f - p/q)| with q > 0 on the samples, and no pole where it is `barred`.
 
     With a `bound` K, 1 <= q <= K there. It is `liftable` if the user did not state it.
+    On a union of intervals, q instead changes its sign at each of the `flips`, which are in gaps.
     """
 
     samples: Samples
@@ -55,6 +58,7 @@ class Problem:
     liftable: bool = False
     solver: str = "auto"
     parity: str | None = None
+    flips: tuple[float, ...] = ()
 
     @classmethod
     def free(cls, samples: Samples, domain: Domain, degree: Degree, *barred: Domain) -> "Problem":
@@ -84,7 +88,7 @@ class Problem:
     def reduction(self) -> Reduction:
         pinned = self.samples.pinned
         zeros = np.unique(self.samples.points[slice(0) if pinned is None else pinned])
-        return Reduction.of(self.parity, zeros, self.domain.ends[0])
+        return Reduction.on(self.domain, self.samples, self.parity, zeros)
 
     @cached_property
     def reduced(self) -> "Problem":
@@ -92,15 +96,23 @@ class Problem:
 
         Poles between the samples are left to the test that confirms them, and not barred.
         """
-        samples, whole = (
-            self.reduction.reduce(self.samples),
-            self.reduction.interval(self.domain.ends[0]),
+        reduction, barred = self.reduction, []
+        samples = reduction.reduce(self.samples)
+        wholes = (whole for whole in self.barred if not isinstance(whole, Periodic))
+        for part in map(reduction.domain, wholes):
+            ((a, b),), t = part.ends, samples.points[part.holds(samples.points)]
+            barred += [Interval(a, t[0]), Interval(t[-1], b)] if len(t) else [Interval(a, b)]
+        barred = [part for part in barred if part.a < part.b]
+        domain, degree = (
+            reduction.domain(_on_the_line(self.domain, self.samples)),
+            reduction.degree(self.degree),
         )
-        t = samples.points if len(samples) else [whole.a]
-        parts = (Interval(whole.a, t[0]), Interval(t[-1], whole.b)) if self.barred else ()
-        barred = (part for part in parts if part.a < part.b)
-        problem = Problem.free(samples, whole, self.reduction.degree(self.degree), *barred)
+        problem = Problem.free(samples, domain, degree, *barred)
         return replace(problem, solver=self.solver)
+
+    def sign(self, points: Array) -> Array:
+        """Return the sign that q must have at these points."""
+        return sign_pattern(points, self.flips)
 
 
 def read_problem(
@@ -113,11 +125,13 @@ def read_problem(
     constraints: Iterable[Constraint],
     solver: str,
     parity: str | None = None,
+    *,
+    complex_values: bool = False,
 ) -> Problem:
     """Check the arguments that the best fits to samples share. `deg` is `...` for the highest."""
     degree = (0, 0) if deg is ... else read_degree(deg, MAX_DEGREE)
     read_choice("solver", solver, SOLVERS)
-    samples = _real(read_samples(f, points, weight))
+    samples = _single(read_samples(f, points, weight), complex_values=complex_values)
     check_size(degree, samples.variables)
     degree = (highest_degree(samples),) * 2 if deg is ... else degree
     liftable = isinstance(bound, str) and samples.variables > 1
@@ -135,18 +149,40 @@ def read_problem(
         raise InputError(f"solver={solver!r} cannot take cvxpy constraints. Use 'auto' or 'cvxpy'.")
     if checked.convex and bound is None:
         bound = 1e15  # which states q >= 1. No Chebyshev series spans more.
-    barred = () if on_samples else (where,)
+    barred = () if on_samples else _on_the_line(where, samples).parts or (where,)
     problem = Problem(samples, where, degree, barred, checked, bound, liftable, solver, parity)
-    if parity and not problem.is_free:
-        raise InputError("parity needs one variable, and no denominator_bound or constraints.")
+    named = isinstance(domain, NamedDomain)
+    read_parity(parity, allowed=problem.is_free and samples.is_real and not named)
+    if not (problem.is_free or (samples.is_real and where.ranges)) or (
+        isinstance(where, Periodic) and not problem.is_free
+    ):
+        raise InputError("A complex or periodic fit takes no constraints or denominator_bound.")
+    if named and not problem.is_adaptive:
+        raise InputError("denominator_bound and cvxpy constraints need an interval or a box.")
     return problem.of_type(degree)
 
 
-def _real(samples: Samples) -> Samples:
-    if not samples.is_real:
+def _on_the_line(domain: Domain, samples: Samples) -> Domain:
+    """Return the stretches between real samples that a region holds. Other domains stay whole."""
+    if domain.ranges or not samples.is_real:
+        return domain
+    x = samples.points
+    runs = np.split(x, np.flatnonzero(~domain.holds(x[1:] / 2 + x[:-1] / 2)) + 1)
+    return Union(*((run[0], np.nextafter(run[-1], np.inf)) for run in runs))
+
+
+def _single(samples: Samples, *, complex_values: bool) -> Samples:
+    if samples.points.dtype.kind == "f" and not samples.values.imag.any():
+        samples = replace(samples, values=samples.values.real)
+    if not (samples.is_real or (complex_values and samples.variables == 1)):
         raise InputError(
-            "f and points must be real for a best uniform fit. "
-            "For complex data use aaa with lawson steps, or least_squares."
+            "f and points must be real for this best uniform fit. "
+            "For complex data use least_squares, or in one variable minimax."
+        )
+    if not samples.is_real and samples.pinned is not None:
+        raise InputError(
+            "f vanishes at a sample, and weight='relative' allows that only for a real f. "
+            "Use the absolute error."
         )
     if samples.values.ndim > 1:
         raise InputError(

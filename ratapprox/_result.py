@@ -1,26 +1,28 @@
 """The result of every fit."""
 
+import numbers
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._agreement import Agreement
-from ._base.errors import ConvergenceWarning, InputError, warn
-from ._base.progress import History
-from ._base.types import Array, Degree, Function, Points, Ranges
+from ._arithmetic import combined
+from ._base.errors import InputError
+from ._base.types import Array, Degree, Function, Points
+from ._calculus import integral, level_set, preimages
 from ._certify.candidate import Candidate
-from ._certify.claims import Certificate, alternation_points, proved_bound, status_of
-from ._domains import Domain, domain_of
+from ._domains import Domain, Periodic, domain_of
 from ._forms import Form
+from ._forms.arithmetic import Operation
 from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
-from ._input.arguments import read_choice, read_count
+from ._input.arguments import read_choice, read_count, read_number
 from ._input.points import at_arguments
-from ._problem import Scope
 from ._samples import Samples
 from ._status import Status, Step
 from ._validate import largest_error
@@ -30,13 +32,16 @@ from ._validate import largest_error
 class Approximation(Frozen):
     """A rational function with the evidence for it. It is callable, immutable and picklable.
 
+    ``r + s``, ``r - s``, ``r * s`` and ``r / s`` are fits again, with a number or a fit on either
+    side.
+
     Attributes
     ----------
     method : str
         The method that made the fit.
-    domain : tuple of (a, b), or None
-        One interval per variable, or the ends of a complex segment, on which `pole_free` speaks.
-        None for other complex points.
+    domain : tuple of (a, b), a named domain, or None
+        Where `pole_free` speaks: one interval per variable, the ends of a complex segment, or the
+        `Disc` or other named domain that was given. None for complex points without one.
     error, rms : float or None
         The maximum and the root mean square of ``abs(weight * (f - r))``, from evaluating this
         function on all that was fitted. None if nothing was.
@@ -57,7 +62,7 @@ class Approximation(Frozen):
 
     _form: Form
     method: str
-    domain: Ranges | None
+    domain: Any
     status: Status
     error: float | None = None
     rms: float | None = None
@@ -105,7 +110,7 @@ class Approximation(Frozen):
     @property
     def variables(self) -> int:
         """The number of arguments that the function takes."""
-        return 1 if self.domain is None else len(self.domain)
+        return len(self._domain.ranges or [0])
 
     def __call__(self, *x: ArrayLike) -> Any:
         """Evaluate, with one argument per variable and NumPy's broadcasting."""
@@ -144,7 +149,9 @@ class Approximation(Frozen):
         With `polynomial_part`, the terms residue / (x - pole) add up to the fit. A warning says
         when that sum loses the fit's accuracy, as it does at a multiple pole.
         """
-        self._univariate("residues")
+        form = self._univariate("residues")
+        if isinstance(self._domain, Periodic):
+            return form.residues()
         return self._agreement.judged_fractions().residues()
 
     def coefficients(self, basis: str = "monomial") -> tuple[Array, Array]:
@@ -178,6 +185,9 @@ class Approximation(Frozen):
         form = self._agreement.factored_fractions
         if self._samples is None or form is self._form:
             return self
+        if self.error is None:
+            self._agrees(form)
+            return replace(self, _form=form)
         fit = Candidate(form, self._samples, self._domain)
         status = self.status if self._agrees(form) else Status.CONVERTED
         return replace(self, _form=form, error=fit.error, rms=fit.rms, status=status)
@@ -226,6 +236,90 @@ class Approximation(Frozen):
         """
         return largest_error(self._form, self._domain, self._samples, self._weight, f, points)
 
+    def integral(self, a: complex | None = None, b: complex | None = None) -> Any:
+        """Return the integral of r along the straight line from a to b, in one variable.
+
+        By default it is over the domain: each interval of a `Union`, one period of a `Periodic`,
+        or anticlockwise around a `Circle`, a `Disc` or a `Polygon`. On an interval, a limit that
+        is left out is that end. A limit may be infinite if r falls off like 1/x**2.
+
+        Raises
+        ------
+        InputError
+            If a pole lies on the way, or the integral diverges at infinity.
+
+        Examples
+        --------
+        >>> import ratapprox
+        >>> r = ratapprox.aaa(np.exp, (0, 1))
+        >>> print(f"{r.integral():.10f} {r.integral(0, 0.5):.10f}")
+        1.7182818285 0.6487212707
+        """
+        self._univariate("integral")
+        return integral(self._agreement, a, b)
+
+    def solve(self, c: complex = 0) -> Array:
+        """Return the points of the domain where r = c, sorted. Without a domain, return them all.
+
+        A multiple root is listed once. A root that belongs to a pole-zero pair, whose term is lost
+        in the fit's error, is left out.
+
+        Examples
+        --------
+        >>> import ratapprox
+        >>> ratapprox.aaa(np.cos, (0, 6)).solve(0.5).round(10)
+        array([1.04719755, 5.23598776])
+        """
+        self._univariate("solve")
+        return level_set(self._agreement, c)
+
+    def inverse(self, y: ArrayLike) -> Any:
+        """Return the x of the domain with r(x) = y, for each y. r must be real and monotone there.
+
+        Raises
+        ------
+        InputError
+            If r turns back by more than its error, or does not take one of the values.
+
+        Examples
+        --------
+        >>> import ratapprox
+        >>> ratapprox.aaa(np.exp, (0, 1)).inverse([1.5, 2]).round(10)
+        array([0.40546511, 0.69314718])
+        """
+        self._univariate("inverse")
+        return at_arguments(partial(preimages, self._agreement), (y,), 1)
+
+    # A NumPy number on the left then leaves the operation to this class.
+    __array_ufunc__ = None
+
+    def __add__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.add, self, other)
+
+    def __radd__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.add, other, self)
+
+    def __sub__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.sub, self, other)
+
+    def __rsub__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.sub, other, self)
+
+    def __mul__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.mul, self, other)
+
+    def __rmul__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.mul, other, self)
+
+    def __truediv__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.truediv, self, other)
+
+    def __rtruediv__(self, other: "Operand") -> "Approximation":
+        return _combined(operator.truediv, other, self)
+
+    def __neg__(self) -> "Approximation":
+        return self * -1
+
     def _agrees(self, conversion: Callable[[Array], Array], name: str | None = None) -> bool:
         """Judge a conversion on the whole domain. Without a name, it is partial fractions."""
         fit = self._agreement
@@ -273,37 +367,35 @@ class Approximation(Frozen):
         return f"{len(poles)}; {verdict}"
 
 
-def conclude(
-    fit: Candidate,
-    method: str,
-    stop: Status,
-    history: History,
-    *,
-    certificate: Certificate | None = None,
-    scope: Scope | None = None,
-    tolerance: float | None = None,
-    test: bool = True,
-    weight: Any = None,
-    **facts: Any,
-) -> Approximation:
-    """Return a method's candidate with the claims that hold of it, and warn if it stopped short.
+Operand = Approximation | complex
 
-    `stop`, `tolerance` and `test` are those of `status_of`.
-    """
-    bound = None if certificate is None else proved_bound(fit, certificate)
-    status, count = status_of(fit, stop, bound, tolerance, test), len(fit.samples)
-    if scope is not None:
-        facts |= {"denominator_bound": scope.bound, "_bound_scope": str(scope)}
-        if bound and status is Status.OPTIMAL and not (scope.bound or scope.constrained):
-            facts["alternation_points"] = alternation_points(fit, bound, sum(scope.degree) + 2)
-    if not status.converged:
-        warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
-    return Approximation(
-        fit.form, method, fit.domain.ends, status, fit.error, fit.rms, bound, fit.pole_free,
-        tuple(history.steps), _samples=fit.samples, _weight=weight if callable(weight) else None,
-        _error_scope=f"on {fit.domain}" if fit.whole else f"on {count:,} sample{'s' * (count > 1)}",
-        **facts,
-    )  # fmt: skip
+
+def _combined(op: Operation, left: Any, right: Any) -> Approximation:
+    """Return the result of arithmetic. It has an `error` only where f's own result is known."""
+    if not all(isinstance(each, Approximation | numbers.Complex) for each in (left, right)):
+        return cast(Approximation, NotImplemented)
+    operands = [
+        each._agreement if isinstance(each, Approximation) else read_number("The number", each)
+        for each in (left, right)
+    ]
+    found, fits = (
+        combined(op, *operands),
+        [e for e in (left, right) if isinstance(e, Approximation)],
+    )
+    status = next((fit.status for fit in fits if not fit.converged), Status.CONVERTED)
+    r = Approximation(
+        found.form, "arithmetic", found.domain.ends, status, pole_free=found.pole_free
+    )
+    known, is_affine = (
+        fits[0]._samples,
+        len(fits) == 1 and (op, right) != (operator.truediv, fits[0]),
+    )
+    if not is_affine or fits[0].error is None or known is None or known.weights is not None:
+        return replace(r, _samples=found.fitted)
+    values = op(*(known.values if isinstance(each, Agreement) else each for each in operands))
+    fit = Candidate(found.form, replace(known, values=values), found.domain)
+    scope = fits[0]._error_scope
+    return replace(r, error=fit.error, rms=fit.rms, _samples=fit.samples, _error_scope=scope)
 
 
 def read_fit(r: Any) -> Approximation:

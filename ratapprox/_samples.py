@@ -69,6 +69,13 @@ class Samples:
         drops = np.flatnonzero((size[1:] > OUTLIER * size[:-1]) & (size[:-1] > 0))
         return float(10 * size[drops[0]] if 0 < len(drops) <= 2 and drops[0] else size[-1])
 
+    @cached_property
+    def has_few_values(self) -> bool:
+        """Whether nearly all values lie at a few levels, to six digits, as those of sign do."""
+        some = self.values[:: len(self) // 64 + 1].ravel()[:: self.values[0].size]
+        levels = np.rint(some / (np.abs(some).max() or 1.0) * 1e6)
+        return 8 * len(set(levels.tolist())) <= len(some)
+
     @property
     def midrange(self) -> float:
         """The middle of the real values that carry weight."""

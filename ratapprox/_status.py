@@ -10,10 +10,15 @@ class Status(Enum):
 
     TOLERANCE_REACHED = "The error is within the tolerance."
     DEGREE_REACHED = "The fit used the degree asked for. Raise deg for a smaller error."
+    DEGREE_LOWERED = (
+        "The fit has a lower degree than was asked for, as the higher ones were no closer or had "
+        "spurious poles. Raise deg, or use minimax."
+    )
     OPTIMAL = "The lower bound proves the fit optimal. Raise deg for a smaller error."
     ROUNDING_LEVEL = "The error is at rounding level. A higher degree gains nothing."
     LEAST_SQUARES = "The sum of squares is at its least. Compare rms with the noise in the data."
     CONVERTED = "The function was converted, not fitted. Measure its error on your own points."
+    SERIES = "The function agrees with the Taylor series. Measure its error with validate."
     BELOW_ROUNDING = "The tolerance is below what double precision reaches here. Loosen it."
     DEGREE_LIMIT = (
         "The tolerance was not reached at the highest degree tried. "
@@ -27,6 +32,11 @@ class Status(Enum):
         "Every closer fit had a pole that the samples do not show. Add samples where f varies "
         "fast, loosen rtol, or pass real_poles='allow'."
     )
+    POLES_INSIDE = (
+        "f seems to have a pole or a branch cut inside the region, where the fit may have no "
+        "pole. Use a smaller region, or a Circle, which lets poles lie inside."
+    )
+    NO_GAIN = "The Lawson steps did not lower the error. Take more of them, or use minimax."
     PASSED_OVER = (
         "A closer fit was passed over, as it has a pole or a spike that the samples do not "
         "confirm. Add samples or lower deg. If f has poles, use aaa."
@@ -41,7 +51,7 @@ class Status(Enum):
         "Fit each side of the jump on its own."
     )
     UNRESOLVED = (
-        "f varies too fast, or is too noisy, to be resolved on the interval, so the error may be "
+        "f varies too fast, or is too noisy, to be resolved on the domain, so the error may be "
         "larger than measured. Narrow the domain."
     )
     NOT_CERTIFIED = (
@@ -58,10 +68,12 @@ class Status(Enum):
         return self in (
             Status.TOLERANCE_REACHED,
             Status.DEGREE_REACHED,
+            Status.DEGREE_LOWERED,
             Status.OPTIMAL,
             Status.ROUNDING_LEVEL,
             Status.LEAST_SQUARES,
             Status.CONVERTED,
+            Status.SERIES,
         )
 
 

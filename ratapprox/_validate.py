@@ -29,7 +29,7 @@ def largest_error(
     points: Points | None,
 ) -> float:
     """Return the largest weighted error of a fit to the samples `fitted`."""
-    variables = len(domain.ends or [0])
+    variables = len(domain.ranges or [0])
     if weight is None and fitted is not None and fitted.weights is not None:
         weight = _weight_of(fitted)
 
@@ -48,13 +48,13 @@ def largest_error(
         return at(read_samples(f, points, weight)).error
     if not callable(f):
         raise InputError("f holds values, so validate needs their points too.")
-    if domain.ends is None or any(a == b for a, b in domain.ends):
+    if domain.ends is None or any(a == b for a, b in domain.ranges or ()):
         raise InputError("This fit's points span no domain. Pass validate some points.")
     if variables > 1:
         return largest_in_box(lambda x: at(read_samples(f, x, weight)), domain, variables)
     if domain.holds(form.poles()).any():
         return np.inf
-    function = Continuum(f, cast(Path, domain), weight, real=False)
+    function = Continuum(f, cast(Path, domain), weight)
     at(function.sample(function.grid[:1]))
     own = np.empty(0) if fitted is None else function.domain.parameter(fitted.points).real
     own = own[(function.grid[0] < own) & (own < function.grid[-1])][:: len(own) // 10**4 + 1]

@@ -9,7 +9,7 @@ import torch
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks import networks, peers, surface
+from benchmarks import domains, networks, peers, surface
 
 GROUPS = {
     group.__name__: group
@@ -17,6 +17,7 @@ GROUPS = {
         *(peers.aaa, peers.correction, peers.bisection, peers.minimax, peers.four_port),
         *(peers.exponential, networks.activations, networks.jacobian),
         *(surface.fits, surface.surfaces, surface.use, surface.matrices),
+        *(domains.complex_minimax, domains.regions, domains.operators, domains.calculus),
         *(surface.files, surface.training),
     )
 }

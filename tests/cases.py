@@ -63,6 +63,7 @@ def unconverged_allowed():
 def fits_of_every_kind():
     """Return one small fit in each form, and with each kind of value and domain."""
     x, axis, s = np.linspace(-1, 1, 30), np.linspace(0, 1, 7), 1j * np.linspace(0.1, 3, 20)
+    parts = ratapprox.Union((4, 6), ratapprox.Circle(), ratapprox.Polygon([2j, 3j, 1 + 3j]))
     return {
         "barycentric": ratapprox.aaa(np.exp, x, deg=3),
         "complex": ratapprox.aaa(np.exp, np.exp(3j * x), deg=4),
@@ -76,4 +77,8 @@ def fits_of_every_kind():
         "stable": ratapprox.least_squares(1 / (s * s + s + 2), s, deg=(1, 2), stable=True),
         "infinite": ratapprox.minimax(np.exp, (-np.inf, 0), deg=2),
         "cross-validated": ratapprox.least_squares(runge(x) + 0.01 * np.sin(99 * x), x),
+        "disc": ratapprox.minimax(np.exp, np.exp(3j * x), deg=2, domain=ratapprox.Disc()),
+        "union": ratapprox.aaa(np.exp, np.append(x[::2] + 5, np.exp(3j * x)), deg=4, domain=parts),
+        "periodic": ratapprox.minimax(runge, 3 * x, deg=1, domain=ratapprox.Periodic(-4, 4)),
+        "pade": ratapprox.pade([1, 1, 1 / 2, 1 / 6], deg=(2, 1), about=0.5),
     }

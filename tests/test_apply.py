@@ -2,7 +2,7 @@ import mpmath
 import numpy as np
 import pytest
 from scipy import linalg, sparse
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import LinearOperator, cg, splu
 
 import ratapprox
 from ratapprox import InputError, apply
@@ -164,3 +164,43 @@ def test_eigenvalues_towards_a_singularity_are_noticed():
     root = ratapprox.minimax(lambda x: x**-0.5, (1, 1e6), deg=10, weight="relative")
     with pytest.raises(InputError, match="outside"):
         apply(root, np.diag(np.logspace(-1, 6, 50)), np.ones(50))
+
+
+def counted(matrix, products):
+    def times(v):
+        products.append(1)
+        return matrix @ v
+
+    return LinearOperator(matrix.shape, times, dtype=matrix.dtype)
+
+
+def test_an_inverse_root_of_an_operator_costs_about_one_linear_solve():
+    d, v, ours, theirs = np.linspace(1e-3, 1, 3000), np.cos(np.arange(3000.0) ** 2), [], []
+    r = ratapprox.minimax(lambda x: x**-0.5, (1e-3, 1), atol=1e-10, weight="relative")
+    found = ratapprox.apply(r, counted(sparse.diags_array(d), ours), v)
+    cg(counted(sparse.diags_array(d), theirs), v, rtol=1e-10)
+    assert np.linalg.norm(found - v / np.sqrt(d)) < 1e-10 * np.linalg.norm(found)
+    assert len(ours) < 1.3 * len(theirs)
+
+
+def test_a_hermitian_operator_takes_complex_poles_and_several_vectors():
+    b, v = np.random.default_rng(0).normal(size=(2, 40, 40, 2)) @ [1, 1j]
+    r, a = ratapprox.minimax(np.exp, (-np.inf, 0), deg=12), -b @ b.conj().T
+    for matrix, vectors in ((a, v[:, :3]), (a.real, v[:, 0].real)):
+        found = ratapprox.apply(r, counted(matrix, []), vectors)
+        assert found.dtype == vectors.dtype
+        np.testing.assert_allclose(found, linalg.expm(matrix) @ vectors, atol=1e-10)
+    with pytest.raises(ratapprox.InputError, match="outside the fit's domain"):
+        ratapprox.apply(r, counted(-a, []), v[:, 0])
+
+
+def test_other_operators_need_solve():
+    r, v = ratapprox.minimax(np.exp, (-np.inf, 0), deg=12), np.ones(30)
+    a = np.eye(30, k=1) / 10 - 3 * np.eye(30)
+    with pytest.raises(ratapprox.InputError, match=r"not Hermitian.*solve="):
+        ratapprox.apply(r, counted(a, []), v)
+    found = ratapprox.apply(r, counted(a, []), v, lambda s, b: linalg.solve(a - s * np.eye(30), b))
+    np.testing.assert_allclose(found, linalg.expm(a) @ v, atol=1e-10)
+    pole_inside = ratapprox.aaa(lambda x: 1 / x, ratapprox.Union((-2, -1), (1, 2)))
+    with pytest.raises(ratapprox.InputError, match="both sides"):
+        ratapprox.apply(pole_inside, counted(np.diag([-2, -1, 1.5, 2]), []), np.ones(4))

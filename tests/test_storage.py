@@ -45,7 +45,7 @@ def test_a_fit_comes_back_bit_for_bit(name, tmp_path):
 def test_files_of_format_1_still_open(name):
     """These files must never be written again: they stand for what users have stored."""
     r = load(STORED / f"{name.replace(' ', '-')}.json")
-    assert r._samples.error(r._form) == pytest.approx(r.error, rel=1e-6, abs=1e-14)
+    assert r._samples.error(r._form) == pytest.approx(r.error or 0, rel=1e-6, abs=1e-14)
     assert (r.method, r.domain) == (FITS[name].method, FITS[name].domain)
 
 

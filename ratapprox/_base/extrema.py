@@ -1,6 +1,6 @@
 """Searches along sorted points: neighbours, peaks, and points where a sign alternates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -112,6 +112,11 @@ def nearest(points: Array, places: Array, count: int) -> tuple[Array, Array]:
     wanted = [*range(1, min(count, len(points)) + 1)]
     distances, indices = KDTree(ranks(points), balanced_tree=False).query(ranks(places), wanted)
     return distances, indices
+
+
+def sign_pattern(x: Array, flips: Sequence[float]) -> Array:
+    """Return the signs that start at 1 on the left, and change at each of the sorted flips."""
+    return np.asarray(1.0 - 2 * (np.searchsorted(flips, x) % 2)) if flips else np.ones(len(x))
 
 
 def peaks(residual: Array) -> Array:

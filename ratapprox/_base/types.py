@@ -11,7 +11,13 @@ Degree: TypeAlias = tuple[int, int]
 Range: TypeAlias = tuple[float, float]
 Ranges: TypeAlias = tuple[Range, ...]
 Function: TypeAlias = Callable[..., Any] | ArrayLike
-Points: TypeAlias = ArrayLike | tuple[ArrayLike, ...]
+
+
+class NamedDomain:
+    """A domain that users make by name, such as a `Disc`."""
+
+
+Points: TypeAlias = ArrayLike | tuple[ArrayLike, ...] | NamedDomain
 
 EPS = float(np.finfo(float).eps)
 TINY = float(np.finfo(float).tiny)

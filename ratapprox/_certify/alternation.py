@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._base.extrema import alternating
+from .._base.extrema import alternating, sign_pattern
 from .._base.types import EPS, Degree
 from .._forms.barycentric import Barycentric
 from .._samples import Samples
@@ -14,31 +14,37 @@ from .candidate import Candidate
 
 @dataclass(frozen=True, eq=False)
 class Alternation:
-    """A `witness` whose error alternates on the `reference`, where its q has one sign.
+    """A `witness` whose error alternates on the `reference`, once multiplied by its q.
 
     A fit of type `degree` with a smaller error at all those points would cross the witness between
     each two, more often than the degree of their difference allows (de la Vallée Poussin).
+    That covers the fits whose q changes its sign at the `flips`, and nowhere else.
     """
 
     witness: Barycentric
     reference: Samples
     degree: Degree
+    flips: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, fit: Candidate, degree: Degree) -> "Alternation":
+    def of(cls, fit: Candidate, degree: Degree, flips: tuple[float, ...] = ()) -> "Alternation":
         """Return the certificate that a fit's own error gives for this type."""
         witness = Barycentric.of(fit.form, fit.samples.points)
-        found = alternating(fit.residual, _needed(witness, degree))
-        return cls(witness, fit.samples[slice(0) if found is None else found], degree)
+        x, residual = fit.samples.points, fit.residual
+        if len(fit.domain.parts) > 1:
+            residual = residual * witness.denominator_sign(x) * sign_pattern(x, flips)
+        found = alternating(residual, _needed(witness, degree))
+        return cls(witness, fit.samples[slice(0) if found is None else found], degree, flips)
 
     @cached_property
     def bound(self) -> float:
         witness, reference, x = self.witness, self.reference, self.reference.points
         if len(x) < _needed(witness, self.degree):
             return 0.0
-        residual, sign = reference.residual(witness), witness.denominator_sign(x)
+        sign = witness.denominator_sign(x) * sign_pattern(x, self.flips)
+        residual = reference.residual(witness) * sign
         in_turn = (x[1:] >= x[:-1]) & ((residual[1:] > 0) != (residual[:-1] > 0))
-        if not in_turn.all() or abs(sign.sum()) < len(x):
+        if not (in_turn.all() and sign.all()):
             return 0.0
         # The rounding in evaluating the witness can alternate too, and proves nothing.
         rounding = reference.weighted(witness.rounding(x) + EPS * np.abs(reference.values))

@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from .._base.types import Array
-from .._domains import Domain
+from .._domains import Domain, Periodic
 from .._forms import Form
+from .._forms.reduction import Reduction
+from .._forms.trigonometric import Trigonometric
 from .._problem import Problem
 from .._samples import Samples
 from . import surfaces
@@ -65,9 +68,20 @@ class Candidate:
         return min(high.weighted(self.form.rounding(high.points)).max(), 1e-8 * self.samples.scale)
 
     @cached_property
+    def _unrolled(self) -> list["Candidate"]:
+        """A periodic fit as a rational function on the line, cut open at two places in turn."""
+        if not isinstance(self.domain, Periodic):
+            return []
+        form = cast(Trigonometric, self.form)
+        return [
+            Candidate(core, reduction.reduce(self.samples), reduction.domain(self.domain))
+            for reduction, core in map(Reduction.behind, (form, form.turned))
+        ]
+
+    @cached_property
     def neighbourhood(self) -> Neighbourhood:
         """In one variable, the samples beside the poles and peaks."""
-        return Neighbourhood(self.form, self.samples, self.misses)
+        return Neighbourhood(self.form, self.samples, self.misses, self.domain)
 
     @cached_property
     def is_proved(self) -> bool:
@@ -79,13 +93,16 @@ class Candidate:
         """The same, but a pair that rounding may have split off a double real pole is a pole."""
         if self.whole or self.samples.variables > 1:
             return self.is_proved
-        return not self.neighbourhood.on_axis.any() and self.is_proved
+        on_axis = (fit.neighbourhood.on_axis.any() for fit in self._unrolled or [self])
+        return not any(on_axis) and self.is_proved
 
     @cached_property
     def is_confirmed(self) -> bool:
         """Whether the samples confirm each pole in the domain and each peak between them."""
         if self.whole or (self.domain.ends is None and not self.form.degree[1]):
             return self.is_proved
+        if self._unrolled:
+            return all(fit.is_confirmed for fit in self._unrolled)
         if self.samples.variables > 1:
             return surfaces.is_confirmed(self.form, self.samples, self.misses, self.is_proved)
         near = self.neighbourhood

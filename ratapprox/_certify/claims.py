@@ -13,7 +13,7 @@ from .candidate import Candidate
 
 logger = logging.getLogger(__name__)
 
-# The gap between error and lower bound that OPTIMAL promises: on samples, and on a whole domain.
+# The gap between error and bound that OPTIMAL promises, and that for a real f on a whole domain.
 GAP, WHOLE_GAP = 1e-3, 1e-4
 
 
@@ -50,7 +50,7 @@ def proved_bound(fit: Candidate, certificate: Certificate) -> float:
 
 def alternation_points(fit: Candidate, lower_bound: float, count: int) -> Array | None:
     """Return up to `count` points where the error alternates, at about the bound's size."""
-    if fit.samples.variables > 1:
+    if fit.samples.variables > 1 or not fit.samples.is_real:
         return None
     high = fit.residual * (fit.misses >= 2 * lower_bound - fit.error - ROUNDING * fit.samples.scale)
     return np.asarray(fit.samples.points[alternating(high, min(count, len(peaks(high))))])
@@ -65,7 +65,8 @@ def status_of(
     """
     if stop in (Status.JUMP, Status.UNRESOLVED):
         return stop
-    status, scale, gap = stop, fit.samples.scale, WHOLE_GAP if fit.whole else GAP
+    status, scale = stop, fit.samples.scale
+    gap = WHOLE_GAP if fit.whole and fit.samples.is_real else GAP
     reached = tolerance is not None and fit.error <= tolerance
     if reached:
         status = Status.TOLERANCE_REACHED

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._base.extrema import around
 from .._base.types import NOISE, TINY, Array
-from .._domains import Interval
+from .._domains import Domain, Interval
 from .._forms import Form
 from .._forms.barycentric import Barycentric
 from .._forms.interpolants import local_cubic, loewner_fit
@@ -47,7 +47,7 @@ class Neighbourhood:
     `on_axis` between them, or so near to one that r can meet it and miss it just beside.
     """
 
-    def __init__(self, form: Form, samples: Samples, misses: Array) -> None:
+    def __init__(self, form: Form, samples: Samples, misses: Array, domain: Domain) -> None:
         errors = misses + NOISE * samples.usual_scale
         if samples.weights is not None and (counted := samples.weights > 0).any():
             errors = errors[counted] / samples.weights[counted]
@@ -57,7 +57,20 @@ class Neighbourhood:
         self.form, self.samples, self.errors, self.poles = form, samples, errors, form.poles()
         self.beside = samples.points[around(samples.points, self.poles, 2)][[0, -1]]
         self.positions = t = (self.poles - self.beside[0]) / (self.beside[1] - self.beside[0])
+        if (z := samples.points).dtype.kind == "c" and (near := np.abs(t - 0.5) < PEAK).any():
+            # Between two curves, a pole's nearest samples are no neighbours, and leave no gap.
+            first, second = self.beside[:, near]
+            spacing = np.abs(z[around(z, first, WINDOW // 2)[-1]] - first)
+            t[near] += 2j * PEAK * (np.abs(second - first) > spacing) * np.copysign(1, t[near].imag)
         self.on_axis = (np.abs(t.real - 0.5) <= 0.5 + STEADY**2) & (np.abs(t.imag) < STEADY)
+        self.domain = domain
+        self.on_axis &= ~self.between_parts(self.poles)
+
+    def between_parts(self, places: Array) -> Array:
+        """Say which places lie beside a gap of a union of intervals, where r is free."""
+        if len(self.domain.parts) < 2 or self.samples.box is None:
+            return np.zeros(len(places), bool)
+        return ~self.domain.holds(places.real)
 
     def unconfirmed(self) -> Iterator[complex]:
         """Yield the places of the poles and peaks that the samples do not confirm."""
@@ -129,6 +142,7 @@ class Neighbourhood:
             # A swing, unlike a kink, goes on into the next gaps.
             further = np.ravel(left + (right - left) * [[-0.5], [1.5]]).clip(z[0], z[-1])
             places = np.concatenate([places, further, grid[1:-1][gaps[:-2] == gaps[2:]]])
+            places = places[~self.between_parts(places)]
         if len(z) < 3 or not len(places):
             return
         cubic, tail, smooth, kinked, rows = local_cubic(self.samples, places)

@@ -38,7 +38,7 @@ def measured(form: Form, function: Continuum, grid: Array) -> tuple[Candidate, A
     # A point that is lower by 1e-5 is surely on the slope, and the climb ends at nine digits.
     around = brackets(heights, found, 1e-5 * top + 10 * noise)
     peaks = climb(lambda t: at(t).misses, x[around], 1e-9 * top + noise)[0]
-    return at(np.union1d(grid, peaks)), peaks
+    return at(function.distinct(np.union1d(grid, peaks))), peaks
 
 
 def largest_in_box(at: Callable[[Array], Candidate], box: Domain, variables: int) -> float:

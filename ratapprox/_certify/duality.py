@@ -90,7 +90,7 @@ class DualWeights:
         x, log = self.points, -self.log_q0
         if x.ndim == 1:
             nodes = leja_nodes(x, np.log(emphasis + TINY) + log, min(degree + 1, len(np.unique(x))))
-            return lagrange_basis(x, log, x[nodes], log[nodes])
+            return lagrange_basis(x, log, x[nodes], log[nodes]) * self.problem.sign(x)[:, None]
         used = x[emphasis >= EPS * emphasis.max()]
         box = tuple(zip(used.min(axis=0), used.max(axis=0), strict=True))
         basis: Array = (products(to_unit(x, box), degree) * np.exp(log)).T

@@ -9,7 +9,7 @@ from numpy.polynomial import chebyshev
 
 from .._base.extrema import subdivide
 from .._base.types import EPS, Array
-from .._domains import Domain
+from .._domains import Domain, is_infinite
 from .._forms import Form
 from .._forms.coefficients import from_unit
 from .._problem import Problem
@@ -24,7 +24,8 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
     """Prove that the function that `form` evaluates has no pole in the domain.
 
     In one variable, no computed pole may lie there. And q must keep its sign by more than its own
-    rounding, both where it is least, which is nearest to each pole, and across the domain.
+    rounding, both where it is least, which is nearest to each pole, and across the domain. In a
+    region those are on its boundary, and then rounding cannot hide a pole inside (Rouché).
     """
     if len(domain.ranges or ()) > 1:
         q = form.coefficients(domain.ranges)[1]
@@ -33,8 +34,9 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
     poles = form.poles()
     if domain.ends is None or domain.holds(poles).any():
         return not len(poles)
-    finite = np.isfinite(domain.ends).all()
-    across = domain.grid(4 * max(form.degree) + 4) if finite else poles.real[:0]
+    if len(domain.parts) > 1:
+        return all(has_no_pole(form, part) for part in domain.parts)
+    across = poles.real[:0] if is_infinite(domain) else domain.grid(4 * max(form.degree) + 4)
     signs = form.denominator_sign(np.concatenate([domain.nearest(poles), across]))
     return bool(signs.all() and (signs.dtype.kind == "c" or (signs == signs[:1]).all()))
 
@@ -57,15 +59,13 @@ def violated_points(form: Any, problem: Problem, checked: Array, unit: float) ->
             return subdivide(
                 np.unique(feet[np.abs(feet - poles) == np.abs(feet - poles).min(initial=np.inf)]), 2
             )
-        found = checked[:0]
+        found, ends = checked[:0], [part.ends for part in problem.barred]
         for limit, side in limits:
             zeros = replace(
                 form, values=form.values - limit - side * slack, degree_bound=None
             ).zeros()
-            x = subdivide(
-                np.unique(np.append(zeros[problem.domain.holds(zeros)].real, problem.domain.ends)),
-                2,
-            )
+            x = subdivide(np.unique(np.append(zeros[problem.domain.holds(zeros)].real, ends)), 2)
+            x = x[problem.domain.holds(x)]
             found = np.append(found, x[side * (form(x) - limit) > 2 * slack])
         return found if len(found) else None
     # A q below a tenth of its least checked value is too near a pole.

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base.errors import InputError, collected_warnings, warn
 from .._base.progress import progress
-from .._base.types import NOISE, Array, Function, Points
+from .._base.types import NOISE, Array, Function, NamedDomain, Points
 from .._input.arguments import read_box, read_choice, read_count
 from .._input.points import is_domain
 from .._input.samples import read_samples
@@ -115,6 +115,8 @@ def compare(
 
 
 def _read(f: Function, points: Any, least: int = 0) -> Samples:
+    if isinstance(points, NamedDomain):
+        raise InputError(f"compare takes real points, an interval or a box, and not {points!r}.")
     if callable(f) and is_domain(points):
         ranges = read_box(points, len(np.atleast_2d(points)), name="points")
         count = max(round(DOMAIN_POINTS ** (1 / len(ranges))), 2)

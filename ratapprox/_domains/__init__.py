@@ -1,44 +1,52 @@
 """The sets on which a fit's claims speak. Each kind has a file, and methods see only `Domain`."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.types import EPS, Array
+from .._base.types import EPS, Array, NamedDomain
 from .._input.arguments import read_box, read_numbers
 from .._samples import Samples
 from .box import Box
 from .interval import Interval
+from .periodic import Periodic
 from .protocol import Domain, Path
-from .segment import Segment
+from .segment import Segment, read_ends
 from .unstated import Unstated
 
-__all__ = ["Domain", "Interval", "Path", "domain_of", "positivity_grid", "read_domain", "read_path"]
+__all__ = ["Domain", "Interval", "Path", "Periodic"]
+
+# Samples may lie off a domain by this share of their size, as those in single precision do.
+OFF = 1e-6
 
 
 def domain_of(ends: Any) -> Domain:
     """Return the domain that a fit's `domain` attribute describes."""
     if ends is None:
         return Unstated()
+    if isinstance(ends, NamedDomain):
+        return cast(Domain, ends)
     if len(ends) > 1:
         return Box(ends)
     return Segment(*ends[0]) if np.iscomplexobj(ends) else Interval(*ends[0])
 
 
+def is_infinite(domain: Domain) -> bool:
+    return bool(np.isinf(domain.ranges or ()).any())
+
+
 def read_path(given: Any, name: str) -> Path:
-    """Return `(a, b)` as an interval, which may be infinite, or with a complex end as a segment."""
-    ends = read_numbers(name, given)
-    if ends.ndim == 2 and len(ends) > 1:
+    """Return the domain in one variable that a user names, or gives by its ends."""
+    if isinstance(given, NamedDomain):
+        return cast(Path, given)
+    if (ends := read_numbers(name, given)).ndim == 2 and len(ends) > 1:
         raise InputError(
             f"{name}={given!r} is a box, and only one variable is fitted on a whole domain. "
-            "Pass minimax a tuple of axes, such as (np.linspace(0, 1, 50), np.linspace(0, 2, 50))."
+            "Pass minimax a tuple of axes, such as (np.linspace(0, 1, 50), np.linspace(0, 2, 50)). "
+            "For several intervals of one variable, use Union."
         )
-    if not ends.imag.any():
-        return Interval(*read_box(ends.real.tolist(), 1, infinite=True, name=name)[0])
-    if ends.size != 2 or not np.isfinite(ends).all() or ends.flat[0] == ends.flat[1]:
-        raise InputError(f"{name} must be two different finite ends of a segment, not {given!r}.")
-    return Segment(*ends.ravel().tolist())
+    return read_ends(given, name)
 
 
 def read_domain(given: Any, samples: Samples) -> Domain:
@@ -46,12 +54,17 @@ def read_domain(given: Any, samples: Samples) -> Domain:
     own = samples.box
     if given is None:
         return domain_of(own)
-    if own is None:
-        path = read_path(given, "domain")
-        if not path.holds(samples.points).all():
+    if own is None or isinstance(given, NamedDomain):
+        if samples.variables > 1:
+            raise InputError(f"domain={given!r} is for one variable, and the points have several.")
+        path, z = read_path(given, "domain"), samples.points
+        outside = z[~path.holds(z)]
+        distance = np.abs(outside - path.nearest(outside))
+        allowed = OFF * np.minimum(np.abs(outside), np.abs(z - z[0]).max())
+        if (distance > allowed * (own is not None or path.ranges is None)).any():
             raise InputError(
-                f"domain {path} leaves out points. For complex points, give the ends of the "
-                "segment that they lie on, or leave domain out."
+                f"domain {path} leaves out points, such as {outside[distance.argmax()]:g}. "
+                "Pass a domain that holds them all, or leave those points out."
             )
         return path
     box = read_box(given, samples.variables)
@@ -67,7 +80,7 @@ def read_domain(given: Any, samples: Samples) -> Domain:
 
 def positivity_grid(domain: Domain, degree: int) -> Array:
     """Return the Chebyshev grid on which q is bounded. An infinite domain has none."""
-    variables = len(domain.ends)
+    variables = len(domain.ranges or ())
     wanted = max(16 * degree, 512) if variables == 1 else max(5 * degree, 40)
     count = max(min(wanted + 1, int(50_000 ** (1 / variables))), 2)
-    return domain.grid(count) if np.isfinite(domain.ends).all() else np.empty(0)
+    return np.empty(0) if is_infinite(domain) else domain.grid(count)

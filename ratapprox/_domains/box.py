@@ -18,6 +18,10 @@ class Box:
     def ends(self) -> Ranges:
         return self.ranges
 
+    @property
+    def parts(self) -> tuple["Box"]:
+        return (self,)
+
     def holds(self, points: Array) -> Array:
         held: Array = (points == self.nearest(points)).all(axis=1)
         return held

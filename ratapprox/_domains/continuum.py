@@ -9,12 +9,12 @@ import numpy as np
 
 from .._base.errors import InputError
 from .._base.extrema import distinct_maxima
-from .._base.types import EPS, NOISE, ROUNDING, Array, Degree, Range
-from .._input.arguments import read_choice
+from .._base.types import EPS, NOISE, ROUNDING, Array, Degree, NamedDomain, Range
+from .._input.arguments import read_choice, read_parity
 from .._input.callables import call, takes_arrays
 from .._samples import Samples
 from .._status import Status
-from . import read_path
+from . import Periodic, read_path
 from .protocol import Path
 from .zeros import find_zeros, flat_zero
 
@@ -46,29 +46,34 @@ JUMP = 1e-9
 class Continuum:
     """f and a weight on a path, with a grid that follows f's singularities down to rounding.
 
-    All methods take the path's parameter. `jumps` holds each discontinuity as the indices of the
-    samples to its left. `unresolved` is how much of f may still hide between samples.
+    All methods take the path's parameter. A `single` f gives one number at each point, and on a
+    real path it `is_real` unless its grid shows otherwise. `jumps` holds each discontinuity as the
+    indices of the samples to its left. `unresolved` is how much of f may still hide between
+    samples.
     """
 
     f: Callable[..., Any]
     domain: Path
     weight: Callable[..., Any] | str | None = None
-    real: bool = True
+    single: bool = False
+    is_real: bool = field(init=False, default=False)
     grid: Array = field(init=False)
     jumps: Array = field(init=False)
     unresolved: float = 0.0
     _constant_beyond: Range = (-np.inf, np.inf)
 
     def __post_init__(self) -> None:
-        self.grid, values = self._resolve(self._first_grid())
+        first = np.unique(np.concatenate([*map(self._first_grid, self.domain.spans)]))
+        self.grid, values = self._resolve(first)
+        self.is_real = self.single and bool(self.domain.ranges) and not values.imag.any()
         self.jumps = self._find_jumps(values)
 
     def __call__(self, x: Array) -> Array:
         """Return f, or say where it is unusable."""
         values = self._unchecked(x.clip(*self._constant_beyond))
-        if self.real and values.ndim > 1:
+        if self.single and values.ndim > 1:
             raise InputError("f must give one number at each point. Use aaa for several.")
-        if self.real and values.dtype.kind == "c":
+        if self.is_real and values.dtype.kind == "c":
             if values.imag.any():
                 raise self._unusable("complex", x[values.imag != 0])
             values = values.real
@@ -81,6 +86,12 @@ class Continuum:
     def _unchecked(self, x: Array) -> Array:
         return call(self.f, self.domain.point(x))
 
+    def distinct(self, x: Array) -> Array:
+        """Return the first of the sorted parameters that stand for each point."""
+        if self.domain.ranges and len(self.domain.spans) == 1:
+            return x
+        return x[np.sort(np.unique(self.domain.point(x), return_index=True)[1])]
+
     @property
     def far(self) -> Array:
         """The ends of the grid that stand for infinity."""
@@ -88,11 +99,28 @@ class Continuum:
 
     @cached_property
     def has_two_limits(self) -> bool:
-        """Whether f's limits on the whole line differ, where a bounded r has only one."""
-        if callable(self.weight) or len(self.far) < 2:
+        """Whether f differs at the ends of the whole line or of a period, where r cannot."""
+        if callable(self.weight) or not (len(self.far) == 2 or isinstance(self.domain, Periodic)):
             return False
-        gap = np.abs(np.diff(self(self.far), axis=0)).max()
-        return bool(gap > JUMP * np.abs(self(self.grid)).max())
+        # At a cusp, the rounding of an end changes f by as much as the next few numbers do.
+        ends = self.grid[[0, -1]]
+        values = self(np.append(ends, ends + np.diff(ends) * [100 * EPS, -100 * EPS]))
+        gap, cusp = np.abs(values[0] - values[1]).max(), np.abs(values[2:] - values[:2]).max()
+        return bool(gap > JUMP * np.abs(self(self.grid)).max() + (0 if len(self.far) else cusp))
+
+    @cached_property
+    def resolution(self) -> float:
+        """The most that f changes between points of a complex path that rounding makes neighbours.
+
+        Unlike on the real line, other floating-point numbers lie between those. So a fit that
+        claimed a smaller error could be wrong.
+        """
+        x = self.grid
+        (tight,) = np.nonzero(np.diff(x) <= self._spacing(x[:-1], x[1:]))
+        if self.domain.ranges or len(self.jumps) or not len(tight):
+            return 0.0
+        left = self.sample(x[tight])
+        return float(np.abs(left.weighted(self(x[tight + 1]) - left.values)).max())
 
     def obstacle(self, error: float) -> Status | None:
         """Return what keeps any fit from f, or keeps an error of this size from being sure."""
@@ -106,7 +134,13 @@ class Continuum:
         """The zeros that a relative error gives to r, and the radii within which nothing counts."""
         if not isinstance(self.weight, str):
             return np.empty(0), np.empty(0)
-        return find_zeros(self, self.grid, self.domain.span)
+        zeros, radii = find_zeros(self, self.grid, self.domain.span)
+        if len(zeros) and (isinstance(self.domain, Periodic) or (self.single and not self.is_real)):
+            raise InputError(
+                f"f vanishes at {self.domain.point(zeros)[0]:.6g}, and weight='relative' allows "
+                "that only for a real f on intervals. Use the absolute error."
+            )
+        return zeros, radii
 
     @cached_property
     def limit(self) -> Samples | None:
@@ -122,7 +156,7 @@ class Continuum:
     def usable(self, degree: Degree, even_q: bool) -> Degree:
         """Return the part of a type that can keep the error finite, with no real pole."""
         (m, n), far = degree, self.far
-        if len(far) == 2 or even_q:
+        if (len(far) == 2 and len(self.domain.spans) == 1) or even_q:
             n -= n % 2
         outer, inner = (self.sample(x).all_weights if len(x) else x for x in (far, far / 10))
         if (outer <= SETTLED * inner).all():
@@ -146,6 +180,8 @@ class Continuum:
 
     def parity(self, stated: str | None) -> str | None:
         """Return the best fit's parity: the stated one, or on a symmetric span f's own."""
+        if isinstance(self.domain, NamedDomain):
+            return read_parity(stated, allowed=False)
         found, (a, b) = self._parities(), self.domain.span
         if stated is not None and a < 0 < b and stated not in found:
             raise InputError(
@@ -188,19 +224,21 @@ class Continuum:
             )
         return weights.real
 
-    def _first_grid(self) -> Array:
-        a, b = self.domain.span
+    def _first_grid(self, span: Range) -> Array:
+        """Return the first points of a smooth piece. The pieces share the points out evenly."""
+        (a, b), pieces = span, len(self.domain.spans)
         origin = a if np.isfinite(a) else b if np.isfinite(b) else 0.0
         trial = self.domain.point(np.full(2, origin))
         count = SCAN if takes_arrays(self.f, trial) else SCALAR_SCAN
+        count = -(-count // STRETCH // pieces) * STRETCH
         if not np.isfinite(b - a):
             size = max(abs(origin), 1.0)
             ends = [side for side, end in ((-1, a), (1, b)) if np.isinf(end)]
             sides = [self._towards(origin, side * size, count) for side in ends]
             return np.unique(np.concatenate([[origin] * (2 - len(sides)), *sides]))
-        unit = np.sin(np.linspace(0, np.pi / 2, FIRST_POINTS)) ** 2
+        unit = np.sin(np.linspace(0, np.pi / 2, max(FIRST_POINTS // pieces, 4))) ** 2
         # On a long interval f often varies only near an end, or near zero.
-        ladder = np.geomspace(min(1e-6 * (b - a), 1e-2), 2e-2 * (b - a), LADDER)
+        ladder = np.geomspace(min(1e-6 * (b - a), 1e-2), 2e-2 * (b - a), LADDER // pieces)
         near = np.concatenate([a + ladder, b - ladder, ladder, -ladder])
         x = np.concatenate([a + (b - a) * unit[:-1], [b], near[(a < near) & (near < b)]])
         return np.union1d(x, self._rough_places(np.linspace(a, b, count + 4)))
@@ -258,9 +296,10 @@ class Continuum:
     def _resolve(self, x: Array) -> tuple[Array, Array]:
         """Cut every gap on which f is not yet like a cubic, and keep the points that needed."""
         scale, points, count = np.abs(self(x)).max(), [x], len(x)
-        left, right = x[:-1], x[1:]
+        inside = ~np.isin(x[:-1], np.setdiff1d(*np.transpose(self.domain.spans)[::-1]))
+        left, right = x[:-1][inside], x[1:][inside]
         while len(left):
-            width, ulp = right - left, np.spacing(np.maximum(-left, right))
+            width, ulp = right - left, self._spacing(left, right)
             grid = np.column_stack([left[:, None] + width[:, None] * CUTS[:-1], right])
             values = self(grid.ravel()).reshape(len(left), len(CUTS), -1)
             rough = np.abs(FOURTH_DIFFERENCES @ values).max(axis=(1, 2))
@@ -279,6 +318,13 @@ class Continuum:
         x = np.unique(np.concatenate([*points, [0.0] * bool(x[0] < 0 < x[-1])]))
         return x, self(x).reshape(len(x), -1)
 
+    def _spacing(self, left: Array, right: Array) -> Array:
+        """Return the least step of the parameter that is sure to move a point in each gap."""
+        size = np.maximum(-left, right)
+        if self.domain.ranges is None:
+            size = np.maximum(size, np.abs(self.domain.point(left)))
+        return np.asarray(np.spacing(size))
+
     @staticmethod
     def _least_gap(x: Array) -> float:
         return float(LEAST_GAP * min(x[-1] - x[0], 1.0))
@@ -291,9 +337,9 @@ class Continuum:
         """
         x, change = self.grid, np.abs(np.diff(values, axis=0)).max(axis=1)
         gaps, scale = np.diff(x), np.median(np.abs(values)) + np.abs(values[[0, -1]]).min()
-        least = np.maximum(np.spacing(np.maximum(-x[:-1], x[1:])), self._least_gap(x))
+        least = np.maximum(self._spacing(x[:-1], x[1:]), self._least_gap(x))
         tight = np.where((gaps <= least) & (change > JUMP * scale), change, 0)
-        jumps, unseen = [], tight.copy()
+        jumps, unseen, gaps = [], tight.copy(), gaps if self.domain.ranges else least
         while unseen[k := unseen.argmax()]:
             unseen[np.abs(x[:-1] - x[k]) <= 1e8 * gaps[k]] = 0
             places = x[k] + gaps[k] * np.outer([-1, 1], [1e2, 1e5, 1e8])
@@ -316,12 +362,9 @@ class Continuum:
 
 
 def read_continuum(f: Any, ends: Any, weight: Any) -> Continuum:
-    """Check the arguments of a best fit on a whole interval."""
+    """Check the arguments of a best fit on a whole domain."""
     if not callable(f):
-        raise InputError("minimax needs a callable f with an interval, or f with its points.")
+        raise InputError("minimax needs a callable f with a domain, or f with its points.")
     if not callable(weight):
         read_choice("weight", weight, (None, "relative"))
-    path = read_path(ends, "domain")
-    if path.ranges is None:
-        raise InputError(f"domain must be real for minimax, not {ends!r}. Use aaa on a segment.")
-    return Continuum(f, path, weight)
+    return Continuum(f, read_path(ends, "domain"), weight, single=True)

@@ -1,6 +1,7 @@
 """An interval of the real line."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,12 +23,23 @@ class Interval:
     def ranges(self) -> Ranges:
         return (self.span,)
 
-    ends = ranges
+    spans = ranges
+
+    @property
+    def ends(self) -> Any:
+        return self.ranges
+
+    @property
+    def parts(self) -> tuple["Interval"]:
+        return (self,)
 
     def point(self, parameter: Array) -> Array:
         return parameter
 
     parameter = point
+
+    def tangent(self, parameter: Array) -> Array:
+        return np.ones(len(parameter))
 
     def holds(self, points: Array) -> Array:
         held: Array = points == self.nearest(points)

@@ -16,6 +16,10 @@ class Domain(Protocol):
     def ranges(self) -> Ranges | None:
         """The range of each variable, or None if the points are complex."""
 
+    @property
+    def parts(self) -> tuple["Domain", ...]:
+        """The domain, or those of a union."""
+
     def holds(self, points: Array) -> Array:
         """Say which points lie in the domain."""
 
@@ -23,17 +27,41 @@ class Domain(Protocol):
         """Return the nearest point of the domain to each."""
 
     def grid(self, count: int) -> Array:
-        """Return Chebyshev points of a finite domain, `count` for each variable."""
+        """Return Chebyshev points of a finite domain's boundary, `count` for each variable."""
 
 
 class Path(Domain, Protocol):
-    """A domain in one variable, along which a real parameter runs."""
+    """A domain in one variable. A real parameter, the arc length, runs along its boundary."""
 
     @property
     def span(self) -> Range:
         """The range of the parameter."""
 
+    @property
+    def spans(self) -> Ranges:
+        """The range on each smooth piece. Between two, the parameter stands for an end."""
+
     def point(self, parameter: Array) -> Array: ...
 
     def parameter(self, points: Array) -> Array:
         """Invert `point`. Off the path, the imaginary part is the distance from it."""
+
+
+class Piece(Protocol):
+    """A smooth curve from a to b, with the methods of a `Path`."""
+
+    @property
+    def a(self) -> complex: ...
+
+    @property
+    def b(self) -> complex: ...
+
+    @property
+    def span(self) -> Range: ...
+
+    def point(self, parameter: Array) -> Array: ...
+
+    def parameter(self, points: Array) -> Array: ...
+
+    def tangent(self, parameter: Array) -> Array:
+        """Return the derivative of `point`."""

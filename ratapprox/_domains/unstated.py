@@ -12,6 +12,7 @@ class Unstated:
     """It holds no point, so no pole is kept out of it. Nor is any pole ruled out."""
 
     ends = ranges = None
+    parts = ()
 
     def holds(self, points: Array) -> Array:
         return np.zeros(len(points), bool)

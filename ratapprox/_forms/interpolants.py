@@ -9,6 +9,7 @@ import numpy as np
 from .._base.extrema import around, nearest, subdivide
 from .._base.linalg import null_vector, triangular_factor
 from .._base.types import EPS, NOISE, TINY, Array
+from .._domains import Domain
 from .._samples import Samples
 from .barycentric import Barycentric
 from .chebyshev import products
@@ -47,10 +48,11 @@ def local_cubic(samples: Samples, places: Array) -> LocalCubic:
     return LocalCubic(terms[:4].sum(axis=0), terms[4:].sum(axis=0), smooth, kinked, rows)
 
 
-def with_local_cubics(samples: Samples, share: float) -> Samples:
-    """Return real samples with three more in each gap, which have this share of the weight."""
+def with_local_cubics(samples: Samples, share: float, domain: Domain) -> Samples:
+    """Return real samples with three more between each two, which have this share of weight."""
     merged = samples.merged()
     x = np.setdiff1d(subdivide(merged.points, 4), merged.points)
+    x = x[domain.holds(x)]
     cubic = local_cubic(merged, x)
     both = Samples(
         np.append(samples.points, x),

@@ -59,7 +59,7 @@ def lagrange_basis(x: Array, log_weight: Array, nodes: Array, log_at_nodes: Arra
     row, column = np.nonzero(difference == 0)
     difference[row] = np.inf
     exponent = (log + log_weight)[:, None] - (node_log + log_at_nodes) - np.log(np.abs(difference))
-    basis: Array = np.outer(sign, node_sign) * np.sign(difference)
+    basis: Array = np.outer(sign, node_sign.conj()) * np.sign(difference).conj()
     basis *= np.exp(np.maximum(exponent, np.log(TINY)))
     basis[row] = 0
     basis[row, column] = np.exp(log_weight[row] - log_at_nodes[column])

@@ -1,23 +1,26 @@
-"""Parity and the zeros of a relative error, taken out of a problem.
+"""A parity, a period, or the zeros of a relative error, taken out of a problem.
 
 The fit is r(x) = factor(x) R(t), with t = x**2 under a parity and t = x otherwise. R has a lower
 type, and fits f / factor with the weight times |factor|.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.types import Array, Degree, Range
-from .._domains import Interval
+from .._base.types import EPS, Array, Degree, Range
+from .._domains import Domain, Interval, Periodic
 from .._samples import Samples
 from . import Form
 from .barycentric import Barycentric
 from .even import Even
 from .factored import Factored
 from .partial_fractions import PartialFractions
+from .trigonometric import Trigonometric, half_angle
+
+NO_ZEROS = np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +31,15 @@ class Reduction:
     zeros: Array
 
     @classmethod
-    def of(cls, parity: str | None, zeros: Array, span: Range) -> "Reduction":
-        """Add to f's zeros on the span those that the parity brings."""
+    def on(
+        cls, domain: Domain, samples: Samples, parity: str | None = None, zeros: Array = NO_ZEROS
+    ) -> "Reduction":
+        """Return the reduction for f's samples. A parity brings more zeros than f's own."""
+        if isinstance(domain, Periodic):
+            return HalfAngle.of(domain, samples)
         if parity is None:
             return cls(parity, zeros)
+        span = domain.ends[0]
         at_origin, side = int(np.count_nonzero(zeros == 0)), zeros[zeros * (sum(span) or 1) > 0]
         side = zeros[zeros > 0] if np.isinf(span).all() else side
         if at_origin and at_origin % 2 != (parity == "odd"):
@@ -42,6 +50,8 @@ class Reduction:
     @classmethod
     def behind(cls, form: Form) -> tuple["Reduction", Form]:
         """Return the reduction and the R that `restore` made this form from."""
+        if isinstance(form, Trigonometric):
+            return HalfAngle(None, NO_ZEROS, form.centre, form.period, form.start), form.rest
         zeros, rest = (form.roots, form.rest) if isinstance(form, Factored) else (np.empty(0), form)
         if isinstance(rest, Even):
             return cls("odd" if len(zeros) % 2 else "even", zeros), rest.rest
@@ -52,8 +62,11 @@ class Reduction:
         m, n = degree[0] - len(self.zeros), degree[1]
         return (m, n) if self.parity is None else (m // 2, n // 2)
 
-    def interval(self, span: Range) -> Interval:
-        """Return the values that t takes on a span of x."""
+    def domain(self, domain: Domain) -> Domain:
+        """Return the values that t takes on a domain of x."""
+        if self.parity is None:
+            return domain
+        span = domain.ends[0]
         t = self._variable(np.array([*span, np.clip(0, *span)]))
         return Interval(float(t.min()), float(t.max()))
 
@@ -96,3 +109,52 @@ class Reduction:
             return np.ones(len(x))
         factor: Array = (x[:, None] - self.zeros - shifts).prod(axis=1)
         return factor
+
+
+@dataclass(frozen=True, eq=False)
+class HalfAngle(Reduction):
+    """r(x) = R(t), with t = tan(pi (x - centre) / period). One period becomes the whole line."""
+
+    centre: float
+    period: float
+    start: float
+
+    @classmethod
+    def of(cls, domain: Periodic, samples: Samples) -> "HalfAngle":
+        """Let t be infinite inside a wide gap between samples, at a place where f is calm."""
+        if samples.pinned is not None:
+            raise InputError(
+                "f vanishes at a sample, and weight='relative' does not allow that on a Periodic "
+                "domain. Use the absolute error."
+            )
+        period = domain.b - domain.a
+        x, first = np.unique(np.mod(samples.points, period), return_index=True)
+        f, gaps = samples.values[first].reshape(len(x), -1), np.diff(x, append=x[0] + period)
+        change = np.abs(np.roll(f, -1, axis=0) - f).max(axis=1)
+        change = change + np.roll(change, 1) + np.roll(change, -1)
+        k = np.where(gaps >= min(period / len(x), gaps.max()) / 2, change, np.inf).argmin()
+        # Off the middle, so that no finer grid meets it.
+        return cls(None, NO_ZEROS, float(x[k] + 0.4127 * gaps[k] - period / 2), period, domain.a)
+
+    def degree(self, degree: Degree) -> Degree:
+        if degree[0] != degree[1]:
+            raise InputError(f"On a Periodic domain deg is one number of harmonics, not {degree}.")
+        return 2 * degree[0], 2 * degree[1]
+
+    def domain(self, domain: Domain) -> Domain:
+        return Interval(-np.inf, np.inf)
+
+    def inverse(self, t: Array, span: Range) -> Array:
+        x = self.centre + np.arctan(t) * (self.period / np.pi)
+        return np.sort(self.start + np.mod(x - self.start, self.period))
+
+    def reduce(self, samples: Samples) -> Samples:
+        """Points that are whole periods apart, but for their rounding, become one."""
+        samples = samples[samples.all_weights > 0]
+        t = np.tan(half_angle(samples.points, self.centre, self.period))
+        order, rounding = np.argsort(t), 4 * EPS * (np.abs(samples.points).max() / self.period + 1)
+        new = np.diff(np.arctan(t[order]), prepend=-np.inf) > rounding
+        return replace(samples[order], points=t[order][new][np.cumsum(new) - 1])
+
+    def restore(self, core: Any) -> Form:
+        return Trigonometric(core, self.centre, self.period, self.start)

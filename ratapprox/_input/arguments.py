@@ -67,10 +67,27 @@ def read_real(name: str, given: Any, least: float = 0.0) -> float:
     return float(given)
 
 
+def read_number(name: str, given: Any, *, infinite: bool = False) -> Any:
+    """Return `given` as a float, or as a complex number if it is not real."""
+    number = read_numbers(name, given)
+    if number.ndim or not (np.isfinite(number) or (infinite and number in (-np.inf, np.inf))):
+        raise InputError(f"{name} must be one {'finite ' * (not infinite)}number, not {given!r}.")
+    return number.item() if number.imag else number.real.item()
+
+
 def read_choice(name: str, given: Any, choices: Collection[str | None]) -> None:
     """Refuse a `given` that is none of `choices`."""
     if not isinstance(given, str | None) or given not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {given!r}.")
+
+
+def read_parity(parity: str | None, *, allowed: bool) -> str | None:
+    """Refuse a parity where the problem cannot take one."""
+    if parity and not allowed:
+        raise InputError(
+            "parity needs a real f on one interval, and no denominator_bound or constraints."
+        )
+    return parity
 
 
 def read_degree(deg: Any, most: int) -> Degree:

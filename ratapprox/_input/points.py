@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.types import Array
+from .._base.types import Array, NamedDomain
 from .arguments import read_numbers
 
 # Points times functions. Ten million of them, and the copies a fit makes, take about 1 GB.
@@ -16,10 +16,12 @@ MAX_SAMPLES = 10_000_000
 
 
 def is_domain(points: Any, *, arrays: bool = False) -> bool:
-    """Say whether `points` is a pair of numbers, or pairs. With a callable, those are a domain.
+    """Say whether `points` is a named domain, a pair of numbers, or pairs, for a callable.
 
     The pair may be an array only with `arrays`, as that is also the way to give two samples.
     """
+    if isinstance(points, NamedDomain):
+        return True
     if arrays and not isinstance(points, tuple) and np.shape(points) in ((2,), (1, 2)):
         return True
 

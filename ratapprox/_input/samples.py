@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError, warn
-from .._base.types import EPS, Array, Function, Points
+from .._base.types import EPS, Array, Function, NamedDomain, Points
 from .._samples import Samples
 from .arguments import read_numbers
 from .callables import call
@@ -20,10 +20,11 @@ def read_samples(
     f: Function, points: Points, weight: Function | None = None, *, name: str = "points"
 ) -> Samples:
     """Return the samples that a user's `f`, `points` and `weight` describe."""
-    if callable(f) and is_domain(points):
+    if isinstance(points, NamedDomain) or (callable(f) and is_domain(points)):
         raise InputError(
-            f"{name}={points!r} is a whole domain, and this call fits samples. Use minimax for an "
-            "interval, or pass an array of points, or in several variables a tuple of axes."
+            f"{name}={points!r} is a whole domain, on which only minimax and aaa fit a callable. "
+            "Pass an array of points, or in several variables a tuple of axes. A domain for those "
+            "goes in domain=."
         )
     given = None if callable(f) else read_array("f", f)
     x, layout = read_points(name, points, given)

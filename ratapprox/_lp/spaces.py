@@ -47,16 +47,18 @@ class LagrangeSpace:
     def frame(self, points: Array, weights: Array, log_q: Array) -> Frame:
         """Return a basis that suits the latest fit. `weights` is zero at a point without data."""
         matrices, degree = [], (self.sizes[0] - 1, self.sizes[1] - 1)
+        sign = self.problem.sign(points)
         for size, preference in zip(self.sizes, (np.log(weights + TINY), 0), strict=True):
             nodes = leja_nodes(points, preference - log_q, size)
-            matrices.append(lagrange_basis(points, -log_q, points[nodes], -log_q[nodes]))
+            matrix = lagrange_basis(points, -log_q, points[nodes], -log_q[nodes])
+            matrices.append(matrix * np.outer(sign, sign[nodes]))
         basis, emphasis = DenseBasis(*matrices), np.maximum(weights, weights[weights > 0].min())
 
         def form(p: Array, q: Array) -> Form | None:
             p, q = basis.values(p, q)
             if not (q > 0).all():
                 return None
-            return Barycentric.through(points, p / q, log_q + np.log(q), degree, emphasis)
+            return Barycentric.through(points, p / q, log_q + np.log(q), degree, emphasis, (), sign)
 
         return Frame(basis, np.ones(len(points)), form)
 
@@ -64,7 +66,7 @@ class LagrangeSpace:
         both = in_blocks(
             lambda x: np.column_stack(form.log_denominator(x)), points, max(self.sizes)
         )
-        return both[:, 0], both[:, 1]
+        return both[:, 0] * self.problem.sign(points), both[:, 1]
 
     def log_reference(self, form: Any, points: Array) -> Array:
         """Return the log of a q0 that is like this fit's q, and whose least value is one."""

@@ -1,8 +1,8 @@
-"""The AAA algorithm, on samples and on a whole interval or segment."""
+"""The AAA algorithm, on samples and on a whole domain."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,19 +13,21 @@ from .._base.threads import one_thread
 from .._base.types import Array, Function, Points
 from .._certify.candidate import Candidate
 from .._certify.continuum import measured
-from .._domains import read_domain, read_path
+from .._domains import Domain, read_domain, read_path
 from .._domains.continuum import MAX_POINTS, Continuum
 from .._forms.barycentric import Barycentric
+from .._forms.reduction import Reduction
 from .._input.arguments import read_choice, read_count, read_real
 from .._input.limits import MAX_AAA_DEGREE, aaa_degree_limit
 from .._input.points import is_domain
 from .._input.samples import merge_repeats, read_samples
-from .._result import Approximation, conclude
+from .._result import Approximation
 from .._samples import Samples
 from .._status import Status
 from .aaa_steps.clean_up import outside_wide_gaps
 from .aaa_steps.search import Run
 from .active_set import on_active_set
+from .conclusion import conclude
 
 
 @one_thread
@@ -46,9 +48,10 @@ def aaa(
     f : callable or array_like
         The function, or its values at `z`. Values of shape (N, ...) are several functions that
         share their poles. NaN, masked and infinite values are left out, with a warning.
-    z : array_like of shape (N,), or (a, b)
+    z : array_like of shape (N,), (a, b), or a named domain
         The sample points, in any order. Or, for a bounded callable, the ends of an interval or of
-        a complex segment. That is sampled adaptively, and `error` is the maximum over all of it.
+        a complex segment, or a `Disc`, `Circle`, `Polygon`, `Union` or `Periodic`. That is sampled
+        adaptively, and `error` is the maximum over all of it, or of a region's boundary.
     deg : int, optional
         The largest degree of numerator and denominator. ``deg=20`` is type (20, 20), with 21
         support points. By default the degree grows until `rtol` is met, up to 150.
@@ -59,9 +62,9 @@ def aaa(
         or any, which is textbook AAA.
     lawson : int
         The number of Lawson steps that then move the fit towards the best one.
-    domain : (a, b), optional
-        For samples, the interval or segment on which `pole_free` speaks, by default the range of
-        real points. Poles on it that the samples do not confirm are removed.
+    domain : (a, b) or a named domain, optional
+        For samples, where `pole_free` speaks: by default the range of real points. Poles in it
+        that the samples do not confirm are removed.
 
     Returns
     -------
@@ -70,7 +73,8 @@ def aaa(
     Warns
     -----
     ConvergenceWarning
-        If the fit ends short of `rtol` and of `deg`, as it does on noisy values.
+        If the fit ends short of `rtol` and of `deg`, as it does on noisy values, or if the Lawson
+        steps gain nothing.
 
     See Also
     --------
@@ -106,46 +110,71 @@ def aaa(
     textbook = real_poles == "allow"
     with searching("AAA") as history:
 
-        def start(samples: Samples, where: Any, rule: str) -> Run:
-            top = aaa_degree_limit(samples, deg, textbook, lawson > 0)
-            return Run(samples, where, history, top, deg, rtol * samples.usual_scale, rule, lawson)
+        def propose(samples: Samples, where: Domain, rule: str, floor: float = 0.0) -> Proposal:
+            reduction = Reduction.on(where, samples)
+            rows = reduction.reduce(samples).merged()
+            asked = deg and reduction.degree((deg, deg))[0]
+            top = aaa_degree_limit(rows, asked, textbook, lawson > 0)
+            inner, tolerance = reduction.domain(where), max(rtol * rows.usual_scale, floor)
+            run = Run(rows, inner, history, top, asked, tolerance, rule, lawson)
+            return Proposal(where, reduction, run, *run.propose())
 
-        if callable(f) and is_domain(z) and np.asarray(z).size == 2:
+        if callable(f) and is_domain(z) and np.asarray(z).size <= 2:
             if domain is not None:
                 raise InputError(f"z={z!r} is the domain already. Leave domain out.")
-            function = Continuum(f, read_path(z, "z"), real=False)
-            rule = "allow" if textbook else "forbid"
-            fit, stop, run = _on_path(function, partial(start, where=function.domain, rule=rule))
+            function, rule = Continuum(f, read_path(z, "z")), "allow" if textbook else "forbid"
+            path, floor = function.domain, function.resolution
+            fit, found = _on_path(function, partial(propose, where=path, rule=rule, floor=floor))
+            stop, test = function.obstacle(fit.error) or found.stop, True
         else:
             samples = read_samples(f, z, name="z")
             if samples.variables > 1:
                 raise InputError("z has several variables, and aaa fits one. Use minimax.")
-            run = start(merge_repeats(samples), read_domain(domain, samples), real_poles)
-            fit, stop = run.propose()
-            fit = fit if run.samples is samples else Candidate(fit.form, samples, fit.domain)
-        # Of a gap far wider than the others, the samples say nothing.
-        test = not textbook and (fit.whole or fit.is_confirmed or len(outside_wide_gaps(fit)) > 0)
-        return conclude(fit, "AAA", stop, history, tolerance=run.tolerance, test=test)
+            found = propose(merge_repeats(samples), read_domain(domain, samples), real_poles)
+            fit, stop, inner = found.on(samples), found.stop, found.rational
+            # Of a gap far wider than the others, the samples say nothing.
+            test = not textbook and (inner.is_confirmed or len(outside_wide_gaps(inner)) > 0)
+        # If the tolerance is missed after all, that is at points which rounding joins or hides.
+        stop = Status.BELOW_ROUNDING if stop is Status.TOLERANCE_REACHED else stop
+        tolerance = rtol * found.run.samples.usual_scale
+        return conclude(fit, "AAA", stop, history, tolerance=tolerance, test=test and not textbook)
 
 
-def _on_path(function: Continuum, start: Callable[[Samples], Run]) -> tuple[Candidate, Status, Run]:
+class Proposal(NamedTuple):
+    """What a run proposes: a fit in the variable in which the one on the `domain` is `rational`."""
+
+    domain: Domain
+    reduction: Reduction
+    run: Run
+    rational: Candidate
+    stop: Status
+
+    def on(self, samples: Samples) -> Candidate:
+        if samples is self.rational.samples:
+            return self.rational
+        return Candidate(self.reduction.restore(self.rational.form), samples, self.domain)
+
+
+def _on_path(
+    function: Continuum, propose: Callable[[Samples], Proposal]
+) -> tuple[Candidate, Proposal]:
     """Fit on a grid that resolves f, and refine the grid until the fit holds between its points."""
 
-    def solve(x: Array, _: Any) -> tuple[Candidate, Status, Run]:
-        run = start(function.sample(x))
-        return *run.propose(), run
+    def solve(x: Array, _: Any) -> Proposal:
+        return propose(function.sample(function.distinct(x)))
 
-    def check(x: Array, result: tuple[Candidate, Status, Run]) -> tuple[Candidate, Array]:
-        (fit, stop, run), (whole, peaks) = result, measured(result[0].form, function, x)
+    def check(x: Array, found: Proposal) -> tuple[Candidate, Array]:
+        path, reduction, run, fit, stop = function.domain, *found[1:]
+        whole, peaks = measured(reduction.restore(fit.form), function, x)
         allowed = run.tolerance + (0 if stop is Status.TOLERANCE_REACHED else 2 * fit.error)
         # With too few samples for the degree, poles slip in between them.
         blocked = stop is Status.POLES_IN_THE_WAY or 30 * run.history.steps[-1].error < fit.error
-        if len(function.jumps) or len(x) > MAX_POINTS or not (whole.error > allowed or blocked):
+        hopeless = len(function.jumps) or len(x) > MAX_POINTS or stop is Status.POLES_INSIDE
+        if hopeless or not (whole.error > allowed or blocked):
             return whole, x[:0]
-        support = function.domain.parameter(Barycentric.of(fit.form, x).support).real
-        finer = subdivide(np.union1d(support, x[[0, -1]]), 4), subdivide(x, 1 + 2 * blocked)
-        return whole, np.concatenate([peaks, *finer])
+        support = Barycentric.of(fit.form, fit.samples.points).support
+        support = path.parameter(reduction.inverse(support, path.span)).real
+        finer = subdivide(np.union1d(support, np.clip(path.spans, x[0], x[-1])), 4)
+        return whole, np.concatenate([peaks, finer, subdivide(x, 1 + 2 * blocked)])
 
-    fit, (_, stop, run), _ = on_active_set(function.grid, solve, check, rounds=5)
-    stop = Status.BELOW_ROUNDING if stop is Status.TOLERANCE_REACHED else stop
-    return fit, function.obstacle(fit.error) or stop, run
+    return on_active_set(function.grid, solve, check, rounds=5)[:2]

@@ -8,9 +8,10 @@ from .._base.types import ROUNDING, Degree
 from .._certify.alternation import Alternation
 from .._certify.candidate import Candidate
 from .._certify.claims import Certificate, Unchecked
-from .._problem import Scope
-from .._result import Approximation, conclude
+from .._problem import Problem, Scope
+from .._result import Approximation
 from .._status import Status
+from .conclusion import conclude
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +34,8 @@ class Bracket:
     def with_certificate(self, other: Certificate) -> "Bracket":
         return replace(self, certificate=other) if other.bound > self.certificate.bound else self
 
-    def with_alternation(self, fit: Candidate, degree: Degree) -> "Bracket":
-        return self.with_certificate(Alternation.of(fit, degree))
+    def with_alternation(self, fit: Candidate, degree: Degree, problem: Problem) -> "Bracket":
+        return self.with_certificate(Alternation.of(fit, degree, problem.flips))
 
     def is_closed(self, gap: float, lower_bound: float = 0.0) -> bool:
         """Say whether nothing that matters can be gained, given this bound or the certificate's."""

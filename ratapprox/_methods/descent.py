@@ -58,7 +58,7 @@ class Descent:
         bracket = self.bracket.with_fit(None if self.bracket.is_closed(FINE_GAP) else step.fit)
         missed = step.certificate is not None
         if step.fit and lp.problem.is_free:
-            bracket = bracket.with_alternation(step.fit, lp.problem.degree)
+            bracket = bracket.with_alternation(step.fit, lp.problem.degree, lp.problem)
         lp.history.record(kind, bracket.fit.error)
         lower = max(self.lower if self.lower < bracket.fit.error else 0.0, level * missed)
         estimate = self.estimate if step.estimate is None else step.estimate

@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 from scipy.linalg import lstsq
 
-from .._base.linalg import back_substitute, null_vector, triangular_factor
+from .._base.linalg import back_substitute, blended_null_vector, null_vector, triangular_factor
 from .._base.types import EPS, NOISE, TINY, Array
 from .._forms.barycentric import Barycentric
-from .._samples import Samples
+from .._forms.linearised import Linearised
 
 T = TypeVar("T")
 
@@ -52,31 +52,28 @@ def linear_minimax(basis: Array, values: Array, steps: int, enough: float = 0.0)
     return best
 
 
-def lawson_iterates(form: Barycentric, samples: Samples) -> Iterator[tuple[Barycentric, float]]:
-    """Yield fits on the same support points that tend to the best uniform one, with their errors.
+def lawson_iterates(space: Linearised) -> Iterator[tuple[Barycentric, float]]:
+    """Yield fits that tend to the best uniform one in this space, with their errors.
 
     Each minimises the weighted |f q - p| / |q0|. Nakatsukasa and Trefethen, "An algorithm for real
     and complex rational minimax approximation" (2020).
     """
-    size, scale = len(form.support), float(np.abs(samples.values).max()) or 1.0
-    basis = samples.weighted(cardinal := form.cardinal_basis(samples.points))
-    columns = samples.values.reshape(len(samples), -1, 1).swapaxes(0, 1) / scale
+    samples, (p_basis, q_basis) = space.samples, space.bases
 
     def solve(emphasis: Array) -> tuple[Barycentric, Array] | None:
-        # In the R of [P, f Q], the upper right block gives p from q, and the lower one the rest.
-        rows = basis * emphasis
-        factors = [np.triu(triangular_factor(np.hstack([rows, rows * f]))) for f in columns]
-        own = factors[0][:size, :size]
-        if not (np.isfinite(factors).all() and own.diagonal().all()):
+        if (factors := space.factors(emphasis[:, 0] ** 2)) is None:
             return None
-        q = null_vector(triangular_factor(np.vstack([r[size:, size:] for r in factors])))[0]
+        q = (
+            blended_null_vector(factors[1])
+            if samples.has_few_values
+            else null_vector(factors[1])[0]
+        )
         q /= np.abs(q).max()
-        if not np.abs(q).min() > EPS**2:
+        p, at_support = (factors[0] @ q).T, space.at_support[1] @ q
+        if not np.abs(at_support).min() > EPS**2:
             return None
-        p = back_substitute(own, np.column_stack([r[:size, size:] @ q for r in factors]))
-        values, weights = (p / q[:, None] * scale).reshape(form.values.shape), form.weights * q
-        residual = (columns[..., 0].T - cardinal @ p / (cardinal @ q)[:, None]) * scale
-        trial = Barycentric(form.support, values, weights / np.abs(weights).max())
+        residual = samples.values.reshape(len(samples), -1) - p_basis @ p / (q_basis @ q)[:, None]
+        trial = space.fit(space.at_support[0] @ p, at_support)
         return trial, np.nan_to_num(samples.weighted(residual), nan=np.inf)
 
     # The full power overshoots near a singularity.

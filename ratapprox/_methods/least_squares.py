@@ -11,13 +11,15 @@ from .._base.types import Degree, Function, Points
 from .._certify.candidate import Candidate
 from .._domains import Domain, read_domain
 from .._forms.kernels import power_of_two
+from .._forms.reduction import Reduction
 from .._input.arguments import read_choice, read_degree
 from .._input.limits import MAX_DEGREE
 from .._input.samples import read_samples
 from .._input.unknowns import Unknowns
-from .._result import Approximation, conclude
+from .._result import Approximation
 from .._samples import Samples
 from .._status import Status
+from .conclusion import conclude
 from .squares.chebyshev_family import ChebyshevFamily
 from .squares.cross_validation import cross_validate
 from .squares.pole_family import PoleFamily
@@ -52,7 +54,7 @@ def least_squares(
         picks a type (n, n), and the result's `scores` shows why.
     weight : callable, array_like or "relative", optional
         The sum is of ``abs(weight * (f - r))**2``, so a weight is 1/sigma.
-    domain : (a, b), or one such pair per variable, optional
+    domain : (a, b), one such pair per variable, or a named domain, optional
         Where r must have no pole: by default the points' bounding box.
     real_poles : {"auto", "forbid", "allow"}
         Which poles may lie in the domain: those that the samples confirm, none, or any.
@@ -101,22 +103,25 @@ def least_squares(
         domain, real_poles = None, "allow"
     where = read_domain(domain, samples)
     rule = real_poles if where.ends and not stable else "allow"
-    data, unit = _normalised(samples)
+    reduction = Reduction.on(where, samples)
+    (data, unit), inner = _normalised(samples, reduction), reduction.domain(where)
     unknowns, scores = Unknowns(data, stable), dict[int, float]()
-    degrees = unknowns.degrees_to_try() if deg is None else []
-    degree = unknowns.determined(read_degree(1 if deg is None else deg, MAX_DEGREE))
+    step = reduction.degree((1, 1))[1]
+    degrees = [n for n in unknowns.degrees_to_try() if not n % step] if deg is None else []
+    degree = reduction.degree(read_degree(1 if deg is None else deg, MAX_DEGREE))
+    degree = unknowns.determined(degree)
     with searching("least squares") as history:
         part = thinned(data, max(SEARCH_POINTS, 10 * unknowns.count(degree)))
-        ladder = Ladder(_family(part, where, stable), where, rule, history.unrecorded())
+        ladder = Ladder(_family(part, inner, stable), inner, rule, history.unrecorded())
         if len(degrees) > 1:
             n, scores = cross_validate(ladder, degrees)
             degree, size = (n, n), unit * (samples.all_weights.max() or 1.0)
-            scores = {k: float(size * score) for k, score in scores.items()}
+            scores = {k // step: float(size * score) for k, score in scores.items()}
         rung = ladder.finished(degree, data)
         form: Any = rung.fit.form.scaled(unit)
         if samples.values.shape[1:] != data.values.shape[1:]:
             form = replace(form, p=form.p @ [1, 1j])
-        fit, stop = Candidate(form, samples, where), Status.LEAST_SQUARES
+        fit, stop = Candidate(reduction.restore(form), samples, where), Status.LEAST_SQUARES
         if rung.gain > LARGE[0] and not rung.projection.is_exact:
             stop = Status.STILL_DESCENDING
         elif deg is not None and rule == "auto" and ladder.passes_over(degree):
@@ -130,7 +135,7 @@ def least_squares(
         return conclude(fit, "least squares", stop, history, **facts)
 
 
-def _normalised(samples: Samples) -> tuple[Samples, float]:
+def _normalised(samples: Samples, reduction: Reduction) -> tuple[Samples, float]:
     """Return the samples that carry weight, with values and weights of size one, and f's unit."""
     unit = power_of_two(np.abs(samples.values).max())
     weights = samples.all_weights / (samples.all_weights.max() or 1.0)
@@ -139,11 +144,10 @@ def _normalised(samples: Samples) -> tuple[Samples, float]:
     values = samples.values / unit
     if samples.variables > 1 and values.dtype.kind == "c":
         values = np.stack([values.real, values.imag], axis=-1)  # over one real q
-    return Samples(samples.points, values, weights)[weights > 0], unit
+    return reduction.reduce(Samples(samples.points, values, weights)[weights > 0]), unit
 
 
 def _family(samples: Samples, domain: Domain, stable: bool) -> PoleFamily | ChebyshevFamily:
-    box = domain.ranges or ()
     if samples.variables > 1:
-        return ChebyshevFamily(samples, (0, 0), box)
-    return PoleFamily.of(samples, box[0] if box else None, stable)
+        return ChebyshevFamily(samples, (0, 0), domain.ranges or ())
+    return PoleFamily.of(samples, domain, stable)

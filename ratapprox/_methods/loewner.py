@@ -107,7 +107,8 @@ def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False) -
     columns = min(max_degree, count * len(f) // (len(f) + 1)) + 1
     subset = count > ALL_POINTS and not textbook
     rows = np.linspace(0, count - 1, FIRST_ROWS).astype(int) if subset else np.arange(count)
-    loewner, solve = Loewner(z, f, rows, columns), WeightSolver(subset, textbook)
+    loewner = Loewner(z, f, rows, columns)
+    solve = WeightSolver(subset, textbook, not textbook and samples.has_few_values)
     cauchy, terms = np.empty((columns, count), z.dtype), np.ones((len(f) + 1, columns), f.dtype)
     error = _largest(f - f.sum(axis=1, keepdims=True) / count)
     j, offsets = int(error.argmax()), ladder(4 * count / FIRST_ROWS) if subset else 0
@@ -135,6 +136,7 @@ class WeightSolver:
 
     balanced: bool
     textbook: bool
+    few_values: bool
 
     def __call__(self, loewner: Loewner) -> Array:
         matrix = loewner.matrix
@@ -157,6 +159,8 @@ class WeightSolver:
 
     def _solve(self, factor: Array, loewner: Loewner) -> tuple[Array, float]:
         weights, least = null_vector(factor)
+        if self.few_values:
+            return blended_null_vector(factor), least
         if not self.textbook and len(factor) > 3 and min(map(abs, weights.tolist())) < 3 * ROUNDING:
             values = loewner.f[0, loewner.support].tolist()
             if len(set(values)) < len(values):  # only repeated values make blocks

@@ -1,9 +1,9 @@
-"""The best uniform fit, on a whole interval or on samples, by the fastest route."""
+"""The best uniform fit, on a whole domain or on samples, by the fastest route."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._base.progress import BUDGET, History, searching
 from .._base.threads import one_thread
 from .._base.types import NOISE, Degree, Function, Points, lower
 from .._domains.continuum import read_continuum
-from .._input.arguments import read_choice, read_degree, read_real
+from .._input.arguments import read_choice, read_degree, read_parity, read_real
 from .._input.constraints import Constraint
 from .._input.limits import MAX_DEGREE, SEARCH_DEGREE
 from .._input.points import is_domain
@@ -22,6 +22,7 @@ from .._result import Approximation
 from .._samples import Samples
 from .._status import Status
 from .bracket import Bracket
+from .complex_fit.on_domain import best_on_boundary, best_on_samples
 from .differential_correction import correct
 from .loewner import aaa_iterates
 from .remez.on_interval import IntervalRemez
@@ -42,20 +43,22 @@ def minimax(
     constraints: Iterable[Constraint] = (),
     solver: str = "auto",
 ) -> Approximation:
-    """Find the best uniform fit on a whole interval or on samples, and prove it best.
+    """Find the best uniform fit on a whole domain or on samples, and prove it best.
 
     Cusps, singular ends, symmetry and degenerate types need no hint.
 
     Parameters
     ----------
     f : callable or array_like
-        A real function, with one argument per variable, or its values at the points. On an
-        interval it must be bounded. On samples, NaN, masked and infinite values are left out, with
-        a warning.
-    points : (a, b), array_like or tuple of array_like
-        With a callable, two numbers are an interval. Either end may be infinite, if f has a limit
-        there. Samples have shape (N,) or (N, d), or are a tuple of axes for a grid, with values of
-        shape ``(len(x), len(t))``. A tuple with values of shape (N,) is scattered columns.
+        A function with one argument per variable, or its values at the points. In one variable it
+        may be complex. On a whole domain it must be bounded. On samples, NaN, masked and infinite
+        values are left out, with a warning.
+    points : (a, b), a named domain, array_like or tuple of array_like
+        With a callable, two numbers are an interval or a complex segment. Either end of an interval
+        may be infinite, if f has a limit there. The named domains are `Disc`, `Circle`, `Polygon`,
+        `Union` and `Periodic`. Samples have shape (N,) or (N, d), or are a tuple of axes for a
+        grid, with values of shape ``(len(x), len(t))``. A tuple with values of shape (N,) is
+        scattered columns.
     deg : int or (int, int), optional
         The largest degrees of numerator and denominator; total degrees in several variables.
         (m, 0) is a polynomial.
@@ -66,15 +69,15 @@ def minimax(
         The error is ``weight * (f - r)``. "relative" is 1/|f|, and makes r vanish where f does.
     parity : {"even", "odd"}, optional
         Make r even or odd. The domain may then lie on one side of zero. `deg` still counts in x.
-        It cannot be combined with `constraints` or a `denominator_bound`.
-    domain : (a, b), one such pair per variable, or "samples", optional
-        Without `points`, the interval. With samples, where r must have no pole: by default their
+        It needs a real f, and no named domain, `constraints` or `denominator_bound`.
+    domain : (a, b), one such pair per variable, a named domain, or "samples", optional
+        Without `points`, the domain. With samples, where r must have no pole: by default their
         bounding box. "samples" constrains q on the points alone.
     denominator_bound : float, None or "auto"
-        For samples, K in 1 <= q <= K, on the points and on a Chebyshev grid of `domain`. "auto" is
+        For real samples, K in 1 <= q <= K, on the points and on a Chebyshev grid of `domain`. "auto" is
         no bound in one variable. In several it is 1e4, raised where that divides the error by 30.
     constraints : sequence
-        For samples. Each is an `Interpolate`, a `Bounds`, or a function that takes the cvxpy
+        For real samples. Each is an `Interpolate`, a `Bounds`, or a function that takes the cvxpy
         variables (p, q) and returns convex constraints. p and q are vectors of Chebyshev
         coefficients on `domain`, ordered by total degree and then by the first variable's exponent.
     solver : {"auto", "interior", "highs", "cvxpy"}
@@ -83,8 +86,8 @@ def minimax(
     Returns
     -------
     Approximation
-        Above rounding level, `lower_bound` is within 0.01% of `error` on an interval, and within
-        0.1% on samples. `alternation_points` are where the error reaches it.
+        Above rounding level, `lower_bound` is within 0.01% of `error` for a real f on a whole
+        domain, and otherwise within 0.1%. `alternation_points` are where a real error reaches it.
 
     Warns
     -----
@@ -95,7 +98,7 @@ def minimax(
     See Also
     --------
     differential_correction, bisection : The same fit on samples, by those algorithms alone.
-    aaa : A near-best fit, also to complex values.
+    aaa : A near-best fit, also to several functions.
 
     Notes
     -----
@@ -104,10 +107,18 @@ def minimax(
     moves such points to the error's peaks until all are equally high. Where it cannot start, and
     under a bound, with constraints or in several variables, differential correction runs instead.
 
+    A complex fit starts from AAA's and some Lawson steps, and takes correction steps that are
+    second-order cone programs. For any weights w >= 0, the least ``sum(w |f q - p|**2) /
+    sum(w |q|**2)`` over p and q is at most the best squared error. The steps' multipliers are such
+    weights. Where they prove too little, a semidefinite program finds the best ones.
+
     References
     ----------
     Filip, Nakatsukasa, Trefethen and Beckermann, "Rational minimax approximation via adaptive
     barycentric representations" (2018).
+
+    Zhang, Yang, Yang and Zhang, "A convex dual problem for the rational minimax approximation and
+    Lawson's iteration" (2025).
 
     Examples
     --------
@@ -129,13 +140,20 @@ def minimax(
                 raise InputError("Only samples take constraints or denominator_bound. Pass points.")
             top = read_degree(SEARCH_DEGREE if deg is None else deg, MAX_DEGREE)
             function = read_continuum(f, domain if points is None else points, weight)
-            samples, test = function.sample(function.grid), True
-            best = IntervalRemez(function, parity, history).best
+            test = True
+            best: Callable[[Degree], Bracket] = IntervalRemez(function, parity, history).best
+            if not function.is_real:
+                read_parity(parity, allowed=False)
+                best = partial(best_on_boundary, function, history)
+            samples = function.sample(function.distinct(function.grid))
         else:
             options = weight, denominator_bound, domain, constraints, solver, parity
-            problem = read_problem(f, points, ... if deg is None else deg, *options)
+            problem = read_problem(
+                f, points, ... if deg is None else deg, *options, complex_values=True
+            )
             top, samples, test = problem.degree, problem.samples, bool(problem.barred)
             best = UniformFit(problem, correct, history, exchange=True).best
+            best = best if samples.is_real else partial(best_on_samples, problem, history)
         bracket = best(top) if atol is None else _lowest(best, top, atol, samples, history)
         return bracket.conclude("minimax", history, tolerance=atol, weight=weight, test=test)
 
@@ -153,7 +171,7 @@ def _lowest(
     while (last := at(high := tried[-1])).fit.error > atol:
         errors.append(last.fit.error)
         closest, rounding = at(tried[np.argmin(errors)]), NOISE * last.fit.samples.scale
-        if last.stop in (Status.JUMP, Status.UNRESOLVED):
+        if last.stop in (Status.JUMP, Status.UNRESOLVED, Status.POLES_INSIDE):
             return last
         # A type that proves nothing, after much work or two types without gain, ends the search.
         stalled = min(errors) > min(errors[:-2], default=np.inf) / 2 or history.work > BUDGET / 10

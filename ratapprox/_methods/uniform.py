@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from .bracket import Bracket
 from .descent import break_tie
 from .feasibility import FeasibilityLP
 from .remez.on_samples import Remez
+from .signs import Flips, over_sign_patterns
 
 # "auto" lifts its bound on q where a fit without it has an error this many times smaller. At 10,
 # the sweep's lifted fits swung more between the samples, and could not be proved best.
@@ -65,26 +66,45 @@ class UniformFit:
     def _following_cubics(self, degree: Degree) -> Candidate | None:
         if len(self.problem.samples.groups) < 3 or self.history.is_spent:
             return None
-        dense = replace(self.problem, samples=with_local_cubics(self.problem.samples, 1 / PEAK))
+        cubics = with_local_cubics(self.problem.samples, 1 / PEAK, self.problem.domain)
+        dense = replace(self.problem, samples=cubics)
         form = replace(self, problem=dense)._optimum(degree, exchange=True).fit.form
         return fit if (fit := Candidate.of(form, self.problem)).is_admissible("forbid") else None
 
     def _optimum(self, degree: Degree, exchange: bool) -> Bracket:
         problem = self.problem.of_type(degree)
         if not problem.is_free:
-            return self._constrained(problem)
+            return over_sign_patterns(problem, partial(self._with_signs, problem), self.history)
         reduced = self._remez.problem.of_type(self.problem.reduction.degree(degree))
         if exchange or reduced.degree[0] < 0 or not len(reduced.samples):
             bracket = self._remez.best(reduced.degree)
         else:
             start = self._quietly(lower(reduced.degree)).fit
             self.history.record("warm start", start.error)
-            warm = Bracket(start, Repeats(reduced.samples)).with_alternation(start, reduced.degree)
-            bracket = self._solved(FeasibilityLP(reduced, self.history), warm, problem)
+
+            def solve(flips: Flips, best: Bracket | None, _: bool) -> Bracket:
+                signed, warm = (
+                    replace(reduced, flips=flips),
+                    Bracket(start, Repeats(reduced.samples)),
+                )
+                warm = warm.with_fit(best.fit if best else None).with_alternation(
+                    start, signed.degree, signed
+                )
+                return self._solved(FeasibilityLP(signed, self.history), warm, problem)
+
+            bracket = over_sign_patterns(reduced, solve, self.history)
         fit = bracket.fit
         if fit.samples is not problem.samples:
             fit = Candidate.of(self.problem.reduction.restore(fit.form), problem)
         return replace(bracket, fit=fit, scope=problem.scope)
+
+    def _with_signs(self, problem: Problem, flips: Flips, best: Bracket | None, _: bool) -> Bracket:
+        try:
+            return self._constrained(replace(problem, flips=flips))
+        except InputError:  # no fit with these signs was found to meet the constraints
+            if best is None:
+                raise
+            return best
 
     def _constrained(self, problem: Problem) -> Bracket:
         """Run the algorithm under a bound or constraints, and lift a bound that costs too much."""

@@ -11,11 +11,17 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
+from .._domains.circle import Circle, Disc
+from .._domains.periodic import Periodic
+from .._domains.polygon import Polygon
+from .._domains.union import Union
 from .._forms.barycentric import Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.even import Even
 from .._forms.factored import Factored
 from .._forms.partial_fractions import PartialFractions
+from .._forms.powers import PowerRatio
+from .._forms.trigonometric import Trigonometric
 from .._result import Approximation, read_fit
 from .._samples import Samples
 from .._status import Status, Step
@@ -27,7 +33,9 @@ RECORDS: dict[str, Any] = {
     record.RECORD[0]: record
     for record in (
         *(Approximation, Samples, Step),
+        *(Circle, Disc, Periodic, Polygon, Union),
         *(Barycentric, ChebyshevRatio, Even, Factored, PartialFractions),
+        *(PowerRatio, Trigonometric),
     )
 }
 

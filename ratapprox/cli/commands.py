@@ -136,11 +136,8 @@ def evaluate(args: Namespace, notes: list[str]) -> str:
         rows = [table.rows[k] for k in np.flatnonzero(empty)] if isinstance(table, Table) else []
         where = f", at {list_lines(rows)}" * bool(rows)
         warn(f"The value is nan for {np.count_nonzero(empty)} row(s) with an empty cell{where}.")
-    outside = sum(
-        (axis.real < a) | (axis.real > b)
-        for axis, (a, b) in zip(x, r._domain.ranges or (), strict=False)
-    )
-    if np.any(outside):
+    points = np.column_stack(x).real if len(x) > 1 else np.real(x[0])
+    if r._domain.ranges and (outside := ~r._domain.holds(points) & ~empty).any():
         warn(f"{np.count_nonzero(outside)} point(s) lie outside the fit's domain.")
     if args.json:
         return json.dumps(_plain(values))

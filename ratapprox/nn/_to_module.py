@@ -13,6 +13,7 @@ from .._forms.barycentric import FAR, Barycentric
 from .._forms.chebyshev import ChebyshevRatio
 from .._forms.kernels import in_blocks
 from .._forms.partial_fractions import PartialFractions
+from .._forms.reduction import HalfAngle
 from .._forms.roots import centre_and_radius
 from .._result import Approximation, read_fit
 
@@ -39,9 +40,12 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
         ChebyshevRatio: ChebyshevModule,
         PartialFractions: PartialFractionsModule,
     }
+    core = core if type(core) in modules else fit.barycentric
     module: _FormModule = modules[type(core)](core, trainable)
     module.variables, module.several = r.variables, bool(core.shape)
     module.squared, module.clamp = bool(reduction.parity), fit.clamp(0)
+    if isinstance(reduction, HalfAngle):
+        module.turn = reduction.centre, math.pi / reduction.period
     if len(reduction.zeros):
         module.register_buffer("roots", torch.tensor(reduction.zeros))
 
@@ -62,6 +66,8 @@ class _FormModule(nn.Module):
 
     variables, several, squared = 1, False, False
     clamp: Range | None = None
+    # A periodic fit is evaluated at tan((x - turn[0]) * turn[1]).
+    turn: tuple[float, float] | None = None
 
     def __init__(self, learnt: dict[str, Array], fixed: dict[str, Array], trainable: bool) -> None:
         super().__init__()
@@ -91,6 +97,7 @@ class _FormModule(nn.Module):
         if self.clamp and not t.is_complex():
             largest = torch.finfo(t.dtype).max ** (0.5 if self.squared else 1) / 2
             t = t.clamp(max(self.clamp[0], -largest), min(self.clamp[1], largest))
+        t = torch.tan((t - self.turn[0]) * self.turn[1]) if self.turn else t
         y = self.evaluate(t * t if self.squared else t, *arrays)
         y = math.prod((t - root for root in getattr(self, "roots", ())), start=y)
         return y.to(torch.promote_types(x.dtype, torch.complex64) if y.is_complex() else x.dtype)

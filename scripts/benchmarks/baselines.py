@@ -70,3 +70,16 @@ def one_highs_solve(
             np.eye(rows.shape[1])[-1], rows, limits, bounds=(None, None), method="highs-ipm"
         ).fun
     )
+
+
+def plain_lawson(f: Array, z: Array, support: Array, steps: int) -> float:
+    """Return the least error among Lawson steps on these support points, with an SVD for each."""
+    keep = ~np.isin(z, support)
+    f, cauchy = f[keep], 1 / (z[keep, None] - support)
+    matrix, weights, least = np.hstack([cauchy, -f[:, None] * cauchy]), np.ones(len(f)), np.inf
+    for _ in range(steps):
+        vectors = np.linalg.svd(np.sqrt(weights)[:, None] * matrix, full_matrices=False)[2]
+        p, q = np.split(vectors[-1].conj(), 2)
+        errors = np.abs(f - cauchy @ p / (cauchy @ q))
+        least, weights = min(least, errors.max()), weights * errors / (weights * errors).max()
+    return float(least)

@@ -11,6 +11,7 @@ from ratapprox import Approximation
 
 from . import problems
 from .conversions import conversions
+from .domains import periodic, plane, union
 from .judges import Finding, against_spline, beaten, claims, dense, real_poles
 from .problems import Array, Problem
 
@@ -146,5 +147,8 @@ TRIALS: dict[str, tuple[Callable[[int], Iterator[Finding]], int]] = {
     "squares": (squares, 300),
     "interval": (interval, 300),
     "surface": (surface, 100),
+    "plane": (plane, 200),
+    "union": (union, 150),
+    "periodic": (periodic, 150),
     "conversions": (conversions, 300),
 }

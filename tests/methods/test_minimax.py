@@ -143,7 +143,7 @@ def test_endless_oscillation_is_named():
         (np.log, (0, 1), {}, "unbounded at x = 0"),
         (lambda x: np.log(np.abs(x * x - 0.5)), (0, 1), {}, r"unbounded at x = 0\.7071"),
         (np.sqrt, UNIT, {}, "NaN from x = -1"),
-        (np.emath.sqrt, UNIT, {}, "complex from x = -1"),
+        (np.emath.sqrt, UNIT, {"parity": "odd"}, "parity needs a real f"),
         (np.sin, (0, np.inf), {}, "no limit"),
         (np.exp, (1, 0), {}, "a < b"),
         (np.exp, UNIT, {"parity": "even"}, "not even"),

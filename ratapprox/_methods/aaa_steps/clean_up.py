@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._base.extrema import around
-from ..._base.types import ROUNDING, Array
+from ..._base.types import NOISE, ROUNDING, Array
 from ..._certify.candidate import Candidate
 from ..._forms.barycentric import Barycentric
 from ..lawson import linear_minimax
@@ -43,6 +43,18 @@ def doublets(fit: Candidate, level: float) -> Array:
     residues = np.abs(fit.form.residues()).reshape(len(poles), fit.samples.values[0].size)
     weak: Array = poles[residues.max(axis=1) < level * distance]
     return weak
+
+
+def has_pole_inside(fit: Candidate) -> bool:
+    """Say whether a region holds a pole of the fit that f seems to have too.
+
+    Such a pole is well away from the samples, and yet its term is far above the fit's error.
+    """
+    if fit.domain.ranges is not None or not fit.domain.holds(fit.form.poles()).any():
+        return False
+    near, weak = fit.neighbourhood, doublets(fit, 10 * fit.error + NOISE * fit.samples.scale)
+    strong = near.poles[(np.abs(near.positions - 0.5) > 1) & ~np.isin(near.poles, weak)]
+    return bool(fit.domain.holds(strong).any())
 
 
 def outside_wide_gaps(fit: Candidate) -> Array:

@@ -14,12 +14,13 @@ from ..._domains import Domain
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.interpolants import blended_cubics, local_cubic, with_local_cubics
+from ..._forms.linearised import Linearised
 from ..._samples import Samples
 from ..._status import Status
 from ..lawson import lawson_iterates
 from ..loewner import Iterate, aaa_iterates
 from ..squares.pole_family import smoothed
-from .clean_up import cleaned, doublets, outside_wide_gaps, refitted
+from .clean_up import cleaned, doublets, has_pole_inside, outside_wide_gaps, refitted
 from .noise import noise_level
 
 # Steps in which the error must halve, or the iteration has stalled.
@@ -50,9 +51,18 @@ class Run:
             best = self._candidate(iterates[-1].form())
         elif not (best and best.error <= self.tolerance):
             best = self._fall_back(iterates, best)
+        start = best
         if self.lawson and best.error > self.tolerance:
-            best = self._best(self._lawson(best.form, self.samples, self.lawson), best) or best
-        return best, self._reason(best, [iterate.error for iterate in iterates])
+            # The last iterate may be poor, and yet only it has the full degree.
+            lowered = len(iterates) - 1 == self.deg and max(best.form.degree) < len(iterates) - 1
+            full = [iterates[-1].form()] * lowered
+            for form in (best.form, *full):
+                best = self._best(self._lawson(form, self.samples, self.lawson), best) or best
+        stop = self._reason(best, iterates)
+        in_vain = self.lawson and best.error > max(
+            0.99 * start.error, self.tolerance, self._rounding
+        )
+        return best, Status.NO_GAIN if in_vain and stop.converged else stop
 
     def _iterate(self) -> tuple[list[Iterate], Candidate | None]:
         """Iterate until an admissible fit is within the tolerance, or at the level of the noise."""
@@ -131,7 +141,8 @@ class Run:
             self.history.record("interpolation", 0.0)
             best = self._best([self._candidate(blended_cubics(self.samples))], best) or best
         if best.error > max(uncertainty, self.tolerance):
-            run = replace(self, samples=with_local_cubics(self.samples, 1), real_poles="forbid")
+            cubics = with_local_cubics(self.samples, 1, self.domain)
+            run = replace(self, samples=cubics, real_poles="forbid")
             run = replace(run, tolerance=uncertainty / 10, history=self.history.unrecorded())
             fit = self._candidate((run._iterate()[1] or best).form)
             self.history.record("local cubics", fit.error)
@@ -175,19 +186,25 @@ class Run:
 
     def _lawson(self, start: Form, rows: Samples, count: int) -> list[Candidate]:
         """Return the fits after each of `count` Lawson steps, the best first."""
-        steps = list(islice(lawson_iterates(Barycentric.of(start, rows.points), rows), count))
+        space = Linearised.of(Barycentric.of(start, rows.points), rows)
+        steps = list(islice(lawson_iterates(space), count))
         for _, error in steps:
             self.history.record("lawson", error)
         return [self._candidate(form) for form, _ in sorted(steps, key=lambda step: step[1])]
 
-    def _reason(self, best: Candidate, errors: list[float]) -> Status:
+    def _reason(self, best: Candidate, iterates: list[Iterate]) -> Status:
         if best.error <= self.tolerance:
             return Status.TOLERANCE_REACHED
+        errors = [iterate.error for iterate in iterates]
+        closest = self._candidate(iterates[np.argmin(errors)].form())
+        if best.error > NEAR_NOISE * max(min(errors), self._rounding) and has_pole_inside(closest):
+            return Status.POLES_INSIDE
         flat = min(errors[-3:]) > min(errors[:-3], default=np.inf) / 2
         if (flat or best.error < min(errors)) and best.error <= NEAR_NOISE / 3 * self._noise:
             return Status.NOISY
         if self.deg is not None and len(errors) > self.deg:
-            return Status.DEGREE_REACHED
+            used = max(best.form.degree) >= self.deg
+            return Status.DEGREE_REACHED if used else Status.DEGREE_LOWERED
         if best.error <= self._rounding:
             return Status.BELOW_ROUNDING if self.deg is None else Status.ROUNDING_LEVEL
         blocked = min(errors) <= max(self.tolerance, self._rounding, best.error / NEAR_NOISE)

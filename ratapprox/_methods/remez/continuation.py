@@ -6,7 +6,7 @@ fit, then from the best fits of the degrees below, and after each correction ste
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -17,7 +17,7 @@ from ..._base.progress import History
 from ..._base.types import NOISE, ROUNDING, Array, Degree, lower
 from ..._certify.alternation import Alternation
 from ..._certify.candidate import Candidate
-from ..._certify.claims import is_closed
+from ..._certify.claims import GAP, Unchecked, is_closed
 from ..._certify.duality import Repeats
 from ..._certify.positivity import has_no_pole
 from ..._forms.barycentric import Barycentric
@@ -25,6 +25,7 @@ from ..._problem import Problem
 from ..bracket import Bracket
 from ..descent import MAX_STEPS
 from ..feasibility import FeasibilityLP
+from ..signs import Flips, over_sign_patterns
 from .exchange import exchange_iterates
 from .references import References
 
@@ -44,22 +45,46 @@ class Continuation:
     history: History
     gap: float
     _solved: dict[Degree, Bracket] = field(default_factory=dict)
+    _others: dict[Flips, "Continuation"] = field(default_factory=dict)
 
     def best(self, degree: Degree, last: Bracket | None = None) -> Bracket:
         """Return the best fit of this type, or the nearest to it that was found.
 
         `last` is the result on fewer samples. A negative m allows r = 0 alone.
         """
-        samples = self.problem.samples
+
+        def solve(flips: Flips, start: Bracket | None, is_rival: bool) -> Bracket:
+            if flips and flips not in self._others:
+                problem = replace(self.problem, flips=flips)
+                self._others[flips] = Continuation(problem, self.history, self.gap)
+            return self._others.get(flips, self)._best(degree, start, is_rival)
+
+        def guess() -> Barycentric:
+            return self._references.aaa[: degree[1] + 1][-1].form()
+
+        return over_sign_patterns(self.problem.of_type(degree), solve, self.history, last, guess)
+
+    def _best(self, degree: Degree, last: Bracket | None, is_rival: bool) -> Bracket:
+        """Return the best fit with the problem's signs of q, or a proof that a rival beats it."""
+        samples, (m, n) = self.problem.samples, degree
+        domain, spare = self.problem.domain, (n - len(self.problem.flips)) % 2
+        if spare and len(domain.parts) > 1 and np.isinf(domain.ranges or ()).all():
+            # With no pole towards either infinity, the real poles all lie in the gaps.
+            degree = min(m, n - 1) if samples.weights is None else m, n - 1
         zero = self._constant(0.0)
         if degree[0] < 0 or not samples.values.any():
-            return Bracket(zero, Alternation.of(zero, degree))
+            return Bracket(zero, Alternation.of(zero, degree, self.problem.flips))
         degree = min(degree[0], len(samples.groups) - 1), degree[1]
-        bracket = self._simplest.with_alternation(self._simplest.fit, degree)
+        bracket = self._simplest.with_alternation(self._simplest.fit, degree, self.problem)
         if last is not None:
             guess = Barycentric.of(last.fit.form, samples.points)
             fit, own = Candidate.of(guess, self.problem), guess.stated_degree
             bracket = self._resume(bracket.with_certificate(last.certificate), fit, degree, own)
+        if is_rival and not self._is_done(bracket):
+            lp, fit = FeasibilityLP(self.problem.of_type(degree), self.history), bracket.fit
+            proof = lp.at(fit.error * (1 + GAP), fit, beat=fit.error).certificate
+            if self._is_done(bracket := bracket.with_certificate(proof or Unchecked())):
+                return bracket
         bracket = self._solve(bracket, degree, asked=True)
         # Where f changes sign more often than p can, r = 0 proves a bound whatever the fit.
         return bracket if self._is_done(bracket) else self._offer(bracket, [zero], degree)
@@ -92,7 +117,8 @@ class Continuation:
         """Return the alternation points of the solved types that are up to `reach` lower."""
         types = (lower(degree, k) for k in range(1, min(reach, degree[1]) + 1))
         solved = ((self._solved[each], each) for each in types if each in self._solved)
-        found = (Alternation.of(known.fit, each) for known, each in solved if known.is_closed(0.5))
+        closed = ((known.fit, each) for known, each in solved if known.is_closed(0.5))
+        found = (Alternation.of(fit, each, self.problem.flips) for fit, each in closed)
         return [proof.reference.points for proof in found if len(proof.reference)]
 
     def _floor(self, n: int) -> float:
@@ -110,7 +136,8 @@ class Continuation:
 
     @cached_property
     def _references(self) -> References:
-        return References(self.problem.samples, (sum(self.problem.degree) + 1) // 2, self.history)
+        problem, top = self.problem, (sum(self.problem.degree) + 1) // 2
+        return References(problem.samples, top, self.history, problem.flips)
 
     @cached_property
     def _simplest(self) -> Bracket:
@@ -133,7 +160,7 @@ class Continuation:
         for fit in sorted(fits, key=lambda fit: fit.error):
             clear = (has_no_pole(fit.form, part) for part in self.problem.barred)
             if fit.error > bracket.fit.error or all(clear):
-                return bracket.with_fit(fit).with_alternation(fit, degree)
+                return bracket.with_fit(fit).with_alternation(fit, degree, self.problem)
         return bracket
 
     def _resume(self, bracket: Bracket, fit: Candidate, degree: Degree, own: Degree) -> Bracket:
@@ -150,7 +177,7 @@ class Continuation:
             if fits := list(exchange_iterates(self.problem, start, own or degree, self.history)):
                 bracket = self._offer(bracket, fits, degree)
                 if bracket.fit is not fits[-1]:  # whose level is the highest, even if it has a pole
-                    bracket = bracket.with_alternation(fits[-1], degree)
+                    bracket = bracket.with_alternation(fits[-1], degree, self.problem)
             if self._is_done(bracket) or self.history.is_spent:
                 break
         return bracket

@@ -4,12 +4,12 @@ Filip, Nakatsukasa, Trefethen and Beckermann, "Rational minimax approximation vi
 barycentric representations" (2018).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.linalg import lapack
 
-from ..._base.extrema import alternating
+from ..._base.extrema import alternating, sign_pattern
 from ..._base.linalg import orthonormal_columns
 from ..._base.progress import History
 from ..._base.types import EPS, Array, Degree
@@ -30,17 +30,17 @@ def exchange_iterates(
 ) -> Iterator[Candidate]:
     """Yield fits whose error on the reference is levelled and rises.
 
-    Each step moves the reference to the error's peaks. Only fits whose denominator has one sign
-    on the samples are yielded. The iteration ends early at a reference that has no such fit.
+    Each step moves the reference to the error's peaks. Only fits whose denominator has the right
+    signs on the samples are yielded. The iteration ends early at a reference without such a fit.
     """
-    samples, level_steps = problem.samples, 0
-    step, noise = level(samples[reference], degree), EPS * samples.scale
+    samples, wanted, level_steps = problem.samples, problem.sign(problem.samples.points), 0
+    step, noise = level(samples[reference], degree, problem.flips), EPS * samples.scale
     for _ in range(MAX_EXCHANGES):
         history.spend(4000 + len(samples) * len(reference) / 50)
         if step is None or level_steps > MAX_EXCHANGES // 10:
             return
         fit, height = Candidate.of(step[0], problem), step[1]
-        residual, sign = fit.residual, fit.form.denominator_sign(samples.points)
+        residual, sign = fit.residual, fit.form.denominator_sign(samples.points) * wanted
         wrong = sign != sign[reference[0]]
         if not wrong.any():
             history.record("exchange", fit.error)
@@ -53,30 +53,35 @@ def exchange_iterates(
         moved = alternating(residual, len(reference))
         if moved is None or np.array_equal(moved, reference):
             return
-        step = level(samples[moved], degree)
+        step = level(samples[moved], degree, problem.flips)
         if step is None or step[1] <= height - noise:
             return
         reference, level_steps = moved, level_steps + (step[1] <= height)
 
 
-def level(reference: Samples, degree: Degree) -> tuple[Barycentric, float] | None:
+def level(
+    reference: Samples, degree: Degree, flips: Sequence[float]
+) -> tuple[Barycentric, float] | None:
     """Return the fit whose error is +h, -h, ... on m + n + 2 points, and |h|, if there is one."""
-    if (found := levelled_error(reference, degree[1])) is None:
+    if (found := levelled_error(reference, degree[1], flips)) is None:
         return None
     (height, log_q), weights = found, reference.all_weights
     signs = 1.0 - 2 * (np.arange(len(reference)) % 2)
     values = reference.values - signs * height / weights
-    form = Barycentric.through(reference.points, values, log_q, degree, weights)
+    sign_q = sign_pattern(reference.points, flips)
+    form = Barycentric.through(reference.points, values, log_q, degree, weights, sign=sign_q)
     if abs(height) < DELICATE * reference.scale:
         form, height = polished(form, reference, signs, height)
     return form, abs(height)
 
 
-def levelled_error(reference: Samples, n: int) -> tuple[float, Array] | None:
-    """Return that h, and log q at the points, for a q of degree n.
+def levelled_error(
+    reference: Samples, n: int, flips: Sequence[float]
+) -> tuple[float, Array] | None:
+    """Return that h, and log |q| at the points, for a q of degree n.
 
     p is eliminated by a divided difference, which leaves a symmetric eigenproblem for h and q.
-    At most one eigenvector has q of one sign on the reference. Without one, return None.
+    At most one eigenvector has a q that changes sign just at the flips. Without one, return None.
     """
     x, f = reference.points, reference.values
     if not (x[1:] > x[:-1]).all():
@@ -88,7 +93,7 @@ def levelled_error(reference: Samples, n: int) -> tuple[float, Array] | None:
     basis = lagrange_basis(x, log_root, x[nodes], log_root[nodes])
     columns = orthonormal_columns(basis)
     heights, vectors, _ = lapack.dsyevd((columns.T * (signs * weights * f)) @ columns)
-    q = columns @ vectors
+    q = columns @ vectors * sign_pattern(x, flips)[:, None]
     one_signed = np.flatnonzero((q > 0).all(axis=0) | (q < 0).all(axis=0))
     if not len(one_signed):
         return None

@@ -34,7 +34,8 @@ class IntervalRemez:
     @cached_property
     def reduction(self) -> Reduction:
         function = self.function
-        return Reduction.of(function.parity(self.parity), function.zeros[0], function.domain.span)
+        parity, samples = function.parity(self.parity), function.sample(function.grid)
+        return Reduction.on(function.domain, samples, parity, function.zeros[0])
 
     def best(self, degree: Degree) -> Bracket:
         bracket = self._by_usable_types(degree)
@@ -46,7 +47,7 @@ class IntervalRemez:
         """Return the best fit, by way of the types that can follow f to an infinite end."""
         function, even = self.function, self.reduction.parity is not None
         if any(degree) and function.has_two_limits:
-            ends = Samples(np.zeros(2), function(function.far))
+            ends = Samples(np.zeros(2), function(function.grid[[0, -1]]))
             return Bracket(self._on_grids((0, 0)).fit, Repeats(ends))
         (m, n), limit = function.usable(degree, even), function.limit
         if m >= n or limit is None:
@@ -64,13 +65,13 @@ class IntervalRemez:
         """The best error on any grid is a lower bound for the interval."""
         function, reduction, degree = self.function, self.reduction, self.reduction.degree(degree)
         (a, b), grid = function.domain.span, function.grid
-        whole = reduction.interval((a, b))
+        whole = reduction.domain(function.domain)
         if reduction.parity is not None:
             grid = grid[grid >= 0] if b >= -a else grid[grid <= 0]
 
         def solve(x: Array, last: Bracket | None) -> Bracket:
-            samples = reduction.reduce(function.with_jumps_joined(x))
-            problem = Problem.free(samples, whole, degree, whole)
+            samples = reduction.reduce(function.with_jumps_joined(function.distinct(x)))
+            problem = Problem.free(samples, whole, degree, *whole.parts)
             # The first grid misses the peaks by more than the final gap.
             gap = WHOLE_GAP / 4 if last else 0.01
             return Continuation(problem, self.history, gap).best(degree, last)

@@ -10,6 +10,7 @@ import numpy as np
 from ..._base.extrema import alternating, local_maxima, peaks
 from ..._base.progress import History
 from ..._base.types import ROUNDING, Array, Degree
+from ..._forms.linearised import Linearised
 from ..._samples import Samples
 from ..lawson import lawson_iterates
 from ..loewner import Iterate, aaa_iterates
@@ -29,6 +30,7 @@ class References:
     samples: Samples
     top: int
     history: History
+    flips: tuple[float, ...]
 
     @cached_property
     def aaa(self) -> list[Iterate]:
@@ -49,7 +51,7 @@ class References:
         if n > 0 and (m + n + 1) // 2 < len(self.aaa):
             iterate = self.aaa[(m + n + 1) // 2]
             rows = self.samples[distinct[np.sort(iterate.rows)]]
-            steps = list(islice(lawson_iterates(iterate.form(), rows), LAWSON_STEPS))
+            steps = list(islice(lawson_iterates(Linearised.of(iterate.form(), rows)), LAWSON_STEPS))
             for form, error in steps[-1:]:
                 self.history.record("lawson", error)
                 residual = self.samples.residual(form)
@@ -75,7 +77,7 @@ class References:
         for lengths in _shared_out([len(part) for part in parts], count):
             reference = _spread_out(np.concatenate([*map(_places, parts, lengths)]), size)
             self.history.spend(1000 + count**2 / 5)
-            if step := levelled_error(self.samples[reference], degree[1]):
+            if step := levelled_error(self.samples[reference], degree[1], self.flips):
                 heights[tuple(reference)] = abs(step[0])
         yield from map(np.array, sorted(heights, key=heights.__getitem__)[: -STRETCHES - 1 : -1])
 

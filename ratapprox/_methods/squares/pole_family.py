@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from ..._base.extrema import around, local_maxima
-from ..._base.types import EPS, Array, Degree, Range
+from ..._base.types import EPS, Array, Degree
 from ..._certify.candidate import Candidate
+from ..._domains import Domain
+from ..._domains.unstated import Unstated
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.lagrange import log_product
@@ -29,25 +32,25 @@ FAR = 30.0
 class PoleFamily:
     """Denominators of degree n, as poles in a variable in which the points have size one.
 
-    Poles keep a `clearance` of so many gaps between samples from the `span`, but for the `kept`.
+    Poles keep a `clearance` of so many gaps between samples from the `domain`, but for the `kept`.
     A `real` family is for complex points, and has stable poles in conjugate pairs.
     """
 
     samples: Samples
     degree: Degree
     disc: tuple[complex, float]
-    span: Range | None
+    domain: Domain
     real: bool
     clearance: float = 0.0
     kept: Array = field(default_factory=lambda: np.empty(0))
 
     @classmethod
-    def of(cls, samples: Samples, span: Range | None = None, stable: bool = False) -> "PoleFamily":
+    def of(cls, samples: Samples, domain: Domain, stable: bool = False) -> "PoleFamily":
         centre, radius = centre_and_radius(samples.points)
         # A shift would round the points that cluster at zero.
         centre = 0.0 if stable or abs(centre) < 1.1 * radius else centre
         radius = float(np.abs(samples.points).max()) if stable else radius
-        return cls(samples, (0, 0), (centre, radius), span, stable)
+        return cls(samples, (0, 0), (centre, radius), domain, stable)
 
     def of_type(self, degree: Degree, samples: Samples) -> "PoleFamily":
         return replace(self, degree=degree, samples=samples)
@@ -96,9 +99,35 @@ class PoleFamily:
         if self.real:
             damping = np.maximum(np.abs(poles.real), 1e-12 * np.abs(poles) + 1e-300)
             return np.asarray(1j * poles.imag - damping)
-        if not self.clearance or self.span is None:
-            return poles
-        x, (a, b) = self._unit[self.samples.groups], self._to_unit(np.array(self.span))
+        for part in self.domain.parts if self.clearance else ():
+            span = self.domain.ranges and part.ends[0]
+            poles = (
+                self._lifted(poles, *self._to_unit(np.array(span)))
+                if span
+                else self._expelled(poles, part)
+            )
+        return poles
+
+    def _expelled(self, poles: Array, part: Any) -> Array:
+        """Mirror the poles that a region holds in its boundary. What still lies in it goes far."""
+        centre, radius = self.disc
+
+        def inside(poles: Array) -> Array:
+            z = centre + radius * poles
+            return np.asarray(part.holds(z) | part.holds(z.conj()) & self.samples.is_real)
+
+        if not self.samples.is_real and part.ranges is None:
+            feet = self._to_unit(part.point(part.parameter(centre + radius * poles).real))
+            poles = np.where(inside(poles), 2 * feet - poles, poles)
+        for _ in range(60):
+            poles = np.where(held := inside(poles), 2 * poles + EPS, poles)
+            if not held.any():
+                break
+        return poles
+
+    def _lifted(self, poles: Array, a: float, b: float) -> Array:
+        """Lift the poles beside an interval off the axis, in pairs."""
+        x = self._unit[self.samples.groups]
         right = x[1:-1].searchsorted(poles.real) + 1
         gap = self.clearance * np.maximum(x[right] - x[right - 1], (x[-1] - x[0]) / len(x) / 10)
         near = np.abs(poles.real - poles.real.clip(a, b)) < gap / 10
@@ -128,8 +157,8 @@ class PoleFamily:
             few = 0 < n - len(fit.denominator) <= 2
             yield self._extended(fit) if few else self._padded(fit.denominator)
         if n > 1 and not self.real:  # AAA's poles cluster well on data with little noise
-            merged = self.samples.merged()
-            distinct = Samples(self._to_unit(merged.points), merged.values)
+            order = np.argsort(x, kind="stable")  # the shift to x may join points
+            distinct = Samples(x[order], self.samples.values[order]).merged()
             best = min(aaa_iterates(distinct, n), key=lambda iterate: iterate.error)
             if best.error < distinct.scale / FAR:
                 yield self._padded(best.form().poles())
@@ -142,7 +171,7 @@ class PoleFamily:
         spread = np.linspace(0, len(x) - 1, TRIED).astype(int)
         places = x[np.append(peaks[np.argsort(-size[peaks])[:TRIED]], spread)]
         distinct = x[self.samples.groups]
-        gaps = np.abs(np.diff(distinct[around(distinct, places, 2)], axis=0))[0]
+        gaps = np.abs(np.diff(distinct[around(distinct, places, 2)], axis=0))[0] + EPS**2
         heights = np.geomspace(gaps / 2, 1, TRIED)
         if self.real:
             tried = places - heights if pair else -np.geomspace(np.abs(places) + gaps, FAR, TRIED)
@@ -187,5 +216,7 @@ class PoleFamily:
 
 def smoothed(samples: Samples, poles: Array) -> Form:
     """Return a fit with a small sum of squares, whose poles start from these."""
-    family = PoleFamily.of(samples).of_type((len(poles), len(poles)), thinned(samples, 4000))
+    family = PoleFamily.of(samples, Unstated()).of_type(
+        (len(poles), len(poles)), thinned(samples, 4000)
+    )
     return family.form(sanathanan_koerner(Projection(family, family._to_unit(poles)), 3))

@@ -72,7 +72,9 @@ def ritz_growth(m: PartialFractions, fit: Agreement, matrix: Any, span: Array) -
     if not (outside := distance > NOISE * lengths.max()).any():
         return 1.0
     # A normal matrix has an eigenvalue beyond each Ritz value. Any other needs a small residual.
-    is_normal = np.allclose(np.linalg.norm(matrix.conj().T @ basis, axis=0), lengths, 1e-9, 0)
+    is_normal = not hasattr(matrix, "matvec") and np.allclose(
+        np.linalg.norm(matrix.conj().T @ basis, axis=0), lengths, 1e-9, 0
+    )
     if fit.reduction.parity or not is_normal:
         residuals = np.linalg.norm(image @ vectors - basis @ vectors * places, axis=0)
         outside &= residuals < SETTLED * distance

@@ -1,13 +1,18 @@
 """Solves with A - shift I for one right-hand side and many shifts."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
+from ..._base.errors import InputError
 from ..._base.types import Array
+from ..._input.arguments import read_numbers
+
+Solve = Callable[[Any, Array], Any]
 
 # A Hessenberg form costs about as much as this many factorisations. Its solves take the vectors
 # one by one, so it also needs this many rows for each of them.
@@ -39,8 +44,10 @@ class Shifted(NamedTuple):
     restore: Callable[[Array], Array] = np.asarray
 
 
-def shifted_systems(matrix: Any, vectors: Array, shifts: Array) -> Shifted:
+def shifted_systems(matrix: Any, vectors: Array, shifts: Array, own: Solve | None) -> Shifted:
     """Prepare for these shifts and vectors of shape (n, k). A singular one is a LinAlgError."""
+    if own is not None:
+        return Shifted(partial(_users, own, vectors), 1)
     if sparse.issparse(matrix):
         return _sparse(matrix, vectors)
     if len(matrix) > SMALL and len(shifts) > 1 and _is_evenly_scaled(matrix, shifts):
@@ -53,6 +60,17 @@ def shifted_systems(matrix: Any, vectors: Array, shifts: Array) -> Shifted:
         return np.linalg.solve(matrix - shifts[:, None, None] * np.eye(len(matrix)), vectors[None])
 
     return Shifted(solve, BATCH_ENTRIES // (matrix.size + vectors.size) + 1)
+
+
+def _users(solve: Solve, vectors: Array, shifts: Array) -> Array:
+    """Call the user's solver, with a copy of each vector that is complex if the shift is."""
+    found = [solve(shifts.item(), v.astype(np.result_type(v, shifts))) for v in vectors.T]
+    solutions = read_numbers("The result of solve", found)
+    if solutions.size != vectors.size or not np.isfinite(solutions).all():
+        raise InputError(
+            f"solve must return one finite vector like v, and does not for the shift {shifts[0]:g}."
+        )
+    return solutions.reshape(vectors.T.shape).T[None]
 
 
 def _is_evenly_scaled(matrix: Array, shifts: Array) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from ..._agreement import LOSS, Agreement
 from ..._base.errors import InputError
 from ..._base.threads import one_thread
+from ..._domains import Interval, Periodic, domain_of
 from ..._input.arguments import read_choice
 from ..._result import Approximation, read_fit
 from .code import Code
@@ -121,7 +122,9 @@ def _code(fit: Agreement, scheme: str, language: str, dtype: str) -> tuple[Code,
 
 
 def _comment(fit: Agreement, scheme: str, error: float) -> str:
-    where = "the fitted points" if fit.domain.ends is None else fit.domain
+    where: Any = domain_of(fit.samples.box) if fit.domain.ends is None else fit.domain
+    where = "the fitted points" if where.ends is None else where
+    where = f"the period {Interval(*where.span)}" if isinstance(where, Periodic) else where
     kind = "Error" if fit.samples.weights is None else "Weighted error"
     bound = float(Context(3, ROUND_UP).create_decimal(error))
     function = f"{fit.reduction.parity or ''} rational function".strip().capitalize()

@@ -42,6 +42,10 @@ class Code:
         self.lines.append((f"t{len(self.lines)}", expression))
         return self.lines[-1][0]
 
+    def tangent(self, angle: str) -> str:
+        in_c = "tanf" if self.dtype == "float32" and not self.is_complex else "tan"
+        return self.let(f"{'np.tan' if self.language == 'numpy' else in_c}({angle})")
+
     def nonzero(self, variable: str, least: float) -> str:
         template = (
             "{0} == 0 ? {1} : {0}" if self.language != "numpy" else "np.where({0} == 0, {1}, {0})"

@@ -48,7 +48,8 @@ def c_source(code: Code, results: list[str], heading: Heading, linkage: str = ""
         body += [f"out[{k}] = {result};" for k, result in enumerate(results)]
     else:
         body.append(f"return {results[0]};")
-    head = "#include <complex.h>\n\n" * code.is_complex + f"/* {heading.comment} */\n"
+    head = "#include <math.h>\n\n" * any(line.startswith("tan") for _, line in lines)
+    head += "#include <complex.h>\n\n" * code.is_complex + f"/* {heading.comment} */\n"
     signature = f"{'void' if heading.shape else kind} {heading.name}({', '.join(parameters)})"
     return f"{head}{linkage}{signature}\n{{\n{_indented(body)}}}\n"
 

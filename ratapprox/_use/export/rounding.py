@@ -59,6 +59,14 @@ class Term:
     def where(self, condition: Array, other: "Term") -> "Term":
         return self._result(np.where(condition, self.value, other.value), (other, ~condition))
 
+    def tan(self) -> "Term":
+        """A maths library may be off by a few units, so the result is rounded several times."""
+        value = np.tan(self.value)
+        result = self._result(value, (self, 1 + value**2))
+        for _ in range(8):
+            result = self._result(value, (result, 1))
+        return result
+
     def bound(self, dtype: "np.finfo[Any]") -> Any:
         """Return how far code that rounds each operation to the dtype can be from this value."""
         slopes: dict[Term, Any] = {self: 1.0}
@@ -104,7 +112,10 @@ def bounded_evaluation(code: Code, results: list[str]) -> Callable[[Array], tupl
         names: dict[str, Any] = {
             name: Term(np.array(x), tape) for name, x in zip(code.arguments, columns, strict=True)
         }
-        names |= {"exact": exact, "np": SimpleNamespace(where=lambda c, a, b: a.where(c, b))}
+        names |= {
+            "exact": exact,
+            "np": SimpleNamespace(where=lambda c, a, b: a.where(c, b), tan=Term.tan),
+        }
         exec(program, names)  # our own arithmetic: none of the user's text is in it
         values = np.column_stack([zeros + result.value for result in names["results"]])
         bounds = np.column_stack([zeros + result.bound(dtype) for result in names["results"]])

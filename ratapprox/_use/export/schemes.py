@@ -10,6 +10,7 @@ from ..._base.types import Array, Ranges
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
 from ..._forms.partial_fractions import PartialFractions
+from ..._forms.reduction import HalfAngle
 from ..._samples import Samples
 from .code import Code
 
@@ -117,6 +118,11 @@ def write(code: Code, scheme: str, fit: Agreement) -> list[str]:
     """Write the fit by a scheme, with its parity and its exact zeros as factors around that."""
     reduction = fit.reduction
     x = [code.let("x * x")] if reduction.parity else code.arguments
+    if isinstance(reduction, HalfAngle):
+        if SCHEMES[scheme] not in (partial_fractions, barycentric):
+            return []  # powers of the tangent overflow beside its pole
+        centre, slope = code.number(reduction.centre), code.number(np.pi / reduction.period)
+        x = [code.tangent(f"(x - {centre}) * {slope}")]
     results = SCHEMES[scheme](code, x, fit.core, reduction.reduce(fit.reference))
     for zero in reduction.zeros:
         # In two parts, a zero that the dtype cannot hold is still right for its neighbours.

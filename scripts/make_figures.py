@@ -1,4 +1,4 @@
-"""Draw docs/cusp.png, the README's picture."""
+"""Draw the pictures of the README and the manual."""
 
 from pathlib import Path
 
@@ -7,8 +7,10 @@ from matplotlib.figure import Figure
 from scipy.interpolate import AAA
 
 import ratapprox
+from ratapprox import plot
 
-if __name__ == "__main__":
+
+def cusp() -> Figure:
     grid, x = np.linspace(-1, 1, 1000), np.linspace(-1, 1, 400_001)
     values, truth = np.sqrt(np.abs(grid - 0.25)), np.sqrt(np.abs(x - 0.25))
     fits = {
@@ -25,4 +27,19 @@ if __name__ == "__main__":
         )
         ax.set(title=title, xlabel="x", ylim=(1e-7, 1))
     figure.supylabel("error at degree 19", fontsize="medium")
-    figure.savefig(Path(__file__).resolve().parents[1] / "docs" / "cusp.png", dpi=90)
+    return figure
+
+
+def plane() -> Figure:
+    r = ratapprox.minimax(np.sqrt, ratapprox.Polygon([0, 1, 1 + 1j, 1j]), deg=8)
+    figure = Figure(figsize=(9, 3.8), layout="constrained")
+    plot.phase(r, figure.add_subplot(1, 2, 1))
+    plot.error_curve(r, figure.add_subplot(1, 2, 2))
+    return figure
+
+
+if __name__ == "__main__":
+    for draw in (cusp, plane):
+        draw().savefig(
+            Path(__file__).resolve().parents[1] / "docs" / f"{draw.__name__}.png", dpi=90
+        )

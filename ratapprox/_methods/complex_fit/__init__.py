@@ -1,0 +1,1 @@
+"""Best fits to complex values in one variable, proved by a weighted sum of squares."""

@@ -1,0 +1,241 @@
+"""Pictures of a fit. Each function draws on the Axes that it is given, or on the current ones."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._base.errors import InputError, require
+from .._base.types import Array, Range
+from .._domains import is_infinite
+from .._input.arguments import read_box
+from .._input.callables import call
+from .._result import Approximation, read_fit
+from .._samples import Samples
+from ._layout import POINTS, Track, scale, track, view
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+require("matplotlib", "plot")
+
+__all__ = ["convergence", "error", "error_curve", "error_map", "fit", "phase", "poles", "summary"]
+
+# The pixels along each side of a phase portrait.
+PIXELS = 500
+
+
+def fit(r: Approximation, ax: "Axes | None" = None) -> "Axes":
+    """Draw a fit in one variable over its samples, along the line or curve that they lie on.
+
+    Complex values are drawn by their real and imaginary parts, and a frequency response by its
+    modulus. The axis is logarithmic where the points span decades.
+    """
+    along, ax = track(r, _samples(r, 1)), _axes(ax)
+    (x, z), values = along.finer(), along.samples.values
+    parts: dict[str, Any] = {"r": np.real}
+    if np.iscomplexobj(values):
+        by_parts = {"real part": np.real, "imaginary part": np.imag}
+        parts = {"|r|": np.abs} if along.label == "frequency" else by_parts
+    curve = r(z).reshape(len(z), -1)
+    for name, part in parts.items():
+        if r.error is not None:
+            ax.plot(along.x, part(values).reshape(len(values), -1), ".", color="0.7", markersize=3)
+        ax.plot(x, part(curve), linewidth=1.2)[0].set_label(name)
+    if len(parts) > 1:
+        ax.legend(fontsize="small")
+    _labelled(ax, r, along, "r" if len(parts) > 1 else name, f"{r.method}, degree {r.degree}")
+    size = np.concatenate([part(values).ravel() for part in parts.values()])
+    if ax.get_xscale() == "log" and 0 < 100 * size.min() < size.max():
+        ax.set_yscale("log")
+    return ax
+
+
+def error(
+    r: Approximation, ax: "Axes | None" = None, *, f: Callable[..., Any] | None = None
+) -> "Axes":
+    """Draw the weighted error on the samples, with the alternation points and the lower bound.
+
+    A complex error is drawn by its modulus. Given the function `f`, draw f - r between real
+    samples too.
+    """
+    along, ax = track(r, _measured(r)), _axes(ax)
+    residual = along.samples.residual(r._form)
+    signs, residual = (1,) if np.iscomplexobj(residual) else (1, -1), _columns(residual)
+    ax.plot(along.broken(along.x), along.broken(residual), ".-", linewidth=0.6, markersize=2)
+    if f is not None and r._domain.ranges is not None:
+        x = along.finer()[0]
+        between = np.full((len(x), residual.shape[1]), np.nan)
+        between[x == x] = _columns(call(f, x[x == x]) - r(x[x == x]))
+        ax.plot(x, between, color="0.5", linewidth=0.5, label="f - r")
+    if r.alternation_points is not None:
+        heights = np.interp(r.alternation_points, along.x, residual[:, 0])
+        ax.plot(r.alternation_points, heights, "o", fillstyle="none", label="alternation points")
+    for sign in signs if r.lower_bound else ():
+        label = "lower bound" if sign > 0 else None
+        ax.axhline(sign * (r.lower_bound or 0), color="k", linestyle=":", label=label)
+    if ax.get_legend_handles_labels()[0]:
+        ax.margins(y=0.25)
+        ax.legend(fontsize="small", loc="lower center", ncols=3)
+    if len(signs) == 1:
+        ax.set_ylim(bottom=0, top=1.15 * (r.error or 1))
+    name = "weight (f - r)" if len(signs) > 1 else "|weight (f - r)|"
+    return _labelled(ax, r, along, name, f"error {r.error:.3g}")
+
+
+def error_curve(r: Approximation, ax: "Axes | None" = None) -> "Axes":
+    """Draw the weighted error in the complex plane. A best fit's often stays near a circle."""
+    along, ax = track(r, _measured(r)), _axes(ax)
+    residual = along.broken(along.samples.residual(r._form).reshape(len(along.x), -1))
+    ax.plot(residual.real, residual.imag, linewidth=0.7)
+    if r.lower_bound:
+        circle = r.lower_bound * np.exp(2j * np.pi * np.linspace(0, 1, 200))
+        ax.plot(circle.real, circle.imag, "k:", label="lower bound")
+        ax.legend(fontsize="small", loc="center")
+    side = 1.15 * (r.error or 1)
+    return _plane(ax, ((-side, side), (-side, side)), "error curve")
+
+
+def poles(r: Approximation, ax: "Axes | None" = None) -> "Axes":
+    """Draw the poles and zeros in the complex plane, beside the samples. Far ones are counted."""
+    ax = _axes(ax)
+    return _plane(ax, _marked(r, ax, None, "0.7", ("C0", "C3")), "poles and zeros")
+
+
+def phase(
+    r: Approximation, ax: "Axes | None" = None, *, limits: tuple[Range, Range] | None = None
+) -> "Axes":
+    """Draw a phase portrait: the argument of r as a colour, with the poles, zeros and samples.
+
+    All colours meet at each pole and zero. `limits` is the range of the real part, and that of the
+    imaginary part.
+    """
+    if read_fit(r)._univariate("phase").shape:
+        raise InputError("A phase portrait needs a fit of one function, and this fit has several.")
+    ax, given = _axes(ax), limits and read_box(limits, 2, name="limits")
+    shown = _marked(r, ax, given, "k", ("w", "k"))
+    x, y = (np.linspace(low, high, PIXELS) for low, high in shown)
+    look: Any = {"cmap": "hsv", "vmin": 0, "vmax": 2 * np.pi, "interpolation": "nearest"}
+    angles = np.mod(np.angle(r(x + 1j * y[:, None])), 2 * np.pi)
+    image = ax.imshow(angles, origin="lower", extent=(*shown[0], *shown[1]), **look)
+    ax.figure.colorbar(image, ax=ax, label="argument of r")
+    return _plane(ax, shown, "phase portrait")
+
+
+def convergence(r: Approximation, ax: "Axes | None" = None) -> "Axes":
+    """Draw the error after each step of `history`, by the kind of step."""
+    history, ax = read_fit(r).history, _axes(ax)
+    for kind in dict.fromkeys(step.kind for step in history):
+        steps = [(k, step.error) for k, step in enumerate(history) if step.kind == kind]
+        ax.plot(*np.transpose(steps), ".", label=kind)
+    if r.lower_bound:
+        ax.axhline(r.lower_bound, color="k", linestyle=":", label="lower bound")
+    if any(0 < step.error < np.inf for step in history):
+        ax.set_yscale("log")
+        ax.legend(fontsize="small")
+    ax.set(xlabel="step", ylabel="error", title="convergence")
+    return ax
+
+
+def error_map(r: Approximation, ax: "Axes | None" = None) -> "Axes":
+    """Draw the weighted error of a fit in two variables. Of several functions, the largest."""
+    samples, ax = _measured(r, 2, thinned=False), _axes(ax)
+    residual = _columns(samples.residual(r._form))
+    residual = residual[np.arange(len(residual)), np.abs(residual).argmax(axis=1)]
+    look = {"cmap": "RdBu", "vmin": -(r.error or 1e-300), "vmax": r.error or 1e-300}
+    (x, i), (t, j) = (np.unique(axis, return_inverse=True) for axis in samples.points.T)
+    image: Any
+    if len(x) * len(t) <= 2 * len(samples):
+        grid = np.full((len(t), len(x)), np.nan)
+        grid[j, i] = residual
+        image = ax.pcolormesh(x, t, grid, **look)  # type: ignore[arg-type]
+    else:
+        image = ax.scatter(x[i], t[j], 8, residual, **look)  # type: ignore[arg-type]
+    ax.figure.colorbar(image, ax=ax, label="weight (f - r)")
+    ax.set(xlabel="first variable", ylabel="second variable", title=f"error {r.error:.3g}")
+    return ax
+
+
+def summary(r: Approximation) -> "Figure":
+    """Return a new figure with every picture that suits the fit. It needs no display."""
+    from matplotlib.figure import Figure
+
+    pictures: list[Any] = [fit] * (read_fit(r).variables == 1)
+    pictures += [error_map] * (r.variables == 2 and r.error is not None)
+    in_plane = r._domain.ranges is None or (r._samples is not None and not r._samples.is_real)
+    if r.variables == 1:
+        pictures += [error, error_curve][: (1 + in_plane) * (r.error is not None)]
+        pictures += [poles, phase][: 1 + (in_plane and not r._form.shape)]
+    pictures += [convergence] * bool(r.history or not pictures)
+    rows, columns = -(-len(pictures) // 2), min(len(pictures), 2)
+    figure = Figure(figsize=(5.5 * columns, 4 * rows), layout="constrained")
+    for k, draw in enumerate(pictures):
+        draw(r, figure.add_subplot(rows, columns, k + 1))
+    return figure
+
+
+def _axes(ax: "Axes | None") -> "Axes":
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.gca()
+
+
+def _samples(r: Approximation, variables: int, *, thinned: bool = True) -> Samples:
+    samples = read_fit(r)._samples
+    if samples is None or r.variables != variables:
+        raise InputError(f"This picture needs a fit to samples in {variables} variable(s).")
+    return samples[:: len(samples) // POINTS + 1] if thinned else samples
+
+
+def _measured(r: Approximation, variables: int = 1, *, thinned: bool = True) -> Samples:
+    if read_fit(r).error is None:
+        raise InputError("This picture needs a fit to samples, whose error was measured.")
+    return _samples(r, variables, thinned=thinned)
+
+
+def _columns(values: Array) -> Array:
+    return (np.abs(values) if np.iscomplexobj(values) else values).reshape(len(values), -1)
+
+
+def _marked(r: Approximation, ax: "Axes", shown: Any, grey: str, colours: tuple[str, str]) -> Any:
+    """Mark the samples, zeros and poles. Return the limits of the view, unless they are `shown`."""
+    places, z = read_fit(r).poles(), r._agreement.samples.points
+    zeros, z = places[:0] if r._form.shape else r.zeros(), z[:: len(z) // POINTS + 1]
+    if is_infinite(r._domain):
+        z = z[np.abs(z) <= max(2 * np.abs(places).max(initial=1), np.abs(z).min())]
+    if r.error is not None:
+        ax.plot(z.real, z.imag, ".", color=grey, markersize=2, label="samples")
+    if not r._form.shape:
+        ax.plot(zeros.real, zeros.imag, "o", color=colours[0], fillstyle="none", label="zeros")
+    ax.plot(places.real, places.imag, "x", color=colours[1], label="poles")
+    roots = np.append(places, zeros)
+    (left, right), (low, high) = shown = shown or view(z, roots)
+    hidden = np.count_nonzero(
+        roots != roots.real.clip(left, right) + 1j * roots.imag.clip(low, high)
+    )
+    title = f"{hidden} out of view" if hidden else None
+    ax.legend(fontsize="small", title=title, title_fontsize="small", facecolor="0.9")
+    return shown
+
+
+def _plane(ax: "Axes", shown: tuple[Range, Range], title: str) -> "Axes":
+    ax.set(xlabel="real part", ylabel="imaginary part", title=title, aspect="equal")
+    ax.set(xlim=shown[0], ylim=shown[1])
+    return ax
+
+
+def _labelled(ax: "Axes", r: Approximation, along: Track, ylabel: str, title: str) -> "Axes":
+    ax.set(xlabel=along.label, ylabel=ylabel, title=title)
+    kind, options = scale(r, along)
+    ax.set_xscale(kind, **options)
+    if kind == "symlog":
+        # Far beyond its poles, a fit on an infinite interval is constant.
+        reach = 1e3 * np.abs([*r.poles(), np.abs(along.x).min(), 1]).max()
+        ax.set_xlim(
+            *along.x[[0, -1]].clip(-reach, reach) if is_infinite(r._domain) else along.x[[0, -1]]
+        )
+        ax.locator_params("x", numticks=7)
+    return ax
