@@ -53,6 +53,11 @@ def combined(op: Operation, left: Operand, right: Operand) -> Agreement:
     return result
 
 
+def minus(fit: Agreement, c: complex) -> Form:
+    """Return r - c as a form alone, unjudged."""
+    return _form(operator.sub, fit, c, fit.reference.points) if c else fit.form
+
+
 def _values(operand: Operand, x: Array) -> Array:
     return operand.form(x) if isinstance(operand, Agreement) else np.full(len(x), operand)
 
@@ -89,7 +94,7 @@ def _points(fits: list[Agreement], domain: Domain) -> Array:
     if degree > MAX_AAA_DEGREE:
         raise InputError(f"The result's degree {degree} is above the limit of {MAX_AAA_DEGREE}.")
     stated = [fit for fit in fits if fit.domain.ends is not None] or fits
-    x = np.concatenate([fit.points(10 * degree + 200) for fit in stated])
+    x = np.concatenate([fit.points(4 * degree + 100) for fit in stated])
     if domain.ranges and not isinstance(domain, Periodic):
         across = domain.grid(4 * degree + 50) if not is_infinite(domain) else x[:0]
         x = np.append(x[domain.holds(x)], across)

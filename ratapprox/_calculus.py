@@ -1,14 +1,14 @@
 """The integral of a fit in one variable, the points where it takes a value, and its inverse."""
 
-import operator
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from ._agreement import Agreement
-from ._arithmetic import combined
-from ._base.errors import InputError, collected_warnings
+from ._arithmetic import minus
+from ._base.errors import InputError
 from ._base.extrema import around
 from ._base.types import EPS, NOISE, Array
 from ._domains import Interval, Periodic
@@ -20,6 +20,7 @@ from ._input.arguments import read_number
 
 # Gauss nodes for a panel that is no longer than its distance from the poles: 5.8**-32 is 1e-24.
 NODES = 16
+_gauss = cache(leggauss)
 
 
 @np.errstate(all="ignore")
@@ -60,7 +61,7 @@ def _along(fit: Agreement, piece: Piece) -> Any:
     blocked = np.abs(feet - doubtful) <= 4 * EPS * np.abs(doubtful)
     if (blocked := blocked | (form.denominator_sign(feet) == 0)).any():
         raise InputError(f"r has a pole at {feet[blocked][0]:.6g}, on the way of the integral.")
-    nodes, weights = leggauss(NODES + max(form.degree) * (1 + isinstance(fit.domain, Periodic)))
+    nodes, weights = _gauss(NODES + max(form.degree) * (1 + isinstance(fit.domain, Periodic)))
     total: Any = 0
     if np.isinf([low, high]).any():
         # Beyond all poles, x = reach / u makes the rest a smooth integral over 0 < u < 1.
@@ -103,8 +104,7 @@ def level_set(fit: Agreement, c: Any) -> Array:
     rounding = NOISE * np.median(np.abs(fit.reference.values)) + EPS * np.abs(c)
     if (np.abs(fit.reference.values - c) <= rounding).all():
         raise InputError(f"r is {c:g} everywhere, so solve() has no points to list.")
-    with collected_warnings():  # the roots are refined on r itself
-        roots = _without_doublets(fit, (combined(operator.sub, fit, c) if c else fit).form.zeros())
+    roots = _without_doublets(fit, minus(fit, c).zeros())
     for _ in range(2):
         moved = roots - (form(roots) - c) / form.derivative(roots, 1)
         roots = np.where(np.abs(form(moved) - c) < np.abs(form(roots) - c) / 2, moved, roots)

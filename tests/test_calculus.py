@@ -46,8 +46,10 @@ def test_a_result_claims_only_what_is_known():
     rough = minimax(np.exp, (0, 1), deg=1)
     assert (1 - 3 * rough).error == pytest.approx(3 * rough.error)
     assert (rough * rough).error is (1 / rough).error is (rough + 1).lower_bound is None
-    assert (1 / EXP).pole_free and not (1 / (EXP - 2)).pole_free
-    assert (TAN * EXP).domain == ((0, 1),) and (TAN * EXP).pole_free
+    assert (1 / EXP).pole_free
+    assert not (1 / (EXP - 2)).pole_free
+    assert (TAN * EXP).domain == ((0, 1),)
+    assert (TAN * EXP).pole_free
 
 
 @pytest.mark.parametrize(

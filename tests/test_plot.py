@@ -49,13 +49,16 @@ def test_samples_on_a_curve_are_drawn_along_it():
 def test_lines_break_in_the_gap_of_a_union():
     r = ratapprox.minimax(np.sign, ratapprox.Union((-2, -1), (1, 2)), deg=3)
     x = line(plot.fit(r, Figure().subplots()), "r").get_xdata()
-    assert np.isnan(x).any() and np.nanmin(np.abs(x)) == 1
+    assert np.isnan(x).any()
+    assert np.nanmin(np.abs(x)) == 1
 
 
 def test_one_far_zero_does_not_flatten_the_view():
     r = ratapprox.aaa(lambda x: (x - 1e4) * (x - 3) / (x + 2), np.linspace(-1, 1, 9))
     ax = plot.poles(r, Figure().subplots())
-    assert ax.get_aspect() == 1 and ax.get_xlim()[0] < -2 and 3 < ax.get_xlim()[1] < 10
+    assert ax.get_aspect() == 1
+    assert ax.get_xlim()[0] < -2
+    assert 3 < ax.get_xlim()[1] < 10
     assert ax.get_legend().get_title().get_text().endswith("out of view")
 
 

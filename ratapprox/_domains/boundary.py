@@ -65,9 +65,10 @@ class Boundary(NamedDomain):
         index = np.searchsorted([low for low, _ in self.spans[1:]], parameter, "right")
         points = np.empty(len(parameter), complex if self.ranges is None else float)
         for k in np.flatnonzero(np.bincount(index)).tolist():
-            (low, high), piece, t = self.spans[k], self.pieces[k], parameter[index == k]
-            inner = piece.point(t - self._shift(k))
-            points[index == k] = np.where(t <= low, piece.a, np.where(t >= high, piece.b, inner))
+            (low, high), piece, t = self.spans[k], self.pieces[k], parameter[own := index == k]
+            z = piece.point(t - self._shift(k))
+            z[t <= low], z[t >= high] = piece.a, piece.b
+            points[own] = z
         return points
 
     def parameter(self, points: Array) -> Array:

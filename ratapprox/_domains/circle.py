@@ -31,7 +31,7 @@ class Quarter:
     def b(self) -> complex:
         return self.centre + 1j * self.spoke
 
-    @property
+    @cached_property
     def span(self) -> Range:
         length = abs(self.spoke) * np.pi / 2
         return (-length, 0.0) if abs(self.b) < abs(self.a) else (0.0, length)
@@ -41,8 +41,8 @@ class Quarter:
         return 1j * self.spoke if self.span[0] else self.spoke
 
     def point(self, parameter: Array) -> Array:
-        angle = parameter / abs(self.spoke)
-        step = 1j * np.sin(angle) - 2 * np.sin(angle / 2) ** 2
+        t = np.tan(parameter / (2 * abs(self.spoke)))
+        step = (1j - t) * (2 * t / (1 + t * t))  # exp(i angle) - 1, without cancellation
         return np.asarray(self.centre + self._spoke + self._spoke * step)
 
     def parameter(self, points: Array) -> Array:

@@ -19,7 +19,7 @@ def least_relaxed_excess(a: Array, b: Array) -> tuple[Array, Array]:
 
     The mean of |b c|**2 is one. The columns of a over b are orthogonal, with squares that sum to
     the number of rows. Return X, and the rows' multipliers, which sum to one. The least value is
-    found to a twentieth of itself, since its sign is what proves a bound.
+    found to a twentieth of itself, or until the multipliers prove it positive.
     """
     (count, size), rows = a.shape, np.vstack([a, b])
 
@@ -41,7 +41,7 @@ def least_relaxed_excess(a: Array, b: Array) -> tuple[Array, Array]:
     excess, centring = measured(x)[:-1].max() + 1, 0.3
     for _ in range(MAX_STEPS):
         dual, slack, w = matrix(y), excess - measured(x)[:-1], y[:-1]
-        if not (gap := excess + y[-1]) > max(NOISE, abs(excess) / 20):
+        if y[-1] < 0 or not (gap := excess + y[-1]) > max(NOISE, abs(excess) / 20):
             break
         try:
             inverse, mu = np.linalg.inv(dual), centring * gap / (count + size)

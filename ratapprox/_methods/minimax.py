@@ -74,8 +74,9 @@ def minimax(
         Without `points`, the domain. With samples, where r must have no pole: by default their
         bounding box. "samples" constrains q on the points alone.
     denominator_bound : float, None or "auto"
-        For real samples, K in 1 <= q <= K, on the points and on a Chebyshev grid of `domain`. "auto" is
-        no bound in one variable. In several it is 1e4, raised where that divides the error by 30.
+        For real samples, K in 1 <= q <= K, on the points and on a Chebyshev grid of `domain`.
+        "auto" is no bound in one variable. In several it is 1e4, raised where that divides the
+        error by 30.
     constraints : sequence
         For real samples. Each is an `Interpolate`, a `Bounds`, or a function that takes the cvxpy
         variables (p, q) and returns convex constraints. p and q are vectors of Chebyshev

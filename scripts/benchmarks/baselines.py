@@ -74,8 +74,10 @@ def one_highs_solve(
 
 def plain_lawson(f: Array, z: Array, support: Array, steps: int) -> float:
     """Return the least error among Lawson steps on these support points, with an SVD for each."""
-    keep = ~np.isin(z, support)
-    f, cauchy = f[keep], 1 / (z[keep, None] - support)
+    at_support = z[:, None] == support
+    cauchy = np.where(
+        at_support.any(axis=1)[:, None], at_support, 1 / (z[:, None] - support + at_support)
+    )
     matrix, weights, least = np.hstack([cauchy, -f[:, None] * cauchy]), np.ones(len(f)), np.inf
     for _ in range(steps):
         vectors = np.linalg.svd(np.sqrt(weights)[:, None] * matrix, full_matrices=False)[2]

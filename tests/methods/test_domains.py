@@ -69,19 +69,22 @@ def on_two_intervals(n, ratio):
 def test_the_complex_optimum_is_reached_and_proved(f, domain, n, best, z):
     r = minimax(f, domain, deg=n)
     assert (r.status, r.pole_free, r.domain) == (Status.OPTIMAL, True, domain)
-    assert best * 0.999 <= r.lower_bound <= best * 1.0001 and r.error <= best * 1.001
+    assert best * 0.999 <= r.lower_bound <= best * 1.0001
+    assert r.error <= best * 1.001
     assert largest_error(r, f, z) <= r.error * 1.0001
 
 
 def test_a_symmetry_that_makes_the_type_degenerate_is_still_proved():
     even, odd = (minimax(lambda z: np.sqrt(1 - z * z), Disc(), deg=n) for n in (2, 3))
-    assert odd.status is Status.OPTIMAL and odd.lower_bound <= even.error <= 1.002 * odd.lower_bound
+    assert odd.status is Status.OPTIMAL
+    assert odd.lower_bound <= even.error <= 1.002 * odd.lower_bound
 
 
 def test_complex_samples_weights_and_tolerances():
     assert minimax(np.exp, CIRCLE, deg=3).error == pytest.approx(9.9318e-6, rel=1e-3)
     many = minimax(np.exp, np.exp(1j * np.linspace(0, 2 * np.pi, 30_000)), deg=3, domain=Disc())
-    assert many.pole_free and many.lower_bound == pytest.approx(9.9318e-6, rel=1e-3)
+    assert many.pole_free
+    assert many.lower_bound == pytest.approx(9.9318e-6, rel=1e-3)
     assert minimax(np.exp, Disc(), atol=1e-5).degree == (3, 3)
     r = minimax(np.exp, Disc(), deg=2, weight="relative")
     assert np.abs(r(FINE_CIRCLE) / np.exp(FINE_CIRCLE) - 1).max() == pytest.approx(
@@ -99,8 +102,10 @@ def test_the_complex_optimum_does_not_depend_on_units(scale):
 @pytest.mark.parametrize("n", [5, 8, 12])
 def test_sign_on_two_intervals_has_zolotarevs_error(n):
     r, best = minimax(np.sign, BANDS, deg=n), on_two_intervals(n, 1 / 3)
-    assert r.status is Status.OPTIMAL and r(1.0).dtype == float
-    assert best * (1 - 1e-4) <= r.lower_bound <= best * (1 + 1e-6) and r.error <= best * (1 + 1e-4)
+    assert r.status is Status.OPTIMAL
+    assert r(1.0).dtype == float
+    assert best * (1 - 1e-4) <= r.lower_bound <= best * (1 + 1e-6)
+    assert r.error <= best * (1 + 1e-4)
 
 
 @pytest.mark.parametrize("method", BEST_FITS)
@@ -112,7 +117,9 @@ def test_a_pole_may_lie_in_the_gap_and_the_bound_allows_for_it(method):
 
     rival, x = minimax(np.exp, (-1.5, 1.5), deg=(3, 2)), ON_BANDS[::50]
     r = method(f, x, deg=3, domain=BANDS)
-    assert r.status is Status.OPTIMAL and r.pole_free and np.abs(r.poles()).min() < 1e-3
+    assert r.status is Status.OPTIMAL
+    assert r.pole_free
+    assert np.abs(r.poles()).min() < 1e-3
     assert (
         r.lower_bound <= r.error <= largest_error(rival / ratapprox.pade([0, 1], deg=(1, 0)), f, x)
     )
@@ -121,7 +128,9 @@ def test_a_pole_may_lie_in_the_gap_and_the_bound_allows_for_it(method):
 def test_constraints_hold_on_a_union():
     constraints = [Interpolate(1, 1), Bounds(-1, 1)]
     r = minimax(np.sign, ON_BANDS[::50], deg=4, domain=BANDS, constraints=constraints)
-    assert r(1.0) == pytest.approx(1) and np.abs(r(ON_BANDS)).max() <= 1 + 1e-5 and r.error < 0.01
+    assert r(1.0) == pytest.approx(1)
+    assert np.abs(r(ON_BANDS)).max() <= 1 + 1e-5
+    assert r.error < 0.01
 
 
 def test_f_is_never_called_in_a_gap_or_beyond_the_period():
@@ -130,13 +139,16 @@ def test_f_is_never_called_in_a_gap_or_beyond_the_period():
         return np.cos(2 * np.pi * x)
 
     for domain in (BANDS, Periodic(0.5, 1.5)):
-        assert aaa(f, domain).error < 1e-12 and minimax(f, domain, deg=4).converged
+        assert aaa(f, domain).error < 1e-12
+        assert minimax(f, domain, deg=4).converged
 
 
 @pytest.mark.parametrize(("domain", "z", "degree"), [(DISCS, ON_DISCS, 26), (BANDS, ON_BANDS, 19)])
 def test_aaa_finds_two_valued_functions_at_a_near_best_degree(domain, z, degree):
     r = aaa(sign, domain)
-    assert max(r.degree) <= degree and r.pole_free and largest_error(r, sign, z) < 1.1e-13
+    assert max(r.degree) <= degree
+    assert r.pole_free
+    assert largest_error(r, sign, z) < 1.1e-13
 
 
 @pytest.mark.parametrize("corner", [1, -1, 1j, np.exp(0.7j)])
@@ -146,7 +158,8 @@ def test_the_error_is_true_up_to_a_branch_point(corner):
 
     r = aaa(f, Disc(), rtol=1e-6)
     assert largest_error(r, f, corner * FINE_CIRCLE) <= 1.01 * r.error <= 1.5e-6
-    assert r.pole_free and np.abs(r.poles()).min() > 1
+    assert r.pole_free
+    assert np.abs(r.poles()).min() > 1
 
 
 def test_a_tolerance_below_the_spacing_at_a_branch_point_is_reported():
@@ -162,7 +175,8 @@ def test_a_reentrant_corner_at_zero_keeps_all_digits():
 
     corners = np.array([0, 1j, -1 + 1j, -1 - 1j, 1 - 1j, 1])
     r, t = aaa(f, Polygon(corners), rtol=1e-6), np.append(np.geomspace(1e-30, 1, 999), 0)
-    assert largest_error(r, f, np.outer(corners, t)) <= 1.01 * r.error < 2e-6 and r.pole_free
+    assert largest_error(r, f, np.outer(corners, t)) <= 1.01 * r.error < 2e-6
+    assert r.pole_free
 
 
 @pytest.mark.parametrize("method", [aaa, lambda *args: minimax(*args, deg=8)])
@@ -171,7 +185,8 @@ def test_a_circle_finds_the_poles_that_a_disc_keeps_out(method):
     np.testing.assert_allclose(poles[np.abs(poles) < 2], [-np.pi / 2, np.pi / 2], atol=1e-8)
     with pytest.warns(ConvergenceWarning, match="Circle"):
         r = method(np.tan, Disc(0, 2))
-    assert r.status is Status.POLES_INSIDE and r.pole_free
+    assert r.status is Status.POLES_INSIDE
+    assert r.pole_free
 
 
 @pytest.mark.parametrize("method", [aaa, least_squares, minimax])
@@ -180,13 +195,17 @@ def test_fits_to_samples_keep_poles_out_of_a_region(method):
     values = np.exp(CIRCLE) + 1e-3 / (CIRCLE - 0.5)
     assert np.abs(method(values, CIRCLE, deg=4, domain=Circle()).poles()).min() < 0.6
     r = method(values, CIRCLE, deg=4, domain=Disc())
-    assert r.pole_free and np.abs(r.poles()).min(initial=2) > 1 and r.error < 0.01
+    assert r.pole_free
+    assert np.abs(r.poles()).min(initial=2) > 1
+    assert r.error < 0.01
 
 
 @pytest.mark.parametrize("method", [*BEST_FITS, aaa, least_squares])
 def test_real_samples_take_a_region(method):
     r = method(np.exp, np.linspace(-1, 1, 50), deg=2, domain=Disc(0, 2))
-    assert r.pole_free and r.error < 1e-3 and r(0.5).dtype == float
+    assert r.pole_free
+    assert r.error < 1e-3
+    assert r(0.5).dtype == float
 
 
 def test_a_periodic_fit_has_the_same_error_in_every_period():
@@ -194,14 +213,18 @@ def test_a_periodic_fit_has_the_same_error_in_every_period():
         return np.exp(np.sin(x))
 
     r, x = aaa(f, TURN), np.linspace(-50, 50, 10_001)
-    assert r(x).dtype == float and r.pole_free and largest_error(r, f, x) < 4e-13
+    assert r(x).dtype == float
+    assert r.pole_free
+    assert largest_error(r, f, x) < 4e-13
     np.testing.assert_allclose(r.derivative(x, 2), (np.cos(x) ** 2 - np.sin(x)) * f(x), atol=1e-9)
 
 
 def test_the_best_periodic_fit_is_the_best_in_the_cosine():
     """An even f is a function of cos x, and exp on [-1, 1] has the best error 1.550669e-7."""
     r = minimax(lambda x: np.exp(np.cos(x)), Periodic(1, 1 + 2 * np.pi), deg=3)
-    assert r.status is Status.OPTIMAL and r.degree == (3, 3) and len(r.alternation_points) == 14
+    assert r.status is Status.OPTIMAL
+    assert r.degree == (3, 3)
+    assert len(r.alternation_points) == 14
     assert r.lower_bound == pytest.approx(1.550669e-7, rel=1e-4)
     assert r.integral() == pytest.approx(2 * np.pi * special.i0(1), abs=1e-6)
 
@@ -212,7 +235,8 @@ def test_periodic_samples_may_lie_in_any_period(method):
         return 1 / (2 + np.cos(np.pi * x / 12))
 
     r = method(f, np.arange(-24, 48.1, 0.5), deg=1, domain=Periodic(1, 25))
-    assert largest_error(r, f, np.linspace(100, 130, 500)) < 1e-11 and r.pole_free
+    assert largest_error(r, f, np.linspace(100, 130, 500)) < 1e-11
+    assert r.pole_free
     height = 12 / np.pi * np.arccosh(2)
     np.testing.assert_allclose(np.sort(r.poles().imag), [-height, height], atol=1e-8)
     np.testing.assert_allclose(np.abs(r.residues()), 12 / np.pi / np.sqrt(3), atol=1e-8)
@@ -230,14 +254,16 @@ def test_the_status_says_when_aaa_gives_less_than_was_asked():
         r = aaa(lambda t: 1 / (t - 0.3001), x, deg=1, lawson=3, real_poles="forbid")
     assert r.status is Status.NO_GAIN
     r = aaa(sign, np.append(CIRCLE / 2 - 1, CIRCLE / 2 + 1), deg=12, lawson=30)
-    assert r.degree == (12, 12) and r.error < 1.2 * on_two_discs(12)
+    assert r.degree == (12, 12)
+    assert r.error < 1.2 * on_two_discs(12)
 
 
 def test_domains_are_values():
     square = [0, 1, 1 + 1j, 1j]
     assert Polygon([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) == Polygon(square)
     assert Union((3, 4), Union((0, 2), (1, 2.5))) == Union((0, 2.5), (3, 4))
-    assert Disc() != Circle() and repr(BANDS) == "Union((-1.5, -0.5), (0.5, 1.5))"
+    assert Disc() != Circle()
+    assert repr(BANDS) == "Union((-1.5, -0.5), (0.5, 1.5))"
     r = aaa(lambda z: 1 / (z - 0.5 - 0.5j), Union(Circle(0.5 + 0.5j, 0.1), Disc(3)))
     for vertices in (square, square[::-1]):
         assert r.validate(lambda z: 0 * z, Polygon(vertices)) == np.inf

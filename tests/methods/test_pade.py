@@ -47,7 +47,8 @@ def test_no_spare_pole_is_left(series, deg, degree):
 
 def test_the_point_of_expansion_moves_the_function():
     r = pade([1, 1, 1 / 2], deg=1, about=3j)
-    assert r(3j + 1) == pytest.approx(3) and r.derivative(3j, 2) == pytest.approx(1)
+    assert r(3j + 1) == pytest.approx(3)
+    assert r.derivative(3j, 2) == pytest.approx(1)
     np.testing.assert_allclose([r.poles(), r.zeros(), r.residues()], [[2 + 3j], [3j - 2], [-4]])
     assert (r.error, r.domain, r.pole_free, r(np.inf)) == (None, None, False, pytest.approx(-1))
 

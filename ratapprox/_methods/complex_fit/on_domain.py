@@ -65,7 +65,11 @@ def best_on_boundary(function: Continuum, history: History, degree: Degree) -> B
         slack, noise = part.fit.error - part.certificate.bound, ROUNDING * fit.samples.scale
         stalled = x is not start and fit.error - part.fit.error <= max(slack / 2, noise)
         hopeless = part.stop is Status.POLES_INSIDE or len(function.jumps) or history.is_spent
-        if stalled or hopeless or fit.error - part.certificate.bound <= GAP / 2 * fit.error + noise:
+        if (
+            stalled
+            or hopeless
+            or fit.error - part.certificate.bound <= 0.9 * GAP * fit.error + noise
+        ):
             return fit, x[:0]
         # Between a peak and its neighbours, the next fit's error would peak again.
         k = x.searchsorted(peaks).clip(1, len(x) - 1)

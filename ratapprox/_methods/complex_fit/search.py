@@ -10,7 +10,7 @@ import numpy as np
 from ..._base.progress import History
 from ..._base.types import NOISE, ROUNDING, Degree, lower
 from ..._certify.candidate import Candidate
-from ..._certify.claims import GAP
+from ..._certify.claims import GAP, Unchecked
 from ..._certify.squares import WeightedSquares
 from ..._domains import Domain
 from ..._forms import Form
@@ -62,13 +62,12 @@ class Search:
 
     def _optimum(self, degree: Degree, last: Bracket | None) -> Bracket:
         """Return the closest fit that is found, wherever its poles lie."""
-        bracket = Bracket(self._constant)
-        if last is not None:
-            bracket = bracket.with_certificate(last.certificate)
-            bracket = self._descend(bracket, self._candidate(last.fit.form), degree)
-        if not self._is_done(bracket):
-            bracket = self._descend(bracket, self._candidate(self._start(degree)), degree)
-        if self._is_done(bracket, 2) or bracket.fit.error <= NOISE * self.samples.scale:
+        bracket = Bracket(self._constant, last.certificate if last else Unchecked())
+        start = last.fit.form if last else self._start(degree)
+        bracket = self._descend(bracket, self._candidate(start), degree)
+        # A first grid misses the peaks, so its proof would have to be made again.
+        rough = (self.whole and last is None) or bracket.fit.error <= NOISE * self.samples.scale
+        if rough or self._is_done(bracket, 3):
             return bracket
         best, starts = Barycentric.of(bracket.fit.form, self.samples.points), []
         space = Linearised.around(best, self.samples, degree)
@@ -77,10 +76,10 @@ class Search:
             starts.append(self._candidate(form))
             self.history.record("relaxation", starts[-1].error)
             bracket = bracket.with_certificate(proof)
-            if self._is_done(bracket, 2) or self.history.is_spent:
+            if self._is_done(bracket, 3) or self.history.is_spent:
                 return bracket
-        for start in sorted(starts, key=lambda fit: fit.error)[:2]:
-            bracket = self._descend(bracket, start, degree)
+        for fit in sorted(starts, key=lambda fit: fit.error)[:2]:
+            bracket = self._descend(bracket, fit, degree)
         return bracket
 
     def _start(self, degree: Degree) -> Barycentric:

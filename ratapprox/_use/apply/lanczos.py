@@ -15,7 +15,7 @@ from ..._base.errors import InputError
 from ..._base.types import EPS, Array
 
 # Lanczos vectors that are kept, so that one matrix product updates all shifts' directions.
-BLOCK = 32
+BLOCK = 64
 # How far from Hermitian A may be, as a share of its size. Single precision stays within this.
 ASYMMETRY = 1e-5
 # In floating point, CG can need many times the steps that end it in exact arithmetic.
@@ -32,8 +32,8 @@ def multishift_cg(
     T - shift I = L D L'. The steps end once the residuals, relative to v and times their `gains`,
     add up to less than one.
     """
-    size, steps = np.linalg.norm(v), _lanczos(operator, v)
     dtype = np.result_type(operator.dtype, v, float)
+    size, steps = np.linalg.norm(v), _lanczos(operator, v.astype(dtype))
     directions = np.zeros((len(shifts), len(v)), np.result_type(dtype, shifts))
     total = np.zeros((residues.shape[1], len(v)), np.result_type(directions, residues))
     basis, diagonal, beside = np.empty((BLOCK, len(v)), dtype), list[float](), [0.0]
@@ -73,10 +73,13 @@ def _lanczos(operator: Any, v: Array) -> Iterator[tuple[Array, float, float]]:
     """Yield each Lanczos vector with its entries of T, on the diagonal and below it."""
     before, vector, beta, size = 0 * v, v / np.linalg.norm(v), 0.0, 0.0
     while True:
-        product = np.ravel(operator @ vector)
+        product = np.ravel(operator.matvec(vector))
         above, alpha = np.vdot(before, product), np.vdot(vector, product)
-        product = product - alpha.real * vector
-        product -= beta * before
+        # The operator's result may be its own buffer, so the last vector's memory takes the next.
+        before *= -beta
+        before += product
+        product = before
+        product -= alpha.real * vector
         below = float(np.linalg.norm(product))
         if not np.isfinite(size := max(abs(alpha) + below, size)):
             raise InputError("A gives NaN or infinite values. Check it.")
@@ -84,7 +87,7 @@ def _lanczos(operator: Any, v: Array) -> Iterator[tuple[Array, float, float]]:
             raise InputError(f"A is not Hermitian, so conjugate gradients do not apply. {CURE}")
         beta = below if below > EPS * size else 0.0
         yield vector, float(alpha.real), beta
-        product /= beta
+        product *= 1 / below if beta else 0
         before, vector = vector, product
 
 
