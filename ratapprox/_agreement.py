@@ -109,7 +109,10 @@ class Agreement:
         """The poles in the domain, with those that rounding may have moved off it."""
         poles = self.form.poles()[: 0 if self.pole_free or self.domain.ends is None else None]
         feet = self.domain.nearest(poles)
-        return np.asarray(poles[np.abs(poles - feet) < self._reach(feet) / 1000])
+        poles = poles[np.abs(poles - feet) < self._reach(feet) / 1000]
+        if isinstance(self.domain, Periodic):
+            return np.append(poles, poles + (self.domain.b - self.domain.a))
+        return np.asarray(poles)
 
     def at(self, points: Array, *, blurred: bool = False) -> Samples:
         """Return the fit at these points, with its weight.

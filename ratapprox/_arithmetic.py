@@ -46,10 +46,11 @@ def combined(op: Operation, left: Operand, right: Operand) -> Agreement:
 
     form, samples = _form(op, left, right, x), Samples(x, exact(x))
     samples = samples[np.isfinite(samples.values).reshape(len(x), -1).all(axis=1)]
+    # The result need be no nearer to exact arithmetic than the fits' own errors leave it.
     a, b = (e.accuracy if isinstance(e, Agreement) else 0.0 for e in (left, right))
-    error = sum(samples.error(partial(exact, shifts=shifts)) for shifts in ((a, 0), (0, b)))
-    result = Agreement(form, domain, samples, error, has_no_pole(form, domain))
-    result.judge("sums and products", result.difference(exact))
+    result = Agreement(form, domain, samples, 0.0, has_no_pole(form, domain))
+    moved = (result.difference(partial(exact, shifts=shifts)) for shifts in ((a, 0), (0, b)))
+    replace(result, error=sum(moved)).judge("sums and products", result.difference(exact))
     return result
 
 

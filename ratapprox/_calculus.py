@@ -10,7 +10,7 @@ from ._agreement import Agreement
 from ._arithmetic import minus
 from ._base.errors import InputError
 from ._base.extrema import around
-from ._base.types import EPS, NOISE, Array
+from ._base.types import EPS, NOISE, ROUNDING, Array
 from ._domains import Interval, Periodic
 from ._domains.boundary import Boundary
 from ._domains.protocol import Piece
@@ -111,7 +111,8 @@ def level_set(fit: Agreement, c: Any) -> Array:
     if domain.ends is not None:
         # Rounding moves a root at an end, and splits one at which r only touches c.
         feet = domain.nearest(roots)
-        roots = feet[domain.holds(roots) | (np.abs(form(feet) - c) <= rounding)]
+        held = np.abs(roots - feet) <= ROUNDING * np.abs(roots)
+        roots = feet[held | (np.abs(form(feet) - c) <= rounding)]
     if isinstance(domain, Periodic):
         slack = 1e-6 * (domain.b - domain.a)
         roots = np.where(
@@ -168,7 +169,7 @@ def preimages(fit: Agreement, y: Array) -> Array:
     slack = 2 * fit.accuracy / table.all_weights
     rising = np.maximum.accumulate(sign * table.values)
     if (rising - sign * table.values > slack).any() or not sign:
-        raise InputError(f"r is not monotone on {fit.domain}. Use solve(), or fit on a part of it.")
+        raise InputError("r is not monotone on its domain. Use solve(), or fit on a part of it.")
     # A value that the fit misses at an end by its own error belongs to that end.
     target, known = sign * y, ~np.isnan(y)
     missed = (target < rising[0] - slack[0]) | (target > rising[-1] + slack[-1])

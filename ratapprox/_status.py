@@ -17,7 +17,9 @@ class Status(Enum):
     OPTIMAL = "The lower bound proves the fit optimal. Raise deg for a smaller error."
     ROUNDING_LEVEL = "The error is at rounding level. A higher degree gains nothing."
     LEAST_SQUARES = "The sum of squares is at its least. Compare rms with the noise in the data."
-    CONVERTED = "The function was converted, not fitted. Measure its error on your own points."
+    CONVERTED = (
+        "The function was converted or combined, not fitted. validate measures it against f."
+    )
     SERIES = "The function agrees with the Taylor series. Measure its error with validate."
     BELOW_ROUNDING = "The tolerance is below what double precision reaches here. Loosen it."
     DEGREE_LIMIT = (
@@ -47,8 +49,8 @@ class Status(Enum):
     )
     STILL_DESCENDING = "The sum of squares was still falling slowly at the last step. Lower deg."
     JUMP = (
-        "f has a jump, and no fit without a pole has an error below half of it. "
-        "Fit each side of the jump on its own."
+        "f has a jump, or differs at the two ends of a period or of the whole line. No fit without "
+        "a pole has an error below half of that. Fit each side of the jump on its own."
     )
     UNRESOLVED = (
         "f varies too fast, or is too noisy, to be resolved on the domain, so the error may be "

@@ -49,7 +49,7 @@ def largest_error(
     if not callable(f):
         raise InputError("f holds values, so validate needs their points too.")
     if domain.ends is None or any(a == b for a, b in domain.ranges or ()):
-        raise InputError("This fit's points span no domain. Pass validate some points.")
+        raise InputError("This fit has no domain. Pass validate one, or some points.")
     if variables > 1:
         return largest_in_box(lambda x: at(read_samples(f, x, weight)), domain, variables)
     if domain.holds(form.poles()).any():

@@ -204,3 +204,20 @@ def test_other_operators_need_solve():
     pole_inside = ratapprox.aaa(lambda x: 1 / x, ratapprox.Union((-2, -1), (1, 2)))
     with pytest.raises(ratapprox.InputError, match="both sides"):
         ratapprox.apply(pole_inside, counted(np.diag([-2, -1, 1.5, 2]), []), np.ones(4))
+
+
+@pytest.mark.parametrize("kind", [np.array, lambda matrix: counted(matrix, [])])
+def test_the_matrix_sign_function_on_a_union(kind, rng):
+    r = ratapprox.minimax(np.sign, ratapprox.Union((-1, -0.05), (0.05, 1)), deg=12)
+    d, v = np.outer([-1, 1], np.linspace(0.05, 1, 100)).ravel(), rng.normal(size=200)
+    np.testing.assert_allclose(apply(r, kind(np.diag(d)), v), np.sign(d) * v, atol=1e-4)
+    with pytest.raises(InputError, match="outside the fit's domain"):
+        apply(r, kind(np.diag(np.append(d, 0.002))), np.append(v, 10))
+
+
+def test_inexact_solves_are_reported():
+    r, d = ratapprox.aaa(np.exp, (-1, 1)), np.linspace(-0.9, 0.9, 50)
+    with pytest.warns(UserWarning, match="Tighten"):
+        apply(r, np.diag(d), np.ones(50), lambda shift, v: (1 + 1e-6) * v / (d - shift))
+    with pytest.raises(InputError, match="residual"):
+        apply(r, np.diag(d), np.ones(50), lambda shift, v: v / (d + shift))

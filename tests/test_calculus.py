@@ -78,6 +78,11 @@ def test_integrals(integral, expected):
         (EXP, 5, []),
         (ROOT, 1e-2, [1e-4]),
         (TAN, 1e5, np.arctan(1e5) - [np.pi, 0]),
+        (
+            aaa(lambda x: 1e-12 / (x - 0.5 - 1e-6j) / (x - 0.5 + 1e-6j), (0, 1)),
+            0.5,
+            [0.499999, 0.500001],
+        ),
         (WAVE, 2, [0, np.pi]),
         (WAVE, 3, [np.pi / 2]),
         (aaa(np.sin, (0, 50)), 0, np.pi * np.arange(16)),

@@ -48,4 +48,4 @@ class WeightedSquares:
             return 0.0
         least = np.linalg.norm(factors[1] @ q, -2)
         rounding = EPS * np.linalg.norm(np.sqrt(emphasis)[:, None] * terms, 2)
-        return max(float(least - (2 + np.ptp(self.degree)) * rounding) * f.max(), 0.0)
+        return max(float((least - (2 + np.ptp(self.degree)) * rounding) * f.max()), 0.0)

@@ -21,7 +21,7 @@ class Union(Boundary):
     """Several parts: intervals or segments (a, b), discs, circles and polygons.
 
     A fit has no pole in any part, but may have poles in the gaps, where f is never called.
-    Intervals that overlap are joined.
+    Real intervals that overlap are joined.
 
     Examples
     --------

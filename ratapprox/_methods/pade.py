@@ -6,7 +6,7 @@ from scipy.linalg import toeplitz
 
 from .._base.errors import InputError
 from .._base.threads import one_thread
-from .._base.types import Array, Degree
+from .._base.types import Array, Degree, lower
 from .._forms.powers import PowerRatio
 from .._input.arguments import read_degree, read_number, read_numbers, read_real
 from .._input.limits import MAX_DEGREE
@@ -36,8 +36,8 @@ def pade(
     Returns
     -------
     Approximation
-        Its `degree` is lower than `deg` where a lower type agrees with the series just as far. A
-        series says nothing of a domain, so `domain` and `error` are None. Use `validate`.
+        Its `degree` is lower than `deg` where the coefficients, to within `rtol`, do not determine
+        a higher one. A series has no domain, so `domain` and `error` are None. Use `validate`.
 
     Notes
     -----
@@ -67,14 +67,22 @@ def pade(
         )
     if not np.isfinite(c := c[: m + n + 1]).all():
         raise InputError(f"coefficients must be finite, and c[{np.isfinite(c).argmin()}] is not.")
-    form = _in_unit(c, _balancing(c), (m, n), about, rtol)
-    if form.unit > 1 and _has_doublets(form, rtol):  # the larger unit has raised noise
-        form = _in_unit(c, 0, (m, n), about, rtol)
+    form, degree = _balanced(c, (m, n), about, rtol), (m, n)
+    # No one unit suits all of a long divergent series, so fewer terms may determine more.
+    while min(degree) and sum(degree := lower(degree, 1 + min(degree) // 8)) > sum(form.degree):
+        shorter = _balanced(c[: sum(degree) + 1], degree, about, rtol)
+        form = shorter if shorter.degree == degree else form
     # Conversions are judged, and pictures drawn, well inside the disc of convergence.
     reach = np.abs(form.poles() - about).min(initial=form.unit) / 2
     x = about + reach * np.sin(np.linspace(-np.pi / 2, np.pi / 2, 2 * (m + n) + 101))
     samples, pole_free = Samples(x, form(x)), not form.degree[1]
     return Approximation(form, "Padé", None, Status.SERIES, pole_free=pole_free, _samples=samples)
+
+
+def _balanced(c: Array, degree: Degree, about: complex, rtol: float) -> PowerRatio:
+    form = _in_unit(c, _balancing(c), degree, about, rtol)
+    raises_noise = form.unit > 1 and _has_doublets(form, rtol)
+    return _in_unit(c, 0, degree, about, rtol) if raises_noise else form
 
 
 def _balancing(c: Array) -> int:

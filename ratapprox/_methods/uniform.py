@@ -94,7 +94,7 @@ class UniformFit:
 
             bracket = over_sign_patterns(reduced, solve, self.history)
         fit = bracket.fit
-        if fit.samples is not problem.samples:
+        if fit.samples is not problem.samples or fit.domain != problem.domain:
             fit = Candidate.of(self.problem.reduction.restore(fit.form), problem)
         return replace(bracket, fit=fit, scope=problem.scope)
 

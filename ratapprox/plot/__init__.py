@@ -224,6 +224,7 @@ def _marked(r: Approximation, ax: "Axes", shown: Any, grey: str, colours: tuple[
 def _plane(ax: "Axes", shown: tuple[Range, Range], title: str) -> "Axes":
     ax.set(xlabel="real part", ylabel="imaginary part", title=title, aspect="equal")
     ax.set(xlim=shown[0], ylim=shown[1])
+    ax.ticklabel_format(scilimits=(-2, 4))
     return ax
 
 

@@ -45,6 +45,12 @@ def test_no_spare_pole_is_left(series, deg, degree):
     assert pade(series, deg=deg).degree == degree
 
 
+def test_a_higher_degree_loses_nothing_on_a_divergent_series():
+    """Euler's series stands for e E1(1) at x = 1."""
+    r = pade([float((-1) ** k * mpmath.factorial(k)) for k in range(81)], deg=40)
+    assert r(1.0) == pytest.approx(float(mpmath.e * mpmath.e1(1)), abs=4e-5)
+
+
 def test_the_point_of_expansion_moves_the_function():
     r = pade([1, 1, 1 / 2], deg=1, about=3j)
     assert r(3j + 1) == pytest.approx(3)

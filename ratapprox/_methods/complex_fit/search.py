@@ -33,7 +33,10 @@ MAX_STEPS = 40
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """Finds best fits to within `gap`. If `whole`, the samples stand for all of the boundary."""
+    """Finds best fits to within `gap`. If `whole`, the samples stand for all of the boundary.
+
+    `any_poles` admits every fit. Without `proving`, no work goes into the lower bound alone.
+    """
 
     samples: Samples
     domain: Domain
@@ -41,6 +44,7 @@ class Search:
     gap: float = GAP / 4
     whole: bool = False
     any_poles: bool = False
+    proving: bool = True
 
     def best(self, degree: Degree, last: Bracket | None = None) -> Bracket:
         """Return the optimum, or if its poles are not admissible, a close fit whose poles are.
@@ -56,8 +60,11 @@ class Search:
         if has_pole_inside(optimum.fit):
             found = self._descend(found, self._constant, degree, self._admits)
             return replace(found, stop=Status.POLES_INSIDE)
-        if degree[1] and not self.history.is_spent:
-            found = self._descend(found, self.best(lower(degree)).fit, degree, self._admits)
+        if degree[1]:
+            fallback = replace(self, proving=False, gap=0.01)
+            found = self._descend(
+                found, fallback.best(lower(degree, 1 + degree[1] // 4)).fit, degree, self._admits
+            )
         return found if self.whole else replace(found, stop=Status.PASSED_OVER)
 
     def _optimum(self, degree: Degree, last: Bracket | None) -> Bracket:
@@ -67,7 +74,7 @@ class Search:
         bracket = self._descend(bracket, self._candidate(start), degree)
         # A first grid misses the peaks, so its proof would have to be made again.
         rough = (self.whole and last is None) or bracket.fit.error <= NOISE * self.samples.scale
-        if rough or self._is_done(bracket, 3):
+        if rough or not self.proving or self._is_done(bracket, 3):
             return bracket
         best, starts = Barycentric.of(bracket.fit.form, self.samples.points), []
         space = Linearised.around(best, self.samples, degree)

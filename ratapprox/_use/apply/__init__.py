@@ -9,11 +9,11 @@ from scipy import sparse
 
 from ..._agreement import Agreement
 from ..._base.errors import InputError
-from ..._base.types import ROUNDING, TINY, Array
+from ..._base.types import TINY, Array
 from ..._forms.partial_fractions import PartialFractions
 from ..._input.arguments import read_numbers
 from ..._result import Approximation, read_fit
-from .growth import check, gauge, ritz_growth
+from .growth import check, check_solves, gains, gauge, ritz_growth
 from .lanczos import multishift_cg
 from .shifted import Solve, shifted_systems
 
@@ -99,7 +99,7 @@ def _by_solves(r: Approximation, matrix: Any, columns: Array, solve: Solve | Non
     mixture = np.cos(np.arange(len(sizes)) ** 2) / sizes
     total, span = _polynomial_part(form, matrix, columns), (columns @ mixture)[:, None]
     if form.degree[1] and columns.size:
-        fractions, solves = _fractions(form, matrix, columns, mixture, solve)
+        fractions, solves = _fractions(fit, matrix, columns, mixture, solve)
         total, span = total + fractions, np.hstack([span, solves])
     if r.error is not None and columns.any():
         sound = fit.domain.ends is not None and span[:, 0].any() and np.isfinite(span).all()
@@ -114,13 +114,10 @@ def _by_products(r: Approximation, operator: Any, v: Array) -> Array:
     if not (form.degree[1] and unit):
         return np.asarray(_by_solves(r, operator, v[:, None], lambda _, zero: zero)[:, 0])
     real, poles, residues = _terms(form, operator, v)
-    # A residual costs its term's residue over the distance from its pole to the eigenvalues.
-    clearance = np.abs(fit.reference.points - poles[:, None]).min(axis=1) + TINY
-    allowed = max(fit.error, ROUNDING * fit.samples.scale) / fit.samples.all_weights.max()
-    gains = np.abs(residues[:, :-1]).max(axis=1) / clearance / allowed + 2
+    costs = gains(fit, poles, residues) + 2  # so that at least one step is taken
     if form.real and not poles.imag.any():
         poles, residues = poles.real, residues.real
-    fractions, lanczos = multishift_cg(operator, v / unit, poles, residues, gains)
+    fractions, lanczos = multishift_cg(operator, v / unit, poles, residues, costs)
     _by_solves(r, lanczos, np.eye(lanczos.shape[0], 1))
     total = _polynomial_part(form, operator, v[:, None])[:, 0]
     return np.asarray(total + unit * (fractions.real if real else fractions).T)
@@ -153,10 +150,10 @@ def _polynomial_part(form: PartialFractions, matrix: Any, vectors: Array) -> Arr
 
 
 def _fractions(
-    form: PartialFractions, matrix: Any, vectors: Array, mixture: Array, solve: Solve | None
+    fit: Agreement, matrix: Any, vectors: Array, mixture: Array, solve: Solve | None
 ) -> tuple[Array, Array]:
     """Sum the terms residue (A - pole I)^-1 v. Also return the solves for a mixture of the v."""
-    real, poles, residues = _terms(form, matrix, vectors)
+    real, poles, residues = _terms(_known[fit][0], matrix, vectors)
     systems = shifted_systems(matrix, vectors, poles, solve)
     total, mixed = np.zeros((vectors.size, residues.shape[1]), complex), []
     for start in range(0, len(poles), systems.batch):
@@ -169,6 +166,8 @@ def _fractions(
         total += solutions.reshape(len(shifts), -1).T.dot(residues[part])
         mixed.append(solutions @ mixture)
     total, solves = total.reshape(len(vectors), -1), np.vstack(mixed).T
+    if solve is not None:
+        check_solves(matrix, vectors @ mixture, poles, solves, gains(fit, poles, residues))
     parts = [total.real, solves.real, solves.imag[:, poles.imag > 0]] if real else [total, solves]
     total, solves = np.hsplit(systems.restore(np.hstack(parts)), [total.shape[1]])
     return total.reshape(*vectors.shape, -1), solves

@@ -14,6 +14,7 @@ from ..._base.errors import InputError, warn
 from ..._base.extrema import alternating
 from ..._base.threads import one_thread
 from ..._base.types import NOISE, ROUNDING, TINY, Array
+from ..._domains.boundary import Boundary
 from ..._forms.lagrange import leja_nodes, log_product
 from ..._forms.partial_fractions import PartialFractions
 
@@ -71,11 +72,12 @@ def ritz_growth(m: PartialFractions, fit: Agreement, matrix: Any, span: Array) -
     lengths, distance = np.linalg.norm(image, axis=0), np.abs(places - feet)
     if not (outside := distance > NOISE * lengths.max()).any():
         return 1.0
-    # A normal matrix has an eigenvalue beyond each Ritz value. Any other needs a small residual.
+    # A normal matrix has an eigenvalue beyond each Ritz value, but in a gap that may be in the
+    # domain again. So that case, and any other matrix, needs a small residual.
     is_normal = not hasattr(matrix, "matvec") and np.allclose(
         np.linalg.norm(matrix.conj().T @ basis, axis=0), lengths, 1e-9, 0
     )
-    if fit.reduction.parity or not is_normal:
+    if fit.reduction.parity or isinstance(fit.domain, Boundary) or not is_normal:
         residuals = np.linalg.norm(image @ vectors - basis @ vectors * places, axis=0)
         outside &= residuals < SETTLED * distance
     parts = np.linalg.lstsq(vectors, basis.conj().T @ span[:, 0])[0] / np.linalg.norm(span[:, 0])
@@ -83,6 +85,32 @@ def ritz_growth(m: PartialFractions, fit: Agreement, matrix: Any, span: Array) -
     squares = np.abs(m(way.ravel())).reshape(way.shape).max(axis=0) ** 2
     factors = np.minimum(np.abs(parts), 1) * squares * np.minimum(squares, NEAR_SINGULARITY)
     return float(factors[outside].sum())
+
+
+def gains(fit: Agreement, poles: Array, residues: Array) -> Array:
+    """Return what a residual of size one in each pole's solve costs, in units of the fit's error.
+
+    That is the pole's residue over its distance from the eigenvalues.
+    """
+    clearance = np.abs(fit.reference.points - poles[:, None]).min(axis=1) + TINY
+    allowed = max(fit.error, ROUNDING * fit.samples.scale) / fit.samples.all_weights.max()
+    return np.asarray(np.abs(residues[:, :-1]).max(axis=1) / clearance / allowed)
+
+
+def check_solves(matrix: Any, v: Array, shifts: Array, solves: Array, costs: Array) -> None:
+    """Warn of the user's solves, or refuse them, if their residuals spoil the result."""
+    probe = np.cos(np.arange(len(v)) ** 2.0)
+    size = np.linalg.norm(matrix @ probe) / np.linalg.norm(probe) + np.abs(shifts)
+    # The parts are multiplied apart, since a real operator need not take complex vectors.
+    products = matrix @ solves.real + (1j * (matrix @ solves.imag) if solves.imag.any() else 0)
+    residuals = np.linalg.norm(products - shifts * solves - v[:, None], axis=0)
+    residuals -= 100 * ROUNDING * size * np.linalg.norm(solves, axis=0)
+    worst = (residuals := residuals.clip(0) / (np.linalg.norm(v) + TINY)).max()
+    cause = f"solve leaves a relative residual of {worst:.1g} in (A - shift I) x = v"
+    if worst > WRONG:
+        raise InputError(f"{cause}. Check that it solves that system.")
+    if (factor := residuals @ costs) > SUSPECT:
+        warn(f"{cause}, which may cost {factor:.0g} times the fit's error. Tighten its tolerance.")
 
 
 def check(fit: Agreement, vectors: Array, total: Array, ritz: float) -> None:
@@ -98,8 +126,8 @@ def check(fit: Agreement, vectors: Array, total: Array, ritz: float) -> None:
     if fit.samples.weights is None:
         size = np.fmin(size, lengths[:, :-1].max(axis=1))
     cause = (
-        f"A has eigenvalues outside the fit's domain{f' {fit.domain}' * bool(fit.domain.ends)}, or "
-        "is far from normal. Fit f on a domain that covers A, or scale A down."
+        f"A has eigenvalues outside the fit's domain{f', {fit.domain}' * bool(fit.domain.ends)}, "
+        "or is far from normal. Fit f on a domain that covers A, or scale A down."
     )
     if (suspect & (estimate > WRONG * size)).any():
         raise InputError(f"r(A) v would not be near f(A) v. {cause}")
