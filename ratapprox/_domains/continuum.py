@@ -199,6 +199,16 @@ class Continuum:
         noise, signs = ROUNDING * np.abs(here).max(), {"even": 1, "odd": -1}
         return [name for name, s in signs.items() if np.abs(here - s * there).max() <= noise]
 
+    def repeats(self, most: int) -> int:
+        """Return how often f seems to repeat on its span, up to `most` times."""
+        (a, b), shares = self.domain.span, np.linspace(0.0127, 0.9913, 50)
+        for count in range(most, 1, -1):
+            x = a + (b - a) / count * np.add.outer(range(count), shares)
+            values = self(x.ravel()).reshape(x.shape)
+            if np.ptp(values, axis=0).max() <= JUMP * np.abs(values).max():
+                return count
+        return 1
+
     def sample(self, x: Array) -> Samples:
         """Return weighted samples of f. Points too near one of the `zeros` move away from it."""
         low, high = self.grid[0], self.grid[-1]

@@ -250,6 +250,13 @@ def test_periodic_samples_may_lie_in_any_period(method):
     np.testing.assert_allclose(np.abs(r.residues()), 12 / np.pi / np.sqrt(3), atol=1e-8)
 
 
+def test_a_function_that_repeats_within_the_period_has_the_optimum_of_one_repeat():
+    """|sin 2x| is sqrt(t) for t = sin(2x)**2, and sqrt has the best error 8.5015e-3 at degree 2."""
+    r = minimax(lambda x: np.abs(np.sin(2 * x)), TURN, deg=11)
+    assert (r.status, r.degree) == (Status.OPTIMAL, (8, 8))
+    assert r.lower_bound == pytest.approx(8.5015e-3, rel=1e-4)
+
+
 def test_a_function_that_does_not_repeat_has_a_jump():
     with pytest.warns(ConvergenceWarning, match="jump"):
         assert minimax(lambda x: x, TURN, deg=3).lower_bound == pytest.approx(np.pi)

@@ -13,6 +13,7 @@ from ..._certify.candidate import Candidate
 from ..._certify.claims import WHOLE_GAP
 from ..._certify.continuum import measured
 from ..._certify.duality import Repeats
+from ..._domains import Periodic
 from ..._domains.continuum import Continuum
 from ..._forms.barycentric import Barycentric
 from ..._forms.reduction import Reduction
@@ -74,6 +75,8 @@ class IntervalRemez:
             problem = Problem.free(samples, whole, degree, *whole.parts)
             # The first grid misses the peaks by more than the final gap.
             gap = WHOLE_GAP / 4 if last else 0.01
+            if last is None and repeated is not None:
+                last = Bracket(Candidate.of(repeated[0], problem))
             return Continuation(problem, self.history, gap).best(degree, last)
 
         def check(x: Array, part: Bracket) -> tuple[Candidate, Array]:
@@ -92,5 +95,32 @@ class IntervalRemez:
             return fit, new[(grid[0] <= new) & (new <= grid[-1])]
 
         start = subdivide(grid, 1 + 20 * max(sum(degree), 0) // len(grid))
+        if (repeated := self._repeated(degree[1] // 2)) is not None:
+            start = np.union1d(start, repeated[1])
         fit, _, last = on_active_set(start, solve, check, rounds=15)
         return Bracket(fit, last.certificate)
+
+    def _repeated(self, harmonics: int) -> tuple[Barycentric, Array] | None:
+        """If f repeats within its period, return the best fit to one repeat, and its samples.
+
+        That is only a start, as a function of the whole period's t. Without it, most of the types
+        on the way would be degenerate.
+        """
+        function, domain = self.function, self.function.domain
+        if not isinstance(domain, Periodic) or (count := function.repeats(harmonics)) == 1:
+            return None
+        step, n = (domain.b - domain.a) / count, harmonics // count
+        part = replace(function, domain=Periodic(domain.a, domain.a + step))
+        fit = IntervalRemez(part, None, self.history).best((n, n)).fit
+        x = np.add.outer(step * np.arange(count), fit.samples.points).ravel().clip(*domain.span)
+        whole = self.reduction.reduce(
+            Samples(x, np.column_stack([fit.form(x), fit.form.denominator(x)]))
+        )
+        (values, q), t, n = (
+            whole.merged().values.T,
+            whole.merged().points,
+            count * max(fit.form.degree),
+        )
+        return Barycentric.through(
+            t, values, np.log(np.abs(q)) + n * np.log1p(t * t), (2 * n, 2 * n)
+        ), x
