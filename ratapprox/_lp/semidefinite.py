@@ -9,7 +9,7 @@ from scipy.linalg import LinAlgError, eigvalsh
 
 from .._base.types import NOISE, Array
 
-MAX_STEPS = 50
+MAX_STEPS = 40
 # The share of the way to the cone's boundary that a step goes.
 SHARE = 0.95
 
@@ -37,28 +37,37 @@ def least_relaxed_excess(a: Array, b: Array) -> tuple[Array, Array]:
     def measured(x: Array) -> Array:
         return gathered((rows @ x * rows.conj()).real.sum(axis=1))
 
+    def step(x: Array, y: Array, slack: Array, mu: float) -> tuple[Array, float, Array]:
+        """Return the changes in X, the excess and the multipliers, with Mehrotra's corrector."""
+        w, dual = y[:-1], matrix(y)
+        inverse = np.linalg.inv(dual)
+        left, right = (rows @ m @ rows.conj().T for m in (x, inverse))
+        system = np.pad(gathered(gathered((left * right.conj()).real).T), (0, 1))
+        system[range(count), range(count)] += slack / w
+        system[-1, :count] = system[:count, -1] = 1
+        aim, aims = -x, -slack
+        for _ in range(2):
+            target = np.append(measured(aim) + np.append(aims, 0), 0)
+            dy, (rise,) = np.split(np.linalg.solve(system, target), [count + 1])
+            dx = aim - x @ (change := matrix(dy)) @ inverse
+            dx = (dx + dx.conj().T) / 2
+            ds = rise - measured(dx)[:-1]
+            primal, length = _length(x, dx, ds / slack), _length(dual, change, dy[:-1] / w)
+            centre = mu * max((1 - min(primal, length)) ** 2, 0.01)
+            aim = (centre * np.eye(size) - dx @ change) @ inverse - x
+            aims = (centre - ds * dy[:-1]) / w - slack
+        return primal * dx, primal * rise, length * dy
+
     x, y = np.eye(size) / measured(np.eye(size))[-1], np.append(np.full(count, 1 / count), 2)
-    excess, centring = measured(x)[:-1].max() + 1, 0.3
+    excess = measured(x)[:-1].max() + 1
     for _ in range(MAX_STEPS):
-        dual, slack, w = matrix(y), excess - measured(x)[:-1], y[:-1]
         if y[-1] < 0 or not (gap := excess + y[-1]) > max(NOISE, abs(excess) / 20):
             break
         try:
-            inverse, mu = np.linalg.inv(dual), centring * gap / (count + size)
-            left, right = (rows @ m @ rows.conj().T for m in (x, inverse))
-            system = np.pad(gathered(gathered((left * right.conj()).real).T), (0, 1))
-            system[range(count), range(count)] += slack / w
-            system[-1, :count] = system[:count, -1] = 1
-            target = np.append(measured(mu * inverse - x) + np.append(mu / w - slack, 0), 0)
-            dy, (rise,) = np.split(np.linalg.solve(system, target), [count + 1])
-            dx = mu * inverse - x - x @ matrix(dy) @ inverse
-            dx = (dx + dx.conj().T) / 2
-            primal = _length(x, dx, (rise - measured(dx)[:-1]) / slack)
-            length = _length(dual, matrix(dy), dy[:-1] / w)
+            dx, rise, dy = step(x, y, excess - measured(x)[:-1], gap / (count + size))
         except (LinAlgError, ValueError):
             break
-        x, excess, y = x + primal * dx, excess + primal * rise, y + length * dy
-        centring = max((1 - min(primal, length)) ** 2, 0.1)
+        x, excess, y = x + dx, excess + rise, y + dy
     return x, y[:-1]
 
 

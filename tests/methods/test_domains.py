@@ -143,7 +143,7 @@ def test_f_is_never_called_in_a_gap_or_beyond_the_period():
         assert minimax(f, domain, deg=4).converged
 
 
-@pytest.mark.parametrize(("domain", "z", "degree"), [(DISCS, ON_DISCS, 26), (BANDS, ON_BANDS, 19)])
+@pytest.mark.parametrize(("domain", "z", "degree"), [(DISCS, ON_DISCS, 25), (BANDS, ON_BANDS, 19)])
 def test_aaa_finds_two_valued_functions_at_a_near_best_degree(domain, z, degree):
     r = aaa(sign, domain)
     assert max(r.degree) <= degree

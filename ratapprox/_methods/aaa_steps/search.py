@@ -20,7 +20,7 @@ from ..._status import Status
 from ..lawson import lawson_iterates
 from ..loewner import Iterate, aaa_iterates
 from ..squares.pole_family import smoothed
-from .clean_up import cleaned, doublets, has_pole_inside, outside_wide_gaps, refitted
+from .clean_up import ROUNDS, cleaned, doublets, has_pole_inside, outside_wide_gaps, refitted
 from .noise import noise_level
 
 # Steps in which the error must halve, or the iteration has stalled.
@@ -73,6 +73,12 @@ class Run:
             iterates.append(iterate)
             lowest.append(min([iterate.error, *lowest[-1:]]))
             enough = self.tolerance
+            near = self.tolerance < iterate.error < NEAR_NOISE * self.tolerance
+            if near and self.samples.has_few_values and not textbook:
+                # Such iterates gain only at every other step, and Lawson steps even them out.
+                fits = self._lawson(iterate.form(), self.samples[iterate.rows], ROUNDS)
+                if (even := self._best(fits[:1], None)) and even.error <= self.tolerance:
+                    return iterates, even
             if iterate.error <= self.tolerance:
                 fit, within = self._candidate(iterate.form()), within + 1
                 if fit.error <= self.tolerance and fit.is_admissible(self.real_poles):

@@ -26,7 +26,7 @@ from .correction import corrections
 from .relaxation import relaxations
 
 # The Lawson steps that make a start of AAA's fit, and the semidefinite programs if that fails.
-LAWSON_STEPS, RELAXATIONS = 10, 8
+LAWSON_STEPS, RELAXATIONS = 10, 12
 # Correction steps from one start. Beside a branch point they gain a digit in about five.
 MAX_STEPS = 40
 

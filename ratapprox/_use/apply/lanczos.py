@@ -1,6 +1,5 @@
 """r(A) v from products with a Hermitian A alone: conjugate gradients for all shifts at once.
 
-Frommer and Maass, "Fast CG-based methods for Tikhonov-Phillips regularization" (1999), and
 Jegerlehner, "Krylov space solvers for shifted linear systems" (1996).
 """
 
