@@ -280,7 +280,7 @@ def test_validate_takes_another_domain():
     plane = least_squares(np.add, (axis, axis), deg=1)
     assert plane.validate(np.multiply, ((0, 0.5), (0, 0.5))) == pytest.approx(0.75)
     assert aaa(np.tan, np.linspace(-2, 2, 101)).validate(np.tan) == np.inf
-    with pytest.raises(InputError, match="span no domain"):
+    with pytest.raises(InputError, match="has no domain"):
         aaa([1.0], [2.0]).validate(np.exp)
 
 
