@@ -44,8 +44,11 @@ def combined(op: Operation, left: Operand, right: Operand) -> Agreement:
     def exact(t: Array, shifts: tuple[float, float] = (0, 0)) -> Array:
         return columnwise(op, _values(left, t) + shifts[0], _values(right, t) + shifts[1])
 
-    form, samples = _form(op, left, right, x), Samples(x, exact(x))
-    samples = samples[np.isfinite(samples.values).reshape(len(x), -1).all(axis=1)]
+    samples = Samples(x, exact(x))
+    finite = np.isfinite(samples.values).reshape(len(x), -1).all(axis=1)
+    if np.count_nonzero(~finite) > 2 * sum(max(fit.form.degree) for fit in fits):  # not just poles
+        raise InputError("The result overflows double precision. Scale the operands down.")
+    form, samples = _form(op, left, right, x), samples[finite]
     # The result need be no nearer to exact arithmetic than the fits' own errors leave it.
     a, b = (e.accuracy if isinstance(e, Agreement) else 0.0 for e in (left, right))
     result = Agreement(form, domain, samples, 0.0, has_no_pole(form, domain))

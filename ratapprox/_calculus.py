@@ -20,6 +20,8 @@ from ._input.arguments import read_number
 
 # Gauss nodes for a panel that is no longer than its distance from the poles: 5.8**-32 is 1e-24.
 NODES = 16
+# Relative to the samples' extent, the most that a pole's place counts as unsure.
+UNSURE = 1e-6
 _gauss = cache(leggauss)
 
 
@@ -58,7 +60,11 @@ def _along(fit: Agreement, piece: Piece) -> Any:
         turns = (first - fit.domain.a) // period + np.arange(-1, 3 + (high - low) // period)
         poles, doubtful = (np.add.outer(turns * period, z).ravel() for z in (poles, doubtful))
     feet = piece.point(piece.parameter(doubtful).real.clip(low, high))
-    blocked = np.abs(feet - doubtful) <= 4 * EPS * np.abs(doubtful)
+    # Off the domain, the fit's error moves a pole: a double one by the square root of its share.
+    share = min((fit.accuracy / (fit.samples.scale or 1.0)) ** 0.5, UNSURE)
+    unsure = 10 * share * np.median(np.abs(fit.samples.points - np.median(fit.samples.points)))
+    off = ~(np.abs(feet - fit.domain.nearest(feet)) <= NOISE * np.abs(feet))
+    blocked = np.abs(feet - doubtful) <= 4 * EPS * np.abs(doubtful) + unsure * off
     if (blocked := blocked | (form.denominator_sign(feet) == 0)).any():
         raise InputError(f"r has a pole at {feet[blocked][0]:.6g}, on the way of the integral.")
     nodes, weights = _gauss(NODES + max(form.degree) * (1 + isinstance(fit.domain, Periodic)))

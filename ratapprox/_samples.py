@@ -73,6 +73,7 @@ class Samples:
     def has_few_values(self) -> bool:
         """Whether nearly all values lie at a few levels, to six digits, as those of sign do."""
         some = self.values[:: len(self) // 64 + 1].ravel()[:: self.values[0].size]
+        some = some / 2 - some[0] / 2
         levels = np.rint(some / (np.abs(some).max() or 1.0) * 1e6)
         return 8 * len(set(levels.tolist())) <= len(some)
 

@@ -39,6 +39,7 @@ def test_arithmetic_is_that_of_the_values(name, op):
 
 def test_common_factors_cancel():
     assert (EXP + EXP).degree == EXP.degree
+    assert (0 * TAN).degree == (0, 0)
     assert (EXP - EXP).degree == (EXP / EXP).degree == (SERIES / SERIES).degree == (0, 0)
 
 
@@ -114,6 +115,8 @@ def test_the_inverse_of_a_monotone_fit():
         (TAN.integral, "pole at -1.57"),
         (lambda: aaa(lambda x: np.cos(x) / (x - 0.301) ** 2, X).integral(), "pole at 0.301"),
         (lambda: minimax(np.exp, (-np.inf, 0), deg=4).integral(), "diverges"),
+        (lambda: aaa(lambda z: (z - 0.3) ** -2, Circle()).integral(-1, 1), "pole at 0.3"),
+        (lambda: EXP * 1e308 * 1e308, "overflows"),
         (SERIES.integral, "both a and b"),
         (SURFACE.integral, "one variable"),
         (lambda: (0 * EXP).solve(0), "everywhere"),

@@ -8,6 +8,7 @@ from .._base.errors import InputError
 from .._base.types import EPS, Array, NamedDomain
 from .._input.arguments import read_box, read_numbers
 from .._samples import Samples
+from .boundary import Boundary
 from .box import Box
 from .interval import Interval
 from .periodic import Periodic
@@ -34,6 +35,11 @@ def domain_of(ends: Any) -> Domain:
 
 def is_infinite(domain: Domain) -> bool:
     return bool(np.isinf(domain.ranges or ()).any())
+
+
+def regions(domain: Domain) -> list[Boundary]:
+    """Return the parts of a domain that have an inside."""
+    return [part for part in domain.parts if isinstance(part, Boundary) and part.has_inside]
 
 
 def read_path(given: Any, name: str) -> Path:

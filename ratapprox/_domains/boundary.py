@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ class Boundary(NamedDomain):
     It is zero where the boundary is nearest to 0, so that points there keep their relative
     accuracy. A subclass gives the pieces, and says which points it `holds`.
     """
+
+    has_inside: ClassVar[bool] = False
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:

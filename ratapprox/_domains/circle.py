@@ -112,6 +112,7 @@ class Disc(Circle):
     """
 
     RECORD: ClassVar[tuple[str, ...]] = ("disc", "centre", "radius")
+    has_inside = True
 
     def holds(self, points: Array) -> Array:
         return self._excess(points) <= 1

@@ -14,7 +14,7 @@ from .._input.arguments import read_choice, read_parity
 from .._input.callables import call, takes_arrays
 from .._samples import Samples
 from .._status import Status
-from . import Periodic, read_path
+from . import Periodic, read_path, regions
 from .protocol import Path
 from .zeros import find_zeros, flat_zero
 
@@ -135,6 +135,14 @@ class Continuum:
         if not isinstance(self.weight, str):
             return np.empty(0), np.empty(0)
         zeros, radii = find_zeros(self, self.grid, self.domain.span)
+        for part in () if len(zeros) else regions(self.domain):
+            # By the argument principle, f winds around 0 once for each zero inside.
+            angles = np.unwrap(np.angle(call(self.f, part.grid(10 * FIRST_POINTS))), axis=0)
+            if (angles[-1] - angles[0] > np.pi).any():
+                raise InputError(
+                    f"f vanishes inside {part}, where no relative error is bounded. "
+                    "Use the absolute error."
+                )
         if len(zeros) and (isinstance(self.domain, Periodic) or (self.single and not self.is_real)):
             raise InputError(
                 f"f vanishes at {self.domain.point(zeros)[0]:.6g}, and weight='relative' allows "

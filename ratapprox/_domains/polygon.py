@@ -34,6 +34,7 @@ class Polygon(Boundary):
     vertices: Any
 
     RECORD: ClassVar[tuple[str, ...]] = ("polygon", "vertices")
+    has_inside = True
 
     def __post_init__(self) -> None:
         z = read_numbers("vertices", self.vertices)

@@ -30,8 +30,7 @@ def of_barycentric(op: Operation, left: Barycentric, right: Barycentric, x: Arra
         # With a constant, the other's own support serves, and nothing is rounded anew.
         form = max(left, right, key=lambda form: len(form.support))
         weights = form.weights * (right.values if dividing else 1)
-        if weights.all():
-            values = columnwise(op, left.values, right.values)
+        if weights.all() and (values := columnwise(op, left.values, right.values)).any():
             return replace(form, values=values, weights=weights, degree_bound=degree)
     values = columnwise(op, left(x), right(x))
     if not values.any():

@@ -14,7 +14,7 @@ from .._base.types import Array, Function, Points
 from .._certify.candidate import Candidate
 from .._certify.continuum import measured
 from .._domains import Domain, read_domain, read_path
-from .._domains.continuum import MAX_POINTS, Continuum
+from .._domains.continuum import JUMP, MAX_POINTS, Continuum
 from .._forms.barycentric import Barycentric
 from .._forms.reduction import Reduction
 from .._input.arguments import read_choice, read_count, read_real
@@ -125,19 +125,21 @@ def aaa(
             function, rule = Continuum(f, read_path(z, "z")), "allow" if textbook else "forbid"
             path, floor = function.domain, function.resolution
             fit, found = _on_path(function, partial(propose, where=path, rule=rule, floor=floor))
-            stop, test = function.obstacle(fit.error) or found.stop, True
+            stop, test = function.obstacle(fit.error) or found.stop, not textbook
         else:
             samples = read_samples(f, z, name="z")
             if samples.variables > 1:
                 raise InputError("z has several variables, and aaa fits one. Use minimax.")
             found = propose(merge_repeats(samples), read_domain(domain, samples), real_poles)
             fit, stop, inner = found.on(samples), found.stop, found.rational
+            if len(inner.samples) < len(samples.groups):
+                _check_periods(fit, inner)
             # Of a gap far wider than the others, the samples say nothing.
             test = not textbook and (inner.is_confirmed or len(outside_wide_gaps(inner)) > 0)
         # If the tolerance is missed after all, that is at points which rounding joins or hides.
         stop = Status.BELOW_ROUNDING if stop is Status.TOLERANCE_REACHED else stop
         tolerance = rtol * found.run.samples.usual_scale
-        return conclude(fit, "AAA", stop, history, tolerance=tolerance, test=test and not textbook)
+        return conclude(fit, "AAA", stop, history, tolerance=tolerance, test=test)
 
 
 class Proposal(NamedTuple):
@@ -153,6 +155,15 @@ class Proposal(NamedTuple):
         if samples is self.rational.samples:
             return self.rational
         return Candidate(self.reduction.restore(self.rational.form), samples, self.domain)
+
+
+def _check_periods(fit: Candidate, mean: Candidate) -> None:
+    """Refuse periodic samples that differ from their `mean` over the periods, beyond rounding."""
+    if fit.error > mean.error + JUMP * fit.samples.scale:
+        raise InputError(
+            f"f at {fit.samples.points[fit.misses.argmax()]:g} differs from its value a whole "
+            "number of periods away, and AAA interpolates. Check the period, or use least_squares."
+        )
 
 
 def _on_path(

@@ -6,7 +6,7 @@ from .._base.errors import ConvergenceWarning, warn
 from .._base.progress import History
 from .._certify.candidate import Candidate
 from .._certify.claims import Certificate, alternation_points, proved_bound, status_of
-from .._domains import Periodic
+from .._domains import Periodic, regions
 from .._problem import Scope
 from .._result import Approximation
 from .._status import Status
@@ -36,11 +36,12 @@ def conclude(
         if bound and status is Status.OPTIMAL and not (scope.bound or scope.constrained):
             needed = sum(scope.degree) * (1 + isinstance(fit.domain, Periodic)) + 2
             facts["alternation_points"] = alternation_points(fit, bound, needed)
+    whole = f"on {'the boundary of ' * bool(regions(fit.domain))}{fit.domain}"
     if not status.converged:
         warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
     return Approximation(
         fit.form, method, fit.domain.ends, status, fit.error, fit.rms, bound, fit.pole_free,
         tuple(history.steps), _samples=fit.samples, _weight=weight if callable(weight) else None,
-        _error_scope=f"on {fit.domain}" if fit.whole else f"on {count:,} sample{'s' * (count > 1)}",
+        _error_scope=whole if fit.whole else f"on {count:,} sample{'s' * (count > 1)}",
         **facts,
     )  # fmt: skip

@@ -14,6 +14,9 @@ from .._result import Approximation
 from .._samples import Samples
 from .._status import Status
 
+# In bits: how far a unit may raise a coefficient above the first, and how far it may be from one.
+HUMP, MAX_EXPONENT = 20, 500
+
 
 @one_thread
 def pade(
@@ -92,7 +95,9 @@ def _balancing(c: Array) -> int:
         return 0
     # The largest of each third stands for it, since noise may be left where a coefficient vanishes.
     first, last = (part[size[part].argmax()] for part in (k[: -(-len(k) // 3)], k[-len(k) // 3 :]))
-    return round(float(np.log2(size[first]) - np.log2(size[last])) / int(last - first))
+    later, logs = k[k > first], np.log2(size, where=size > 0, out=np.zeros(len(c)))
+    rates = (logs[first] - logs[later] + HUMP * (later != last)) / (later - first)
+    return round(float(rates.min().clip(-MAX_EXPONENT, MAX_EXPONENT)))
 
 
 def _in_unit(c: Array, exponent: int, degree: Degree, about: complex, rtol: float) -> PowerRatio:

@@ -6,10 +6,12 @@ those, and a lower bound must hold for them all.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, combinations, pairwise
+from itertools import chain, combinations
+from typing import cast
 
 import numpy as np
 
+from .._base.errors import InputError
 from .._base.progress import History
 from .._base.types import ROUNDING
 from .._certify.claims import Certificate, Unchecked
@@ -49,27 +51,32 @@ def over_sign_patterns(
     known = (
         last.certificate.certificates if last and isinstance(last.certificate, EachPattern) else {}
     )
-    proofs, best = dict[Flips, Certificate](), None
+    proofs, best, failure = dict[Flips, Certificate](), None, None
     for flips in _patterns(problem, last.fit.form if last else guess and guess()):
         if flips in proofs:
             continue
         if best and (history.is_spent or best.fit.error <= ROUNDING * best.fit.samples.scale):
             return replace(best, certificate=EachPattern(proofs, complete=False))
-        start = best or last
-        found = solve(
-            flips, start and Bracket(start.fit, known.get(flips, Unchecked())), best is not None
-        )
+        start, proofs[flips] = best or last, known.get(flips, Unchecked())
+        try:
+            found = solve(flips, start and Bracket(start.fit, proofs[flips]), best is not None)
+        except InputError as error:  # no fit with these signs was found to meet the constraints
+            failure = error
+            continue
         proofs[flips], best = found.certificate, best.with_fit(found.fit) if best else found
-    assert best is not None
+    if best is None:
+        raise cast(InputError, failure)
     return replace(best, certificate=EachPattern(proofs, complete=True))
 
 
 def _patterns(problem: Problem, guess: Form | None) -> Iterator[Flips]:
-    parts, n = problem.domain.parts, problem.degree[1]
-    gaps = [left.ends[0][1] / 2 + right.ends[0][0] / 2 for left, right in pairwise(parts)]
+    """Yield the guess's flips, and then all. A constraint's point in a gap parts that in two."""
+    domain, n = problem.domain, problem.degree[1]
+    marks = np.union1d([part.ends for part in domain.parts], problem.constraints.points)
+    marks = marks[np.isfinite(marks)]
+    middles = marks[1:] / 2 + marks[:-1] / 2
+    in_gap = ~domain.holds(middles)
     if guess is not None:
-        signs = guess.denominator_sign(np.concatenate([p.nearest(np.zeros(1)) for p in parts]))
-        yield tuple(
-            gap for gap, flip in zip(gaps, signs[1:] * signs[:-1] < 0, strict=True) if flip
-        )[:n]
-    yield from chain.from_iterable(combinations(gaps, k) for k in range(n + 1))
+        signs = guess.denominator_sign(marks)
+        yield tuple(middles[in_gap & (signs[1:] * signs[:-1] < 0)].tolist())[:n]
+    yield from chain.from_iterable(combinations(middles[in_gap].tolist(), k) for k in range(n + 1))

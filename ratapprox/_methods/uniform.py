@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from .._forms.interpolants import with_local_cubics
 from .._input.limits import DEFAULT_BOUND
 from .._problem import Problem
 from .._status import Status
+from .aaa_steps.clean_up import has_pole_inside
 from .bracket import Bracket
 from .descent import break_tie
 from .feasibility import FeasibilityLP
@@ -51,17 +52,22 @@ class UniformFit:
         problem, optimum = self.problem, self._optimum(degree, self.exchange)
         if not (problem.is_adaptive and problem.barred) or optimum.fit.is_admissible("forbid"):
             return optimum
-        fit, best = optimum.fit, None
+        fit, best, inside = optimum.fit, None, has_pole_inside(optimum.fit)
         with suppress(InputError):  # raised where the constraints need the higher degree
             best = self._following_cubics(degree)
             while any(degree) and not (best and 2 * best.error < fit.error):
                 if fit.is_admissible("forbid"):
                     break
-                degree = lower(degree, 1 + max(max(degree) - max(fit.form.degree), 0))
+                steps = 1 + max(max(degree) - max(fit.form.degree), 0)
+                # A region may leave no room for poles, and then p keeps its degree.
+                degree = (
+                    (degree[0], degree[1] - 1) if inside and degree[1] else lower(degree, steps)
+                )
                 fit = self._optimum(degree, exchange=True).fit
         if fit.is_admissible("forbid") and not (best and 2 * best.error < fit.error):
             best = fit
-        return replace(optimum, fit=best, stop=Status.PASSED_OVER) if best else optimum
+        stop = Status.POLES_INSIDE if inside else Status.PASSED_OVER
+        return replace(optimum, fit=best, stop=stop) if best else optimum
 
     def _following_cubics(self, degree: Degree) -> Candidate | None:
         if len(self.problem.samples.groups) < 3 or self.history.is_spent:
@@ -74,7 +80,11 @@ class UniformFit:
     def _optimum(self, degree: Degree, exchange: bool) -> Bracket:
         problem = self.problem.of_type(degree)
         if not problem.is_free:
-            return over_sign_patterns(problem, partial(self._with_signs, problem), self.history)
+            return over_sign_patterns(
+                problem,
+                lambda flips, *_: self._constrained(replace(problem, flips=flips)),
+                self.history,
+            )
         reduced = self._remez.problem.of_type(self.problem.reduction.degree(degree))
         if exchange or reduced.degree[0] < 0 or not len(reduced.samples):
             bracket = self._remez.best(reduced.degree)
@@ -97,14 +107,6 @@ class UniformFit:
         if fit.samples is not problem.samples or fit.domain != problem.domain:
             fit = Candidate.of(self.problem.reduction.restore(fit.form), problem)
         return replace(bracket, fit=fit, scope=problem.scope)
-
-    def _with_signs(self, problem: Problem, flips: Flips, best: Bracket | None, _: bool) -> Bracket:
-        try:
-            return self._constrained(replace(problem, flips=flips))
-        except InputError:  # no fit with these signs was found to meet the constraints
-            if best is None:
-                raise
-            return best
 
     def _constrained(self, problem: Problem) -> Bracket:
         """Run the algorithm under a bound or constraints, and lift a bound that costs too much."""

@@ -133,6 +133,24 @@ def test_constraints_hold_on_a_union():
     assert r.error < 0.01
 
 
+@pytest.mark.parametrize(
+    ("f", "deg", "domain", "points"),
+    [
+        (lambda x: 1 / (x - 0.3), 1, BANDS, [0.1]),
+        (lambda x: 1 / x, (0, 1), BANDS, [-1, 1]),
+        (lambda x: x**3, 3, Union((-np.inf, -0.5), (0.5, np.inf)), []),
+    ],
+)
+def test_no_fit_that_a_union_allows_is_overlooked(f, deg, domain, points):
+    constraints = [Interpolate(x, f(x)) for x in points]
+    assert minimax(f, ON_BANDS[::250], deg=deg, domain=domain, constraints=constraints).error < 1e-9
+
+
+@pytest.mark.parametrize("n", [1, 3])
+def test_a_complex_function_that_vanishes_at_infinity(n):
+    assert minimax(lambda x: (x + 1j) ** -n, (-np.inf, np.inf), deg=(0, n)).error < 1e-12
+
+
 def test_f_is_never_called_in_a_gap_or_beyond_the_period():
     def f(x):
         assert np.all((np.abs(x) >= 0.5) & (np.abs(x) <= 1.5))
@@ -210,10 +228,11 @@ def test_real_samples_take_a_region(method):
 
 @pytest.mark.parametrize("method", BEST_FITS)
 def test_a_real_optimum_with_poles_in_the_region_is_passed_over(method):
-    with pytest.warns(ConvergenceWarning, match="passed over"):
+    with pytest.warns(ConvergenceWarning, match="inside the region"):
         r = method(lambda x: np.tanh(5 * x), np.linspace(-1, 1, 60), deg=4, domain=Disc())
     assert (r.domain, r.pole_free) == (Disc(), True)
     assert np.abs(r.poles()).min(initial=2) > 1
+    assert r.error <= minimax(np.tanh, np.linspace(-5, 5, 60), deg=(4, 0)).error * 1.001
 
 
 def test_a_periodic_fit_has_the_same_error_in_every_period():
@@ -298,12 +317,14 @@ def test_domains_are_values():
         (lambda: Union((0, np.inf), Disc(-3)), "infinite"),
         (lambda: aaa(np.exp, 2 * CIRCLE, domain=Disc()), "leaves out"),
         (lambda: aaa(np.exp, np.linspace(-1, 1, 9), domain=BANDS), "leaves out"),
+        (lambda: aaa(np.cos, np.arange(20), domain=Periodic(0, 6)), "Check the period"),
         (lambda: aaa([1, 2], Disc()), "domain="),
         (lambda: least_squares(np.exp, Disc()), "whole domain"),
         (lambda: minimax(np.cos, TURN, deg=(2, 1)), "harmonics"),
         (lambda: minimax(np.sign, BANDS, deg=3, parity="odd"), "parity"),
         (lambda: minimax(np.exp, CIRCLE, deg=3, denominator_bound=9), "complex"),
         (lambda: minimax(lambda z: z - 1, Disc(), deg=3, weight="relative"), "vanishes"),
+        (lambda: minimax(np.sin, Disc(), deg=3, weight="relative"), "vanishes inside"),
         (lambda: ratapprox.bisection(np.exp, CIRCLE, deg=3), "minimax"),
         (lambda: aaa(lambda z: 1 / (z - 1), Circle()), "unbounded|NaN"),
         (lambda: aaa(np.cos, TURN).coefficients(), "periodic"),

@@ -35,6 +35,7 @@ def test_it_agrees_with_mpmath(name, deg):
         ([1, 0, -1 / 2, 0, 1 / 24, 0, -1 / 720], 3, (2, 2)),
         ([1, 0, 1], 1, (0, 0)),
         ([0, 0, 1], 1, (0, 0)),
+        ([1, 1, 1e-30], 1, (1, 0)),
         (by_fft(lambda z: 1 / (1 - z / 10)), 10, (0, 1)),
         (by_fft(lambda z: (1 + z) / (3 - z**3)), 12, (1, 3)),
         # The example of Gonnet, Güttel and Trefethen.

@@ -8,6 +8,7 @@ import numpy as np
 from ..._base.extrema import around
 from ..._base.types import NOISE, ROUNDING, Array
 from ..._certify.candidate import Candidate
+from ..._domains import regions
 from ..._forms.barycentric import Barycentric
 from ..lawson import linear_minimax
 
@@ -50,11 +51,11 @@ def has_pole_inside(fit: Candidate) -> bool:
 
     Such a pole is well away from the samples, and yet its term is far above the fit's error.
     """
-    if fit.domain.ranges is not None or not fit.domain.holds(fit.form.poles()).any():
+    if not any(part.holds(fit.form.poles()).any() for part in regions(fit.domain)):
         return False
     near, weak = fit.neighbourhood, doublets(fit, 10 * fit.error + NOISE * fit.samples.scale)
     strong = near.poles[(np.abs(near.positions - 0.5) > 1) & ~np.isin(near.poles, weak)]
-    return bool(fit.domain.holds(strong).any())
+    return any(part.holds(strong).any() for part in regions(fit.domain))
 
 
 def outside_wide_gaps(fit: Candidate) -> Array:

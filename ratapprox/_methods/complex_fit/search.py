@@ -89,17 +89,19 @@ class Search:
             bracket = self._descend(bracket, fit, degree)
         return bracket
 
-    def _start(self, degree: Degree) -> Barycentric:
-        """Return the best of some Lawson steps from AAA's fit, unless that is exact already."""
+    def _start(self, degree: Degree) -> Form:
+        """Return the best of some Lawson steps from AAA's poles, unless its fit is exact."""
         samples, rounding = self.samples.merged(), 4 * ROUNDING * np.abs(self.samples.values).max()
-        for iterate in aaa_iterates(Samples(samples.points, samples.values), min(degree)):
+        for iterate in aaa_iterates(Samples(samples.points, samples.values), degree[1]):
             if iterate.error <= rounding:
-                return iterate.form()
+                break
+        if iterate.error <= rounding and len(iterate.support) <= degree[0] + 1:
+            return iterate.form()
         space = Linearised.around(iterate.form(), self.samples, degree)
         steps = islice(lawson_iterates(space), LAWSON_STEPS)
-        form, error = min(steps, key=lambda step: step[1], default=(space.form, np.inf))
+        form, error = min(steps, key=lambda step: step[1], default=(self._constant.form, np.inf))
         self.history.record("lawson", error)
-        return form if error < np.inf else iterate.form()
+        return form
 
     def _descend(
         self,

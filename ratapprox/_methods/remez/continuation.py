@@ -39,11 +39,15 @@ STRIDE = 4
 
 @dataclass(frozen=True, eq=False)
 class Continuation:
-    """Finds best fits of the problem's type and below, to within `gap`. Weights are positive."""
+    """Finds best fits of the problem's type and below, to within `gap`. Weights are positive.
+
+    If `bounded`, the error counts out to infinity, so that r may not grow there.
+    """
 
     problem: Problem
     history: History
     gap: float
+    bounded: bool = False
     _solved: dict[Degree, Bracket] = field(default_factory=dict)
     _others: dict[Flips, "Continuation"] = field(default_factory=dict)
 
@@ -56,7 +60,7 @@ class Continuation:
         def solve(flips: Flips, start: Bracket | None, is_rival: bool) -> Bracket:
             if flips and flips not in self._others:
                 problem = replace(self.problem, flips=flips)
-                self._others[flips] = Continuation(problem, self.history, self.gap)
+                self._others[flips] = Continuation(problem, self.history, self.gap, self.bounded)
             return self._others.get(flips, self)._best(degree, start, is_rival)
 
         def guess() -> Barycentric:
@@ -70,7 +74,7 @@ class Continuation:
         domain, spare = self.problem.domain, (n - len(self.problem.flips)) % 2
         if spare and len(domain.parts) > 1 and np.isinf(domain.ranges or ()).all():
             # With no pole towards either infinity, the real poles all lie in the gaps.
-            degree = min(m, n - 1) if samples.weights is None else m, n - 1
+            degree = min(m, n - 1) if self.bounded else m, n - 1
         zero = self._constant(0.0)
         if degree[0] < 0 or not samples.values.any():
             return Bracket(zero, Alternation.of(zero, degree, self.problem.flips))

@@ -77,7 +77,8 @@ class IntervalRemez:
             gap = WHOLE_GAP / 4 if last else 0.01
             if last is None and repeated is not None:
                 last = Bracket(Candidate.of(repeated[0], problem))
-            return Continuation(problem, self.history, gap).best(degree, last)
+            bounded = len(function.far) > 0 and function.weight is None
+            return Continuation(problem, self.history, gap, bounded).best(degree, last)
 
         def check(x: Array, part: Bracket) -> tuple[Candidate, Array]:
             reference = reduction.inverse(Alternation.of(part.fit, degree).reference.points, (a, b))

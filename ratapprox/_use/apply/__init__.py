@@ -99,7 +99,7 @@ def _by_solves(r: Approximation, matrix: Any, columns: Array, solve: Solve | Non
     mixture = np.cos(np.arange(len(sizes)) ** 2) / sizes
     total, span = _polynomial_part(form, matrix, columns), (columns @ mixture)[:, None]
     if form.degree[1] and columns.size:
-        fractions, solves = _fractions(fit, matrix, columns, mixture, solve)
+        fractions, solves = _fractions(fit, form, matrix, columns, mixture, solve)
         total, span = total + fractions, np.hstack([span, solves])
     if r.error is not None and columns.any():
         sound = fit.domain.ends is not None and span[:, 0].any() and np.isfinite(span).all()
@@ -150,10 +150,15 @@ def _polynomial_part(form: PartialFractions, matrix: Any, vectors: Array) -> Arr
 
 
 def _fractions(
-    fit: Agreement, matrix: Any, vectors: Array, mixture: Array, solve: Solve | None
+    fit: Agreement,
+    form: PartialFractions,
+    matrix: Any,
+    vectors: Array,
+    mixture: Array,
+    solve: Solve | None,
 ) -> tuple[Array, Array]:
     """Sum the terms residue (A - pole I)^-1 v. Also return the solves for a mixture of the v."""
-    real, poles, residues = _terms(_known[fit][0], matrix, vectors)
+    real, poles, residues = _terms(form, matrix, vectors)
     systems = shifted_systems(matrix, vectors, poles, solve)
     total, mixed = np.zeros((vectors.size, residues.shape[1]), complex), []
     for start in range(0, len(poles), systems.batch):
