@@ -19,6 +19,7 @@ from ._certify.candidate import Candidate
 from ._domains import Domain, Periodic, domain_of
 from ._forms import Form
 from ._forms.arithmetic import Operation
+from ._forms.chebyshev import ChebyshevRatio
 from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
 from ._input.arguments import read_choice, read_count, read_number
@@ -127,6 +128,21 @@ class Approximation(Frozen):
         return at_arguments(
             lambda t: form.derivative(t, order) if order else form(t), (x,), self.variables
         )
+
+    def gradient(self, *x: ArrayLike) -> Any:
+        """Evaluate the partial derivatives, which add a last axis with one entry per variable.
+
+        Examples
+        --------
+        >>> import ratapprox
+        >>> axis = np.linspace(0, 1, 10)
+        >>> r = ratapprox.least_squares(lambda x, t: x / (1 + t), (axis, axis), deg=1)
+        >>> r.gradient(0.5, 1.0).round(10)
+        array([ 0.5  , -0.125])
+        """
+        if self.variables == 1:
+            return at_arguments(lambda t: self._form.derivative(t, 1)[..., None], x, 1)
+        return at_arguments(cast(ChebyshevRatio, self._form).gradient, x, self.variables)
 
     def denominator(self, *x: ArrayLike) -> Any:
         """Evaluate q, which is scaled to 1 <= q <= K where a bound K applies."""
@@ -330,7 +346,7 @@ class Approximation(Frozen):
         if self.variables > 1:
             raise InputError(
                 f"{member}() needs a fit in one variable, and this one has {self.variables}. "
-                "See denominator() and coefficients()."
+                "See gradient(), denominator() and coefficients()."
             )
         return self._form
 

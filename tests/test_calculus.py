@@ -1,11 +1,22 @@
-"""Arithmetic, integrals, roots and inverses of fits."""
+"""Arithmetic, integrals, gradients, roots and inverses of fits."""
 
 import operator
 
 import numpy as np
 import pytest
 
-from ratapprox import Circle, Disc, InputError, Periodic, Polygon, Union, aaa, minimax, pade
+from ratapprox import (
+    Circle,
+    Disc,
+    InputError,
+    Periodic,
+    Polygon,
+    Union,
+    aaa,
+    least_squares,
+    minimax,
+    pade,
+)
 
 X, AXIS = np.linspace(0, 1, 301), np.linspace(0, 1, 12)
 EXP, ROOT = aaa(np.exp, (0, 1)), aaa(np.sqrt, (0, 1), rtol=1e-9)
@@ -93,6 +104,15 @@ def test_integrals(integral, expected):
 )
 def test_solve_lists_each_point_once(r, c, expected):
     np.testing.assert_allclose(r.solve(c), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("variables", [1, 2, 3, 5])
+def test_the_gradient_of_several_functions_on_a_shifted_box(variables, rng):
+    slopes, points = np.arange(1.0, variables + 1), rng.uniform(2, 5, (200, variables))
+    r = least_squares(np.outer(1 / (points @ slopes), [1, 2]), points, deg=(0, 1))
+    x = rng.uniform(3, 4, (4, 3, variables))
+    expected = -np.multiply.outer((x @ slopes) ** -2, np.outer([1, 2], slopes))
+    np.testing.assert_allclose(r.gradient(*np.moveaxis(x, -1, 0)), expected, rtol=1e-8)
 
 
 def test_solve_gives_no_root_of_a_pole_zero_pair():

@@ -70,6 +70,18 @@ class ChebyshevRatio(Frozen):
             result = quotient_derivative([t[:, :-1] for t in terms], [t[:, -1:] for t in terms])
         return self._finish(result, x, order)
 
+    @np.errstate(all="ignore")
+    def gradient(self, points: Array) -> Array:
+        """Return the partial derivatives, along a last axis."""
+        values, slopes = evaluate_series(self.stacked, points, self.box), []
+        for axis, (a, b) in enumerate(self.box):
+            series = chebyshev.chebder(self.stacked, scl=2 / (b - a or 2), axis=axis)
+            terms = values, evaluate_series(series, points, self.box)
+            slopes.append(
+                quotient_derivative([t[:, :-1] for t in terms], [t[:, -1:] for t in terms])
+            )
+        return np.stack(slopes, axis=-1).reshape(len(points), *self.shape, len(self.box))
+
     def _finish(self, result: Array, points: Array, order: int) -> Array:
         """Give the values their shape, and in one variable use the leading term on overflow."""
         if len(self.box) == 1 and not np.isfinite(result).all():
