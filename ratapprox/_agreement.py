@@ -111,7 +111,7 @@ class Agreement:
         feet = self.domain.nearest(poles)
         poles = poles[np.abs(poles - feet) < self._reach(feet) / 1000]
         if isinstance(self.domain, Periodic):
-            return np.append(poles, poles + (self.domain.b - self.domain.a))
+            return np.append(poles, poles + self.domain.period)
         return np.asarray(poles)
 
     def at(self, points: Array, *, blurred: bool = False) -> Samples:
@@ -181,7 +181,8 @@ class Agreement:
     @cached_property
     def factored_fractions(self) -> Form:
         """The same, but with the parity and the exact zeros outside the sum, which keeps them."""
-        if self.core is self.form or isinstance(self.domain, Periodic):
+        self._require_rational()
+        if self.core is self.form:
             return self.fractions
         reduced = self.reduction.reduce(self.reference)
         return self.reduction.restore(self._fitted_fractions(self.core, reduced))

@@ -20,7 +20,7 @@ from ._forms.arithmetic import Operation, columnwise, of_barycentric, of_chebysh
 from ._forms.barycentric import Barycentric
 from ._forms.chebyshev import ChebyshevRatio
 from ._forms.powers import PowerRatio
-from ._forms.trigonometric import Trigonometric, half_angle
+from ._forms.trigonometric import Trigonometric, tangent
 from ._input.limits import MAX_AAA_DEGREE, check_size
 from ._samples import Samples
 
@@ -70,7 +70,7 @@ def _common_domain(first: Agreement, second: Agreement) -> Domain:
     """Return the domain that both fits speak of. Intervals and boxes may overlap in part."""
     a, b = first.domain, second.domain
     if isinstance(a, Periodic) or isinstance(b, Periodic):
-        periods = [each.b - each.a for each in (a, b) if isinstance(each, Periodic)]
+        periods = [each.period for each in (a, b) if isinstance(each, Periodic)]
         if len(periods) == 2 and math.isclose(*periods, rel_tol=ROUNDING):
             return a
     elif first.samples.variables != second.samples.variables:
@@ -134,7 +134,7 @@ def _form(op: Operation, left: Operand, right: Operand, x: Array) -> Form:
             op, *both(lambda f: f, lambda c: replace(first, p=np.array([c]), q=np.ones(1)))
         )
     if isinstance(first, Trigonometric):
-        t = np.unique(np.tan(half_angle(x, first.centre, first.period)))
+        t = np.unique(tangent(x, first.centre, first.period))
         rests = both(lambda f: f.about(first.centre).rest, partial(Barycentric.constant, t[0]))
         return replace(first, rest=of_barycentric(op, rests[0], rests[1], t))
     pair = both(lambda form: Barycentric.of(form, x), partial(Barycentric.constant, x[0]))

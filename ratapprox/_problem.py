@@ -103,11 +103,8 @@ class Problem:
             ((a, b),), t = part.ends, samples.points[part.holds(samples.points)]
             barred += [Interval(a, t[0]), Interval(t[-1], b)] if len(t) else [Interval(a, b)]
         barred = [part for part in barred if part.a < part.b]
-        domain, degree = (
-            reduction.domain(_on_the_line(self.domain, self.samples)),
-            reduction.degree(self.degree),
-        )
-        problem = Problem.free(samples, domain, degree, *barred)
+        domain = reduction.domain(_on_the_line(self.domain, self.samples))
+        problem = Problem.free(samples, domain, reduction.degree(self.degree), *barred)
         return replace(problem, solver=self.solver)
 
     def sign(self, points: Array) -> Array:
@@ -141,10 +138,8 @@ def read_problem(
     bound = None if bound is None else read_real("denominator_bound", bound, least=1)
     if on_samples := isinstance(domain, str):
         read_choice("domain", domain, ("samples",))
-    where, checked = (
-        read_domain(None if on_samples else domain, samples),
-        read_constraints(constraints, samples),
-    )
+    where = read_domain(None if on_samples else domain, samples)
+    checked = read_constraints(constraints, samples)
     if checked.convex and solver not in ("auto", "cvxpy"):
         raise InputError(f"solver={solver!r} cannot take cvxpy constraints. Use 'auto' or 'cvxpy'.")
     if checked.convex and bound is None:
@@ -153,9 +148,8 @@ def read_problem(
     problem = Problem(samples, where, degree, barred, checked, bound, liftable, solver, parity)
     named = isinstance(domain, NamedDomain)
     read_parity(parity, allowed=problem.is_free and samples.is_real and not named)
-    if not (problem.is_free or (samples.is_real and where.ranges)) or (
-        isinstance(where, Periodic) and not problem.is_free
-    ):
+    takes_constraints = samples.is_real and where.ranges and not isinstance(where, Periodic)
+    if not (problem.is_free or takes_constraints):
         raise InputError("A complex or periodic fit takes no constraints or denominator_bound.")
     if named and not problem.is_adaptive:
         raise InputError("denominator_bound and cvxpy constraints need an interval or a box.")

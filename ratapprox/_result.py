@@ -14,7 +14,6 @@ from ._agreement import Agreement
 from ._arithmetic import combined
 from ._base.errors import InputError
 from ._base.types import Array, Degree, Function, Points
-from ._calculus import integral, level_set, preimages
 from ._certify.candidate import Candidate
 from ._domains import Domain, Periodic, domain_of
 from ._forms import Form
@@ -24,6 +23,8 @@ from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
 from ._input.arguments import read_choice, read_count, read_number
 from ._input.points import at_arguments
+from ._integral import integral
+from ._level_sets import level_set, preimages
 from ._samples import Samples
 from ._status import Status, Step
 from ._validate import largest_error
@@ -394,18 +395,14 @@ def _combined(op: Operation, left: Any, right: Any) -> Approximation:
         each._agreement if isinstance(each, Approximation) else read_number("The number", each)
         for each in (left, right)
     ]
-    found, fits = (
-        combined(op, *operands),
-        [e for e in (left, right) if isinstance(e, Approximation)],
-    )
+    found = combined(op, *operands)
+    fits = [each for each in (left, right) if isinstance(each, Approximation)]
     status = next((fit.status for fit in fits if not fit.converged), Status.CONVERTED)
     r = Approximation(
         found.form, "arithmetic", found.domain.ends, status, pole_free=found.pole_free
     )
-    known, is_affine = (
-        fits[0]._samples,
-        len(fits) == 1 and (op, right) != (operator.truediv, fits[0]),
-    )
+    known = fits[0]._samples
+    is_affine = len(fits) == 1 and (op, right) != (operator.truediv, fits[0])
     if not is_affine or fits[0].error is None or known is None or known.weights is not None:
         return replace(r, _samples=found.fitted)
     values = op(*(known.values if isinstance(each, Agreement) else each for each in operands))

@@ -47,6 +47,14 @@ def back_substitute(factor: Array, right: Array) -> Array:
     return solution
 
 
+def orthonormalising(matrix: Array, length: float) -> Array | None:
+    """Return the X that gives matrix @ X orthogonal columns of this length, if there is one."""
+    factor = triangular_factor(matrix)
+    if not (np.isfinite(factor).all() and factor.diagonal().all()):
+        return None
+    return back_substitute(factor, length * np.eye(len(factor)))
+
+
 def null_vector(factor: Array) -> tuple[Array, float]:
     """Return the v that minimises |R v| / |v|, and that minimum, for a `triangular_factor`.
 

@@ -94,8 +94,3 @@ def closed(pieces: Sequence[Piece]) -> tuple[Piece, ...]:
     """Start a closed curve furthest from 0, so that the parameter passes through zero unbroken."""
     k = int(np.argmax([abs(piece.a) for piece in pieces]))
     return (*pieces[k:], *pieces[:k])
-
-
-def plain(z: complex) -> complex:
-    """Return a real number as a float, which prints shorter."""
-    return complex(z) if z.imag else float(z.real)

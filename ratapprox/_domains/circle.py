@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.errors import InputError
 from .._base.types import EPS, NOISE, TINY, Array, Range
-from .boundary import Boundary, closed, plain
+from .boundary import Boundary, closed
 from .protocol import Piece
 
 TURNS = 1 + 0j, 1j, -1 + 0j, -1j
@@ -78,7 +78,8 @@ class Circle(Boundary):
             raise InputError(
                 f"radius must be finite, positive and not lost beside the centre, not {radius!r}."
             )
-        self.__dict__.update(centre=plain(centre), radius=float(radius))
+        centre = complex(centre) if centre.imag else float(centre.real)  # a float prints shorter
+        self.__dict__.update(centre=centre, radius=float(radius))
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:

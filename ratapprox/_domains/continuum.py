@@ -115,9 +115,11 @@ class Continuum:
         Unlike on the real line, other floating-point numbers lie between those. So a fit that
         claimed a smaller error could be wrong.
         """
+        if self.domain.ranges or len(self.jumps):
+            return 0.0
         x = self.grid
         (tight,) = np.nonzero(np.diff(x) <= self._spacing(x[:-1], x[1:]))
-        if self.domain.ranges or len(self.jumps) or not len(tight):
+        if not len(tight):
             return 0.0
         left = self.sample(x[tight])
         return float(np.abs(left.weighted(self(x[tight + 1]) - left.values)).max())

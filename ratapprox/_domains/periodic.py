@@ -31,6 +31,11 @@ class Periodic(Interval, NamedDomain):
         self.__dict__.update(a=a, b=b)
 
     @property
+    def period(self) -> float:
+        """The length b - a."""
+        return self.b - self.a
+
+    @property
     def ends(self) -> Any:
         return self
 
@@ -38,4 +43,4 @@ class Periodic(Interval, NamedDomain):
         return np.asarray(points.real)
 
     def __str__(self) -> str:
-        return f"the real line, with period {self.b - self.a:g}"
+        return f"the real line, with period {self.period:g}"

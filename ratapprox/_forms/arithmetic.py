@@ -32,13 +32,13 @@ def of_barycentric(op: Operation, left: Barycentric, right: Barycentric, x: Arra
         weights = form.weights * (right.values if dividing else 1)
         if weights.all() and (values := columnwise(op, left.values, right.values)).any():
             return replace(form, values=values, weights=weights, degree_bound=degree)
-    values = columnwise(op, left(x), right(x))
+    values = columnwise(op, left(x), other := right(x))
     if not values.any():
         return Barycentric(x[:1], values[:1], np.ones(1))
     (sign, log), (other_sign, other_log) = left.log_denominator(x), right.log_denominator(x)
     sign, log = sign * other_sign, log + other_log
     if dividing:
-        sign, log = sign * np.sign(right(x)), log + np.log(np.abs(right(x)))
+        sign, log = sign * np.sign(other), log + np.log(np.abs(other))
     own = right.zeros() if dividing else right.poles()
     if adding:
         common = _shared(left.poles(), own, x)

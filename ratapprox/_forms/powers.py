@@ -82,8 +82,8 @@ class PowerRatio(Frozen):
 
     @np.errstate(all="ignore")
     def residues(self) -> Array:
-        slope = polynomial.polyder(self.q, 1, 1 / self.unit)
-        return np.asarray(self._at(self.p, self.poles()) / self._at(slope, self.poles()))
+        poles, slope = self.poles(), polynomial.polyder(self.q, 1, 1 / self.unit)
+        return np.asarray(self._at(self.p, poles) / self._at(slope, poles))
 
     def coefficients(self, box: Ranges | None) -> tuple[Array, Array]:
         x = Polynomial([0, 1]) if box is None else Chebyshev.identity(box[0])

@@ -18,7 +18,7 @@ from .barycentric import Barycentric
 from .even import Even
 from .factored import Factored
 from .partial_fractions import PartialFractions
-from .trigonometric import Trigonometric, half_angle
+from .trigonometric import Trigonometric, tangent
 
 NO_ZEROS = np.empty(0)
 
@@ -127,7 +127,7 @@ class HalfAngle(Reduction):
                 "f vanishes at a sample, and weight='relative' does not allow that on a Periodic "
                 "domain. Use the absolute error."
             )
-        period = domain.b - domain.a
+        period = domain.period
         x, first = np.unique(np.mod(samples.points, period), return_index=True)
         f, gaps = samples.values[first].reshape(len(x), -1), np.diff(x, append=x[0] + period)
         change = np.abs(np.roll(f, -1, axis=0) - f).max(axis=1)
@@ -151,7 +151,7 @@ class HalfAngle(Reduction):
     def reduce(self, samples: Samples) -> Samples:
         """Points that are whole periods apart, but for their rounding, become one."""
         samples = samples[samples.all_weights > 0]
-        t = np.tan(half_angle(samples.points, self.centre, self.period))
+        t = tangent(samples.points, self.centre, self.period)
         order, rounding = np.argsort(t), 4 * EPS * (np.abs(samples.points).max() / self.period + 1)
         new = np.diff(np.arctan(t[order]), prepend=-np.inf) > rounding
         return replace(samples[order], points=t[order][new][np.cumsum(new) - 1])

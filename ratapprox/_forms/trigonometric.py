@@ -13,10 +13,15 @@ from .barycentric import Barycentric
 from .kernels import Frozen
 
 
-def half_angle(x: Array, centre: float, period: float) -> Array:
+def _half_angle(x: Array, centre: float, period: float) -> Array:
     """Return pi (x - centre) / period, less whole turns."""
     with np.errstate(invalid="ignore"):
         return np.asarray((x - period * np.rint(x.real / period) - centre) * (np.pi / period))
+
+
+def tangent(x: Array, centre: float, period: float) -> Array:
+    """Return the t of these points."""
+    return np.asarray(np.tan(_half_angle(x, centre, period)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,7 @@ class Trigonometric(Frozen):
         return harmonics, harmonics
 
     def _tangent(self, x: Array) -> Array:
-        return np.asarray(np.tan(half_angle(x, self.centre, self.period)))
+        return tangent(x, self.centre, self.period)
 
     def __call__(self, points: Array) -> Array:
         return self.rest(self._tangent(points))
@@ -87,7 +92,7 @@ class Trigonometric(Frozen):
         return np.asarray(total * (math.factorial(order) * (np.pi / self.period) ** order))
 
     def denominator(self, points: Array) -> Array:
-        cosine = np.cos(half_angle(points, self.centre, self.period))
+        cosine = np.cos(_half_angle(points, self.centre, self.period))
         return np.asarray(
             self.rest.denominator(self._tangent(points)) * cosine ** max(self.rest.degree)
         )

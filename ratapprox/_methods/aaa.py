@@ -175,8 +175,8 @@ def _on_path(
         return propose(function.sample(function.distinct(x)))
 
     def check(x: Array, found: Proposal) -> tuple[Candidate, Array]:
-        path, reduction, run, fit, stop = function.domain, *found[1:]
-        whole, peaks = measured(reduction.restore(fit.form), function, x)
+        path, run, fit, stop = function.domain, found.run, found.rational, found.stop
+        whole, peaks = measured(found.reduction.restore(fit.form), function, x)
         allowed = run.tolerance + (0 if stop is Status.TOLERANCE_REACHED else 2 * fit.error)
         # With too few samples for the degree, poles slip in between them.
         blocked = stop is Status.POLES_IN_THE_WAY or 30 * run.history.steps[-1].error < fit.error
@@ -184,7 +184,7 @@ def _on_path(
         if hopeless or not (whole.error > allowed or blocked):
             return whole, x[:0]
         support = Barycentric.of(fit.form, fit.samples.points).support
-        support = path.parameter(reduction.inverse(support, path.span)).real
+        support = path.parameter(found.reduction.inverse(support, path.span)).real
         finer = subdivide(np.union1d(support, np.clip(path.spans, x[0], x[-1])), 4)
         return whole, np.concatenate([peaks, finer, subdivide(x, 1 + 2 * blocked)])
 

@@ -36,12 +36,14 @@ def conclude(
         if bound and status is Status.OPTIMAL and not (scope.bound or scope.constrained):
             needed = sum(scope.degree) * (1 + isinstance(fit.domain, Periodic)) + 2
             facts["alternation_points"] = alternation_points(fit, bound, needed)
-    whole = f"on {'the boundary of ' * bool(regions(fit.domain))}{fit.domain}"
+    if fit.whole:
+        where = f"on {'the boundary of ' * bool(regions(fit.domain))}{fit.domain}"
+    else:
+        where = f"on {count:,} sample{'s' * (count > 1)}"
     if not status.converged:
         warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
     return Approximation(
         fit.form, method, fit.domain.ends, status, fit.error, fit.rms, bound, fit.pole_free,
         tuple(history.steps), _samples=fit.samples, _weight=weight if callable(weight) else None,
-        _error_scope=whole if fit.whole else f"on {count:,} sample{'s' * (count > 1)}",
-        **facts,
+        _error_scope=where, **facts,
     )  # fmt: skip

@@ -142,8 +142,9 @@ def minimax(
             top = read_degree(SEARCH_DEGREE if deg is None else deg, MAX_DEGREE)
             function = read_continuum(f, domain if points is None else points, weight)
             test = True
-            best: Callable[[Degree], Bracket] = IntervalRemez(function, parity, history).best
-            if not function.is_real:
+            if function.is_real:
+                best: Callable[[Degree], Bracket] = IntervalRemez(function, parity, history).best
+            else:
                 read_parity(parity, allowed=False)
                 best = partial(best_on_boundary, function, history)
             samples = function.sample(function.distinct(function.grid))

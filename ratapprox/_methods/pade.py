@@ -6,7 +6,7 @@ from scipy.linalg import toeplitz
 
 from .._base.errors import InputError
 from .._base.threads import one_thread
-from .._base.types import Array, Degree, lower
+from .._base.types import EPS, Array, Degree, lower
 from .._forms.powers import PowerRatio
 from .._input.arguments import read_degree, read_number, read_numbers, read_real
 from .._input.limits import MAX_DEGREE
@@ -128,7 +128,7 @@ def _solved(c: Array, m: int, n: int, rtol: float) -> tuple[Array, Array]:
         m, n = m - defect, n - defect
     q = vectors[-1].conj()
     if n:  # once more with scaled columns, which keeps the zeros of q exact
-        sizes = np.abs(q) + np.finfo(float).eps ** 0.5
+        sizes = np.abs(q) + EPS**0.5
         q = sizes * np.linalg.qr((matrix[m + 1 :] * sizes).conj().T, "complete")[0][:, -1]
         q /= np.linalg.norm(q)
     p, (used,) = matrix[: m + 1] @ q, np.nonzero(np.abs(q) > rtol)

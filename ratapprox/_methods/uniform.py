@@ -93,13 +93,9 @@ class UniformFit:
             self.history.record("warm start", start.error)
 
             def solve(flips: Flips, best: Bracket | None, _: bool) -> Bracket:
-                signed, warm = (
-                    replace(reduced, flips=flips),
-                    Bracket(start, Repeats(reduced.samples)),
-                )
-                warm = warm.with_fit(best.fit if best else None).with_alternation(
-                    start, signed.degree, signed
-                )
+                signed = replace(reduced, flips=flips)
+                warm = Bracket(start, Repeats(reduced.samples)).with_fit(best.fit if best else None)
+                warm = warm.with_alternation(start, signed.degree, signed)
                 return self._solved(FeasibilityLP(signed, self.history), warm, problem)
 
             bracket = over_sign_patterns(reduced, solve, self.history)

@@ -67,7 +67,8 @@ def error(
     if f is not None and r._domain.ranges is not None:
         x = along.finer()[0]
         between = np.full((len(x), residual.shape[1]), np.nan)
-        between[x == x] = _columns(call(f, x[x == x]) - r(x[x == x]))
+        drawn = ~np.isnan(x)
+        between[drawn] = _columns(call(f, x[drawn]) - r(x[drawn]))
         ax.plot(x, between, color="0.5", linewidth=0.5, label="f - r")
     if r.alternation_points is not None:
         heights = np.interp(r.alternation_points, along.x, residual[:, 0])

@@ -202,8 +202,8 @@ class Run:
         if best.error <= self.tolerance:
             return Status.TOLERANCE_REACHED
         errors = [iterate.error for iterate in iterates]
-        closest = self._candidate(iterates[np.argmin(errors)].form())
-        if best.error > NEAR_NOISE * max(min(errors), self._rounding) and has_pole_inside(closest):
+        far_off = best.error > NEAR_NOISE * max(min(errors), self._rounding)
+        if far_off and has_pole_inside(self._candidate(iterates[np.argmin(errors)].form())):
             return Status.POLES_INSIDE
         flat = min(errors[-3:]) > min(errors[:-3], default=np.inf) / 2
         if (flat or best.error < min(errors)) and best.error <= NEAR_NOISE / 3 * self._noise:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._base.linalg import back_substitute, triangular_factor
+from ..._base.linalg import orthonormalising
 from ..._base.types import Array, Degree
 from ..._forms.barycentric import Barycentric
 from ..._forms.linearised import Linearised
@@ -35,10 +35,8 @@ def corrections(
         q = q @ mean_free
         change = samples.weighted(np.hstack([-p, samples.values[:, None] * q])) / level
         rows = np.vstack([change, np.hstack([0 * p, q])])
-        factor = triangular_factor(rows)
-        if not (np.isfinite(factor).all() and factor.diagonal().all()):
+        if (unit := orthonormalising(rows, np.sqrt(count))) is None:
             return
-        unit = back_substitute(factor, np.sqrt(count) * np.eye(len(factor)))
         forms, room = np.split(rows @ unit, 2)
         c, excess, multipliers = least_excess(residual / level, forms, room, accuracy)
         dp, dq = np.split(unit @ (c if np.iscomplexobj(unit) else c.real), [p.shape[1]])

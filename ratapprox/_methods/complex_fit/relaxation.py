@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._base.linalg import back_substitute, triangular_factor
+from ..._base.linalg import orthonormalising
 from ..._base.types import TINY, Array
 from ..._certify.squares import WeightedSquares
 from ..._forms.barycentric import Barycentric
@@ -62,10 +62,7 @@ def relaxations(
 
 def _orthonormalising(a: Array, b: Array, norms: Array) -> Array | None:
     """Return the change of coefficients after which the rows over their norms are orthonormal."""
-    factor = triangular_factor(np.vstack([a, b]) / np.tile(norms, 2)[:, None])
-    if not (np.isfinite(factor).all() and factor.diagonal().all()):
-        return None
-    return back_substitute(factor, np.sqrt(len(a)) * np.eye(len(factor)))
+    return orthonormalising(np.vstack([a, b]) / np.tile(norms, 2)[:, None], np.sqrt(len(a)))
 
 
 def _spread(density: Array, count: int) -> Array:

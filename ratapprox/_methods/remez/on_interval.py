@@ -110,18 +110,12 @@ class IntervalRemez:
         function, domain = self.function, self.function.domain
         if not isinstance(domain, Periodic) or (count := function.repeats(harmonics)) == 1:
             return None
-        step, n = (domain.b - domain.a) / count, harmonics // count
+        step, n = domain.period / count, harmonics // count
         part = replace(function, domain=Periodic(domain.a, domain.a + step))
         fit = IntervalRemez(part, None, self.history).best((n, n)).fit
         x = np.add.outer(step * np.arange(count), fit.samples.points).ravel().clip(*domain.span)
-        whole = self.reduction.reduce(
-            Samples(x, np.column_stack([fit.form(x), fit.form.denominator(x)]))
-        )
-        (values, q), t, n = (
-            whole.merged().values.T,
-            whole.merged().points,
-            count * max(fit.form.degree),
-        )
-        return Barycentric.through(
-            t, values, np.log(np.abs(q)) + n * np.log1p(t * t), (2 * n, 2 * n)
-        ), x
+        repeats = Samples(x, np.column_stack([fit.form(x), fit.form.denominator(x)]))
+        whole, n = self.reduction.reduce(repeats).merged(), count * max(fit.form.degree)
+        t, (values, q) = whole.points, whole.values.T
+        log_q = np.log(np.abs(q)) + n * np.log1p(t * t)
+        return Barycentric.through(t, values, log_q, (2 * n, 2 * n)), x
