@@ -9,11 +9,12 @@ import numpy as np
 
 from ._base.errors import InputError
 from ._base.extrema import sign_pattern
+from ._base.terms import Caps, Terms
 from ._base.types import Array, Degree, Function, NamedDomain, Points
 from ._domains import Domain, Interval, Periodic, read_domain
 from ._domains.union import Union
 from ._forms.reduction import Reduction
-from ._input.arguments import read_choice, read_degree, read_parity, read_real
+from ._input.arguments import read_choice, read_parity, read_real, read_type
 from ._input.constraints import Constraint, Constraints, read_constraints
 from ._input.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, highest_degree
 from ._input.samples import read_samples
@@ -30,15 +31,15 @@ class Scope:
     parity: str | None = None
     bound: float | None = None
     constrained: bool = False
+    caps: Caps = ()
 
     def __str__(self) -> str:
         k = f"{self.bound or 0:.4g}".replace("e+0", "e").replace("e+", "e")
         conditions = [f"1 <= q <= {k}"] * bool(self.bound) + ["the constraints"] * self.constrained
         fits = f"{self.parity} fits" if self.parity else "fits"
         among = f", among {fits}" if conditions or self.parity else ""
-        return (
-            f"at type {self.degree}{among}{' with ' * bool(conditions)}{' and '.join(conditions)}"
-        )
+        kind = f"at type {self.degree}" + f" and axis_deg {self.caps}" * bool(self.caps)
+        return f"{kind}{among}{' with ' * bool(conditions)}{' and '.join(conditions)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ class Problem:
     solver: str = "auto"
     parity: str | None = None
     flips: tuple[float, ...] = ()
+    caps: Caps = ()
 
     @classmethod
     def free(cls, samples: Samples, domain: Domain, degree: Degree, *barred: Domain) -> "Problem":
@@ -71,8 +73,12 @@ class Problem:
         return replace(self, degree=(degree[0], 0) if self.bound == 1 else degree)
 
     @property
+    def terms(self) -> tuple[Terms, Terms]:
+        return Terms.pair(self.samples.variables, self.degree, self.caps)
+
+    @property
     def scope(self) -> Scope:
-        return Scope(self.degree, self.parity, self.bound, self.constraints.stated)
+        return Scope(self.degree, self.parity, self.bound, self.constraints.stated, self.caps)
 
     @property
     def is_adaptive(self) -> bool:
@@ -123,13 +129,16 @@ def read_problem(
     solver: str,
     parity: str | None = None,
     *,
+    axis_deg: Any = None,
     complex_values: bool = False,
 ) -> Problem:
     """Check the arguments that the best fits to samples share. `deg` is `...` for the highest."""
-    degree = (0, 0) if deg is ... else read_degree(deg, MAX_DEGREE)
+    if deg is None and axis_deg is None:
+        raise InputError("A best fit needs deg, or in several variables axis_deg.")
     read_choice("solver", solver, SOLVERS)
     samples = _single(read_samples(f, points, weight), complex_values=complex_values)
-    check_size(degree, samples.variables)
+    degree, caps = read_type(0 if deg is ... else deg, axis_deg, samples.variables, MAX_DEGREE)
+    check_size(degree, samples.variables, caps)
     degree = (highest_degree(samples),) * 2 if deg is ... else degree
     liftable = isinstance(bound, str) and samples.variables > 1
     if isinstance(bound, str):
@@ -153,7 +162,7 @@ def read_problem(
         raise InputError("A complex or periodic fit takes no constraints or denominator_bound.")
     if named and not problem.is_adaptive:
         raise InputError("denominator_bound and cvxpy constraints need an interval or a box.")
-    return problem.of_type(degree)
+    return replace(problem, caps=caps).of_type(degree)
 
 
 def _on_the_line(domain: Domain, samples: Samples) -> Domain:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
+from .._base.terms import Terms
 from .._base.types import EPS, ROUNDING, TINY, Array
-from .._forms.chebyshev import products
 from .._forms.coefficients import to_unit
 from .._forms.lagrange import lagrange_basis, leja_nodes
 from .._problem import Problem
@@ -66,7 +66,7 @@ class DualWeights:
         width = np.where(usual, width, width[usual].min(initial=self.level))
         # Each weight may change in proportion to the room that it has.
         du, dv = np.sqrt(np.abs(u) / width), np.sqrt(np.abs(u * end + v))
-        p, q = map(self._basis, self.problem.degree, (du, du * width + dv))
+        p, q = map(self._basis, self.problem.terms, (du, du * width + dv))
         matrix = np.block([[du[:, None] * p, -(du * end)[:, None] * q], [0 * p, dv[:, None] * q]])
         norms = np.abs(matrix).max(axis=0) + TINY
         if not np.isfinite(norms).all():
@@ -85,15 +85,15 @@ class DualWeights:
                 return 0 * u, 0 * v
         return u, v
 
-    def _basis(self, degree: int, emphasis: Array) -> Array:
+    def _basis(self, terms: Terms, emphasis: Array) -> Array:
         """Return polynomials over q0, in a basis that is well conditioned where weights count."""
         x, log = self.points, -self.log_q0
         if x.ndim == 1:
-            nodes = leja_nodes(x, np.log(emphasis + TINY) + log, min(degree + 1, len(np.unique(x))))
+            nodes = leja_nodes(x, np.log(emphasis + TINY) + log, min(terms.size, len(np.unique(x))))
             return lagrange_basis(x, log, x[nodes], log[nodes]) * self.problem.sign(x)[:, None]
         used = x[emphasis >= EPS * emphasis.max()]
         box = tuple(zip(used.min(axis=0), used.max(axis=0), strict=True))
-        basis: Array = (products(to_unit(x, box), degree) * np.exp(log)).T
+        basis: Array = (terms.at(to_unit(x, box)) * np.exp(log)).T
         return basis
 
 

@@ -1,15 +1,17 @@
 """The test of `confirmation`, in several variables."""
 
-import math
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from .._base.extrema import nearest
+from .._base.terms import Terms
 from .._base.types import NOISE, Array
 from .._domains import positivity_grid
 from .._domains.box import Box
 from .._forms import Form
+from .._forms.chebyshev import ChebyshevRatio
 from .._forms.interpolants import linearised_fit, local_polynomial
 from .._samples import Samples
 from .confirmation import PEAK, ROUGHLY, steadiness
@@ -61,8 +63,8 @@ def _peaks_return(form: Form, samples: Samples, errors: Array, places: Array) ->
 
 def _refits(samples: Samples, places: Array, form: Form) -> Iterator[tuple[Array, Array]]:
     """Yield p and q at the places, for fits of one degree more that leave a neighbour out."""
-    degree = max(form.degree) + 1
-    size = math.comb(degree + samples.variables, degree)
-    window = nearest(samples.points, places.mean(axis=0)[None], 6 * size)[1][0]
+    caps = tuple(k + 1 for k in cast(ChebyshevRatio, form).axis_degree)
+    terms = Terms.of(samples.variables, max(form.degree) + 1, caps)
+    window = nearest(samples.points, places.mean(axis=0)[None], 6 * terms.size)[1][0]
     for left_out in (0, 1):
-        yield linearised_fit(samples[np.delete(window, left_out)], degree, places)
+        yield linearised_fit(samples[np.delete(window, left_out)], terms, places)

@@ -7,9 +7,9 @@ from itertools import count
 
 import numpy as np
 
+from .._base.terms import Terms
 from .._base.threads import one_thread
 from .._base.types import Array, Ranges
-from .._forms.chebyshev import products
 from .._forms.coefficients import to_unit
 from .._forms.kernels import in_blocks
 from .._methods.lawson import linear_minimax
@@ -61,7 +61,7 @@ def _knots(x: Array, ends: tuple[float, float], size: int) -> Array:
 
 
 def _products(box: Ranges, degree: int, size: int, points: Array) -> Array:
-    return products(to_unit(points, box), degree)[:size].T
+    return Terms.of(len(box), degree).at(to_unit(points, box))[:size].T
 
 
 def _splines(knots: list[Array], counts: list[int], tensor: bool, points: Array) -> Array:

@@ -1,21 +1,16 @@
 """A ratio of Chebyshev series, in any number of variables."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 
+from .._base.terms import Caps, Terms
 from .._base.types import EPS, Array, Degree, Ranges
 from .coefficients import evaluate_series, to_unit
 from .kernels import Frozen, limit_at_infinity, quotient_derivative
-
-
-def total_degrees(shape: tuple[int, ...]) -> Array:
-    """Return the total degree of each entry of an array of coefficients."""
-    degrees: Array = reduce(np.add.outer, (np.arange(size) for size in shape))
-    return degrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +31,19 @@ class ChebyshevRatio(Frozen):
         return self.p.shape[len(self.box) :]
 
     @cached_property
-    def degree(self) -> Degree:
-        def degree_of(c: Array) -> int:
-            size = np.abs(c).reshape(*c.shape[: len(self.box)], -1).max(axis=-1)
-            return int(total_degrees(size.shape)[size > 4 * EPS * size.max()].max(initial=0))
+    def _exponents(self) -> list[Array]:
+        """For p and for q, the terms that are above rounding: one row for each."""
+        sizes = (np.abs(c).reshape(*c.shape[: len(self.box)], -1) for c in (self.p, self.q))
+        return [np.argwhere((size > 4 * EPS * size.max()).any(axis=-1)) for size in sizes]
 
-        return degree_of(self.p), degree_of(self.q)
+    @cached_property
+    def degree(self) -> Degree:
+        m, n = (int(rows.sum(axis=1).max(initial=0)) for rows in self._exponents)
+        return m, n
+
+    @property
+    def axis_degree(self) -> Caps:
+        return tuple(np.vstack(self._exponents).max(axis=0, initial=0).tolist())
 
     @cached_property
     def stacked(self) -> Array:
@@ -154,29 +156,6 @@ class ChebyshevRatio(Frozen):
         return series
 
 
-@lru_cache(maxsize=32)
-def exponents(variables: int, degree: int) -> Array:
-    """Return the exponents of total degree at most `degree`. Lower degrees come first."""
-    found = np.zeros((1, 0), np.intp)
-    for _ in range(variables):
-        room = degree + 1 - found.sum(axis=1)
-        last = np.arange(room.sum()) - np.repeat(np.cumsum(room) - room, room)
-        found = np.column_stack([np.repeat(found, room, axis=0), last])
-    return found[np.argsort(found.sum(axis=1), kind="stable")]
-
-
-def products(unit: Array, degree: int) -> Array:
-    """Return the products of Chebyshev polynomials at points in [-1, 1]^d, one row per product."""
-    result = np.ones((1, len(unit)))
-    for x, powers in zip(unit.T, exponents(unit.shape[1], degree).T, strict=True):
-        result = result * chebyshev.chebvander(x, degree).T[powers]
-    return result
-
-
-def ratio_of(p: Array, q: Array, degree: Degree, box: Ranges) -> ChebyshevRatio:
-    """Return the function whose p and q have these coefficients in the `products`."""
-    tensors = []
-    for coefficients, k in zip((p, q), degree, strict=True):
-        tensors.append(np.zeros((k + 1,) * len(box) + coefficients.shape[1:], coefficients.dtype))
-        tensors[-1][tuple(exponents(len(box), k).T)] = coefficients
-    return ChebyshevRatio(tensors[0], tensors[1], box)
+def ratio_of(p: Array, q: Array, terms: tuple[Terms, Terms], box: Ranges) -> ChebyshevRatio:
+    """Return the function whose p and q have these coefficients of their terms."""
+    return ChebyshevRatio(terms[0].array(p), terms[1].array(q), box)

@@ -1,6 +1,5 @@
 """Interpolants that say what the samples suggest between them."""
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,11 +7,11 @@ import numpy as np
 
 from .._base.extrema import around, nearest, subdivide
 from .._base.linalg import null_vector, triangular_factor
+from .._base.terms import Terms
 from .._base.types import EPS, NOISE, TINY, Array
 from .._domains import Domain
 from .._samples import Samples
 from .barycentric import Barycentric
-from .chebyshev import products
 from .coefficients import to_unit
 
 
@@ -103,25 +102,26 @@ def local_polynomial(samples: Samples, places: Array) -> tuple[Array, Array, Arr
     Return its values there, their uncertainty, and the rows of samples that were used.
     """
     variables = samples.variables
-    degree = max(k for k in (1, 2, 3) if k == 1 or math.comb(k + variables, k) <= 40)
-    rows = nearest(samples.points, places, 5 * math.comb(degree + variables, degree) // 2)[1]
+    degree = max(k for k in (1, 2, 3) if k == 1 or Terms.of(variables, k).size <= 40)
+    terms = Terms.of(variables, degree)
+    rows = nearest(samples.points, places, 5 * terms.size // 2)[1]
     offsets = samples.points[rows] - places[:, None]
     offsets /= np.abs(offsets).max(axis=1, keepdims=True).clip(TINY)
-    basis = products(offsets.reshape(-1, variables), degree).T.reshape(*rows.shape, -1)
+    basis = terms.at(offsets.reshape(-1, variables)).T.reshape(*rows.shape, -1)
     values, transposed = samples.values[rows].reshape(*rows.shape, -1), basis.transpose(0, 2, 1)
     gram = transposed @ basis + NOISE * np.eye(basis.shape[2])
-    centre = np.broadcast_to(products(np.zeros((1, variables)), degree), (*gram.shape[:2], 1))
+    centre = np.broadcast_to(terms.at(np.zeros((1, variables))), (*gram.shape[:2], 1))
     solved = np.linalg.solve(gram, np.concatenate([transposed @ values, centre], axis=2))
     found, residual = (centre * solved).sum(axis=1), np.abs(values - basis @ solved[..., :-1]).max()
     # The leverage is large where the fit extrapolates, as in the corners around scattered points.
     return found[:, :-1], residual * np.maximum(found[:, -1].real, 1), rows
 
 
-def linearised_fit(samples: Samples, degree: int, places: Array) -> tuple[Array, Array]:
+def linearised_fit(samples: Samples, terms: Terms, places: Array) -> tuple[Array, Array]:
     """Return p and q at the places, for the fit in several variables with the least |f q - p|."""
     points = np.concatenate([samples.points, places])
     box = tuple(zip(points.min(axis=0), points.max(axis=0), strict=True))
-    basis, at_places = np.split(products(to_unit(points, box), degree).T, [len(samples)])
+    basis, at_places = np.split(terms.at(to_unit(points, box)).T, [len(samples)])
     f, size = samples.values.reshape(len(samples), -1), basis.shape[1]
     factor = triangular_factor(np.hstack([basis, basis * f[:, :1] / (np.abs(f).max() or 1.0)]))
     q = np.linalg.svd(np.triu(factor[size:, size:]))[2][-1].conj()  # one of many, if f is rational

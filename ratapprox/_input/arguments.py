@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
+from .._base.terms import Caps
 from .._base.types import Array, Degree, Ranges
 
 
@@ -96,6 +97,22 @@ def read_degree(deg: Any, most: int) -> Degree:
     if len(pair) != 2:
         raise InputError(f"deg must be n or a pair (m, n), not {deg!r}.")
     return read_count("deg", pair[0], most=most), read_count("deg", pair[1], most=most)
+
+
+def read_type(deg: Any, axis_deg: Any, variables: int, most: int) -> tuple[Degree, Caps]:
+    """Return the total degrees and the degree in each variable, of which one may be None.
+
+    `axis_deg` alone is the full tensor product. In one variable it is one more limit on `deg`.
+    """
+    if axis_deg is None:
+        return read_degree(deg, most), ()
+    if np.shape(np.array(axis_deg, object)) != (variables,):
+        raise InputError(
+            f"axis_deg must hold one degree for each of {variables} variable(s), not {axis_deg!r}."
+        )
+    caps = tuple(read_count("axis_deg", cap, most=most) for cap in axis_deg)
+    m, n = (sum(caps),) * 2 if deg is None else read_degree(deg, most)
+    return (min(m, sum(caps)), min(n, sum(caps))), caps if variables > 1 else ()
 
 
 def read_box(

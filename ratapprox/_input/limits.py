@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .._base.errors import InputError
+from .._base.terms import Caps, Terms
 from .._base.types import Degree
 from .._samples import Samples
 
@@ -20,23 +21,26 @@ DEFAULT_BOUND = 1e4
 MAX_COEFFICIENTS, MAX_TENSOR = 2000, 1_000_000
 
 
-def is_within_limits(degree: Degree, variables: int) -> bool:
-    count = sum(math.comb(k + variables, variables) for k in degree)
-    return bool(count <= MAX_COEFFICIENTS and max(max(degree) + 1, 2) ** variables <= MAX_TENSOR)
+def is_within_limits(degree: Degree, variables: int, caps: Caps = ()) -> bool:
+    entries = math.prod(max(size, 2) for size in Terms.of(variables, max(degree), caps).shape)
+    terms = Terms.pair(variables, degree, caps)
+    return entries <= MAX_TENSOR and sum(each.size for each in terms) <= MAX_COEFFICIENTS
 
 
-def check_size(degree: Degree, variables: int) -> None:
+def check_size(degree: Degree, variables: int, caps: Caps = ()) -> None:
     """Refuse a degree whose coefficients would not fit in memory or time."""
-    if not is_within_limits((0, 0), variables):
+    if variables > math.log2(MAX_TENSOR):
         raise InputError(
             f"points has {variables} variables, which is too large: the limit is "
             f"{int(math.log2(MAX_TENSOR))}. If points has shape (d, N), transpose it."
         )
-    if not is_within_limits(degree, variables):
+    if not is_within_limits(degree, variables, caps):
+        asked = f"deg={degree}" + f" with axis_deg={caps}" * bool(caps)
         raise InputError(
-            f"deg={degree} in {variables} variables is too large. The limits are "
-            f"{MAX_COEFFICIENTS:,} coefficients in p and q, and {MAX_TENSOR:,} for (degree + 1) to "
-            "the power of the variables. Lower deg. If points has shape (d, N), transpose it."
+            f"{asked} in {variables} variables is too large. The limits are "
+            f"{MAX_COEFFICIENTS:,} coefficients in p and q, and {MAX_TENSOR:,} for the product of "
+            "(degree + 1) over the variables. Lower deg or axis_deg. If points has shape (d, N), "
+            "transpose it."
         )
 
 

@@ -1,12 +1,12 @@
 """The types that samples determine in a least-squares fit, and that fit in memory."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from .._base.errors import InputError
+from .._base.terms import Caps, Terms
 from .._base.types import Degree
 from .._samples import Samples
 from .limits import MAX_SQUARES_ENTRIES, check_size, is_within_limits
@@ -21,6 +21,7 @@ class Unknowns:
 
     samples: Samples
     stable: bool
+    caps: Caps = ()
 
     @cached_property
     def equations(self) -> int:
@@ -48,7 +49,7 @@ class Unknowns:
     def determined(self, degree: Degree) -> Degree:
         """Refuse a type that is too large, and lower one that the samples cannot determine."""
         (m, n), size = degree, self.samples.values.size
-        check_size(degree, self.samples.variables)
+        check_size(degree, self.samples.variables, self.caps)
         while self.count((m, n)) > self.equations:
             m, n = (m - 1, n) if m > n else (m, n - 1)
         if not self.fits_in_memory(max(m, n)):
@@ -79,4 +80,4 @@ class Unknowns:
         return degrees
 
     def _columns(self, n: int) -> int:
-        return math.comb(n + self.samples.variables, n)
+        return Terms.of(self.samples.variables, n, self.caps).size

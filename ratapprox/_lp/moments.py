@@ -1,4 +1,4 @@
-"""Chebyshev products of bounded total degree, whose Gram matrices come from moments."""
+"""Chebyshev products of bounded degree, whose Gram matrices come from moments."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -8,31 +8,30 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.sparse import csr_array
 
-from .._base.types import Array, Degree
-from .._forms.chebyshev import exponents, products
+from .._base.terms import Terms
+from .._base.types import Array
 from .program import Basis, DenseBasis
 
 # Below this many coefficients, or above this many variables, dense products are faster.
 DENSE_SIZE, MAX_VARIABLES = 30, 4
 
 
-def chebyshev_basis(unit: Array, degree: Degree) -> Basis:
-    """Return the basis of type (m, n) at points in [-1, 1]^d."""
-    variables = unit.shape[1]
-    sizes = len(exponents(variables, degree[0])), len(exponents(variables, degree[1]))
-    if max(sizes) > DENSE_SIZE and 1 < variables <= MAX_VARIABLES:
-        top = max(degree)
+def chebyshev_basis(unit: Array, terms: tuple[Terms, Terms]) -> Basis:
+    """Return the basis with these terms of p and of q, at points in [-1, 1]^d."""
+    sizes = terms[0].size, terms[1].size
+    top = terms[sizes.index(max(sizes))]
+    if max(sizes) > DENSE_SIZE and 1 < unit.shape[1] <= MAX_VARIABLES:
         heads, row = _distinct_rows(unit[:, :-1])
         lasts, column = np.unique(unit[:, -1], return_inverse=True)
-        order, last = np.argsort(row, kind="stable"), chebyshev.chebvander(lasts, 2 * top)
+        order, last = np.argsort(row, kind="stable"), chebyshev.chebvander(lasts, 2 * top.caps[-1])
         starts = np.append(0, np.cumsum(np.bincount(row)))
         table = csr_array((np.ones(len(unit)), column[order], starts), (len(heads), len(lasts)))
-        head = products(heads, 2 * top)
-        at_points = np.ascontiguousarray(last[column, : top + 1])
+        head = _head_terms(top).at(heads)
+        at_points = np.ascontiguousarray(last[column, : top.shape[-1]])
         return MomentBasis(
             unit, top, sizes, head, np.ascontiguousarray(last), table, order, row, at_points
         )
-    matrix = products(unit, max(degree)).T
+    matrix = top.at(unit).T
     return DenseBasis(matrix[:, : sizes[0]], matrix[:, : sizes[1]])
 
 
@@ -48,7 +47,7 @@ class MomentBasis:
     """
 
     unit: Array
-    degree: int
+    terms: Terms
     sizes: tuple[int, int]
     head: Array
     last: Array
@@ -63,7 +62,7 @@ class MomentBasis:
 
     def values(self, p: Array, q: Array) -> tuple[Array, Array]:
         (row, column), head = self._parts()
-        table = np.zeros((2, len(head), self.degree + 1))
+        table = np.zeros((2, len(head), self.terms.shape[-1]))
         table[0, row[: len(p)], column[: len(p)]] = p
         table[1, row[: len(q)], column[: len(q)]] = q
         partial = head.T @ table
@@ -79,7 +78,7 @@ class MomentBasis:
         return p[: self.sizes[0]], q[: self.sizes[1]]
 
     def grams(self, pp: Array, pq: Array, qq: Array) -> tuple[Array, Array, Array]:
-        gather, size = _gather(self.unit.shape[1], self.degree), max(self.sizes)
+        gather, size = _gather(self.terms), max(self.sizes)
         moments = [(self.head @ self._sums(w, self.last)).ravel() for w in (pp, pq, qq)]
         (pp, pq, qq), (m, n) = ((gather @ each).reshape(size, size) for each in moments), self.sizes
         return pp[:m, :m], pq[:m, :n], qq[:n, :n]
@@ -91,17 +90,15 @@ class MomentBasis:
 
     @cached_property
     def _low(self) -> Array:
-        return self.last[:, : self.degree + 1].copy()
+        return self.last[:, : self.terms.shape[-1]].copy()
 
     def matrices(self, points: Array) -> tuple[Array, Array]:
-        matrix = products(self.unit[points], self.degree).T
+        matrix = self.terms.at(self.unit[points]).T
         return matrix[:, : self.sizes[0]], matrix[:, : self.sizes[1]]
 
     def _parts(self) -> tuple[tuple[Array, Array], Array]:
-        variables = self.unit.shape[1]
-        return _places(variables, self.degree), self.head[
-            : len(exponents(variables - 1, self.degree))
-        ]
+        row, column = _places(self.terms)
+        return (row, column), self.head[: row.max() + 1]
 
 
 def _distinct_rows(points: Array) -> tuple[Array, Array]:
@@ -113,29 +110,33 @@ def _distinct_rows(points: Array) -> tuple[Array, Array]:
     return points[first], index
 
 
-def _head_rows(variables: int, degree: int) -> Array:
+def _head_terms(terms: Terms) -> Terms:
+    """Return the terms of a product of two series, in all variables but the last."""
+    caps = tuple(2 * cap for cap in terms.caps[:-1])
+    return Terms.of(len(caps), 2 * terms.degree, caps)
+
+
+def _head_rows(terms: Terms) -> Array:
     """Return the table that gives the row of `head` for exponents in all variables but the last."""
-    known = exponents(variables - 1, 2 * degree)
-    table = np.zeros((2 * degree + 1,) * (variables - 1), np.intp)
-    table[tuple(known.T)] = np.arange(len(known))
-    return table
+    head = _head_terms(terms)
+    return head.array(np.arange(head.size))
 
 
 @lru_cache(maxsize=4)
-def _places(variables: int, degree: int) -> tuple[Array, Array]:
-    *head, last = exponents(variables, degree).T
-    return _head_rows(variables, degree)[tuple(head)], last
+def _places(terms: Terms) -> tuple[Array, Array]:
+    *head, last = terms.exponents.T
+    return _head_rows(terms)[tuple(head)], last
 
 
 @lru_cache(maxsize=2)
-def _gather(variables: int, degree: int) -> csr_array:
+def _gather(terms: Terms) -> csr_array:
     """Return the matrix that takes the moments to the entries of the Gram matrix."""
-    powers, rows = exponents(variables, degree).T, _head_rows(variables, degree)
-    choices = [(k[:, None] + k, np.abs(k[:, None] - k)) for k in powers]
+    rows, width = _head_rows(terms), 2 * terms.caps[-1] + 1
+    choices = [(k[:, None] + k, np.abs(k[:, None] - k)) for k in terms.exponents.T]
     columns = np.stack(
-        [rows[tuple(head)] * (2 * degree + 1) + last for *head, last in product(*choices)], axis=-1
+        [rows[tuple(head)] * width + last for *head, last in product(*choices)], axis=-1
     ).ravel()
-    terms = 2**variables
-    starts = np.arange(0, len(columns) + 1, terms)
-    shape = len(starts) - 1, (rows.max() + 1) * (2 * degree + 1)
-    return csr_array((np.full(len(columns), 1 / terms), columns, starts), shape)
+    count = 2 ** len(terms.caps)
+    starts = np.arange(0, len(columns) + 1, count)
+    shape = len(starts) - 1, (rows.max() + 1) * width
+    return csr_array((np.full(len(columns), 1 / count), columns, starts), shape)

@@ -10,7 +10,7 @@ import numpy as np
 from .._base.types import TINY, Array, Ranges
 from .._forms import Form
 from .._forms.barycentric import Barycentric
-from .._forms.chebyshev import exponents, ratio_of
+from .._forms.chebyshev import ChebyshevRatio, ratio_of
 from .._forms.coefficients import to_unit
 from .._forms.kernels import in_blocks
 from .._forms.lagrange import lagrange_basis, leja_nodes
@@ -94,17 +94,16 @@ class ChebyshevSpace:
 
     @property
     def sizes(self) -> tuple[int, int]:
-        m, n = (len(exponents(len(self.box), degree)) for degree in self.problem.degree)
-        return m, n
+        return self.problem.terms[0].size, self.problem.terms[1].size
 
     def constant(self) -> Form:
-        return ratio_of(np.array([self.problem.samples.midrange]), np.ones(1), (0, 0), self.box)
+        one = np.ones((1,) * len(self.box))
+        return ChebyshevRatio(self.problem.samples.midrange * one, one, self.box)
 
     def frame(self, points: Array, weights: Array, log_q: Array) -> Frame:
-        basis = chebyshev_basis(to_unit(points, self.box), self.problem.degree)
-        return Frame(
-            basis, np.exp(log_q), lambda p, q: ratio_of(p, q, self.problem.degree, self.box)
-        )
+        terms = self.problem.terms
+        basis = chebyshev_basis(to_unit(points, self.box), terms)
+        return Frame(basis, np.exp(log_q), lambda p, q: ratio_of(p, q, terms, self.box))
 
     def log_denominator(self, form: Any, points: Array) -> tuple[Array, Array]:
         q = form.denominator(points)

@@ -1,6 +1,6 @@
 """Bisection on the level of the error."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,8 @@ def bisection(
     f: Function,
     points: Points,
     *,
-    deg: int | Degree,
+    deg: int | Degree | None = None,
+    axis_deg: Sequence[int] | None = None,
     weight: Function | None = None,
     denominator_bound: float | str | None = "auto",
     domain: Any = None,
@@ -66,7 +67,8 @@ def bisection(
     >>> r.error < 0.01, r.error <= 1.001 * r.lower_bound, r.pole_free
     (True, True, True)
     """
-    problem = read_problem(f, points, deg, weight, denominator_bound, domain, constraints, solver)
+    options = weight, denominator_bound, domain, constraints, solver
+    problem = read_problem(f, points, deg, *options, axis_deg=axis_deg)
     with searching("bisection") as history:
         bracket = UniformFit(problem, bisect, history).best(problem.degree)
         return bracket.conclude("bisection", history, weight=weight, test=bool(problem.barred))

@@ -1,7 +1,7 @@
 """The differential correction algorithm."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,8 @@ def differential_correction(
     f: Function,
     points: Points,
     *,
-    deg: int | Degree,
+    deg: int | Degree | None = None,
+    axis_deg: Sequence[int] | None = None,
     weight: Function | None = None,
     denominator_bound: float | str | None = "auto",
     domain: Any = None,
@@ -69,7 +70,8 @@ def differential_correction(
     >>> print(f"{r.lower_bound:.4e} <= best <= {r.error:.4e}")
     5.2203e-07 <= best <= 5.2203e-07
     """
-    problem = read_problem(f, points, deg, weight, denominator_bound, domain, constraints, solver)
+    options = weight, denominator_bound, domain, constraints, solver
+    problem = read_problem(f, points, deg, *options, axis_deg=axis_deg)
     with searching("differential correction") as history:
         bracket, test = UniformFit(problem, correct, history).best(problem.degree), problem.barred
         return bracket.conclude("differential correction", history, weight=weight, test=bool(test))

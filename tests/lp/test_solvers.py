@@ -7,7 +7,7 @@ import pytest
 from numpy.polynomial import chebyshev
 from scipy.optimize import linprog
 
-from ratapprox._forms.chebyshev import exponents
+from ratapprox._base.terms import Terms
 from ratapprox._lp.convex import solve_cvxpy
 from ratapprox._lp.highs import solve_highs
 from ratapprox._lp.interior import solve_orthonormal, solve_structured
@@ -26,7 +26,7 @@ def random_program(seed):
         10 ** rng.uniform(1, 3),
     )
     points = rng.uniform(-1, 1, (count, variables))
-    basis = chebyshev_basis(points, [(5, 3), (7, 7), (3, 4)][variables - 1])
+    basis = chebyshev_basis(points, Terms.pair(variables, [(5, 3), (7, 7), (3, 4)][variables - 1]))
     f, one = np.tanh(4 * points @ rng.normal(size=variables)) / level, np.ones(count)
     a, b = np.outer([-1, 1, 0, 0], one / level), np.array([f - 1, -f - 1, -one, one])
     s, h = np.outer([1, 1, 0, 0], one), np.outer([0, 0, -1, bound], one)
@@ -66,13 +66,17 @@ def test_infeasibility_and_failure_are_told_apart(solver):
     assert solve(replace(program, b=program.b * np.nan), solver).outcome is Outcome.FAILED
 
 
-@pytest.mark.parametrize(("variables", "degree"), [(2, (8, 6)), (3, (3, 5))])
-def test_moments_give_the_gram_matrices(rng, variables, degree):
+@pytest.mark.parametrize(
+    ("variables", "degree", "caps"),
+    [(2, (8, 6), ()), (3, (3, 5), ()), (2, (9, 11), (4, 8)), (3, (6, 7), (5, 1, 3))],
+)
+def test_moments_give_the_gram_matrices(rng, variables, degree, caps):
     points, weights = rng.uniform(-1, 1, (60, variables)), rng.normal(size=(3, 60))
-    basis = chebyshev_basis(points, degree)
+    terms = Terms.pair(variables, degree, caps)
+    basis = chebyshev_basis(points, terms)
     assert isinstance(basis, MomentBasis)
     values = chebyshev.chebvander(points, 8)
-    p, q = (values[:, np.arange(variables), exponents(variables, k)].prod(axis=2) for k in degree)
+    p, q = (values[:, np.arange(variables), each.exponents].prod(axis=2) for each in terms)
     for gram, left, right, w in zip(
         basis.grams(*weights), (p, p, q), (p, q, q), weights, strict=True
     ):

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
+from ..._base.terms import Caps, Terms
 from ..._base.types import NOISE, Array, Degree, Ranges
 from ..._certify.candidate import Candidate
 from ..._certify.positivity import prove_positive
 from ..._domains import positivity_grid
-from ..._forms.chebyshev import ChebyshevRatio, exponents, products, ratio_of
+from ..._forms.chebyshev import ChebyshevRatio, ratio_of
 from ..._forms.coefficients import from_unit, to_unit
 from ..._input.limits import DEFAULT_BOUND
 from ..._samples import Samples
@@ -26,6 +27,7 @@ class ChebyshevFamily:
     samples: Samples
     degree: Degree
     box: Ranges
+    caps: Caps = ()
     guards: Array | None = None
     real: bool = False
 
@@ -33,12 +35,20 @@ class ChebyshevFamily:
         return replace(self, degree=degree, samples=samples)
 
     @property
+    def _terms(self) -> tuple[Terms, Terms]:
+        return Terms.pair(len(self.box), self.degree, self.caps)
+
+    @cached_property
     def _sizes(self) -> list[int]:
-        return [len(exponents(len(self.box), k)) for k in self.degree]
+        return [terms.size for terms in self._terms]
 
     @cached_property
     def _basis(self) -> Array:
-        return products(to_unit(self.samples.points, self.box), max(self.degree)).T
+        return (
+            Terms.of(len(self.box), max(self.degree), self.caps)
+            .at(to_unit(self.samples.points, self.box))
+            .T
+        )
 
     def _orthonormal(self, denominator: Array, size: int) -> tuple[Array, Array]:
         """Return an orthonormal basis, and the map from its coefficients to Chebyshev's."""
@@ -74,10 +84,10 @@ class ChebyshevFamily:
     def form(self, fit: Projection) -> ChebyshevRatio:
         columns, back = self._orthonormal(fit.denominator, self._sizes[0])
         p = (back @ (columns.T @ fit.data)).reshape(-1, *self.samples.values.shape[1:])
-        return ratio_of(p, fit.denominator, self.degree, self.box)
+        return ratio_of(p, fit.denominator, self._terms, self.box)
 
     def _reciprocal(self, q: Array) -> ChebyshevRatio:
-        return ratio_of(np.ones(1), q, (0, self.degree[1]), self.box)
+        return ratio_of(np.ones(1), q, (Terms.of(len(self.box), 0), self._terms[1]), self.box)
 
     def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
         """Guard the samples and a grid first, and then also the points where q was too low."""
