@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas, lapack, qr
 
 from .types import EPS, Array
 
@@ -53,6 +53,38 @@ def orthonormalising(matrix: Array, length: float) -> Array | None:
     if not (np.isfinite(factor).all() and factor.diagonal().all()):
         return None
     return back_substitute(factor, length * np.eye(len(factor)))
+
+
+def independent_columns(
+    matrix: Array, least: float, below: Array | None = None
+) -> tuple[Array, int]:
+    """Return the X that gives matrix @ X orthonormal columns, and drops the dependent ones.
+
+    A column is dependent if under this share of it lies outside the span of the others. The
+    rest are orthonormal to their condition number times rounding. `below` holds further rows, in
+    the last columns alone. The count that is returned says how many of X's columns leave those out.
+    """
+    first = 0 if below is None else matrix.shape[1] - below.shape[1]
+    if below is not None:
+        matrix = np.vstack(
+            [matrix, np.pad(np.triu(triangular_factor(below)), ((0, 0), (first, 0)))]
+        )
+    factor = np.triu(triangular_factor(matrix))
+    norms = np.linalg.norm(factor, axis=0)
+    norms[norms == 0] = 1
+    factor, kept, counts = factor / norms, np.empty(0, np.intp), []
+    for block in np.split(np.arange(len(factor)), [first]):
+        rest = factor[len(kept) :]
+        turn, triangle, order = qr(rest[:, block], pivoting=True, check_finite=False)
+        rest[:] = turn.conj().T @ rest
+        counts.append(int(np.count_nonzero(np.abs(triangle.diagonal()) > least)))
+        kept = np.append(kept, block[order[: counts[-1]]])
+    back = np.zeros((len(factor), len(kept)), factor.dtype)
+    if len(kept):
+        back[kept] = (
+            back_substitute(factor[: len(kept), kept], np.eye(len(kept))) / norms[kept, None]
+        )
+    return back, counts[0]
 
 
 def null_vector(factor: Array) -> tuple[Array, float]:

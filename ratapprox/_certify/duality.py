@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import lapack, qr, solve_triangular
 
 from .._base.terms import Terms
 from .._base.types import EPS, ROUNDING, TINY, Array
@@ -71,13 +71,15 @@ class DualWeights:
         norms = np.abs(matrix).max(axis=0) + TINY
         if not np.isfinite(norms).all():
             return 0 * u, 0 * v
-        steps, factor, order = qr(matrix / norms, mode="economic", pivoting=True)
+        # Pivoting is slow, so it works on the small triangle. The tall Q is never formed.
+        (tall, tau), triangle = qr(matrix / norms, mode="raw", check_finite=False)
+        turn, factor, order = qr(triangle, mode="economic", pivoting=True)
         order = order[: np.count_nonzero(np.abs(factor.diagonal()) > ROUNDING)]
-        factor, steps = factor[: len(order), : len(order)] * norms[order], steps[:, : len(order)]
+        factor, turn = factor[: len(order), : len(order)] * norms[order], turn[:, : len(order)]
         for _ in range(4):
-            left = -np.append(u @ p, v @ q)[order]
-            step = solve_triangular(factor, left, "T", check_finite=False)
-            change = np.reshape(steps @ step, (2, -1))
+            left, step = -np.append(u @ p, v @ q)[order], np.zeros((len(matrix), 1))
+            step[: len(turn), 0] = turn @ solve_triangular(factor, left, "T", check_finite=False)
+            change = lapack.dormqr("L", "N", tall[:, : len(tau)], tau, step, 1)[0].reshape(2, -1)
             u, v = u + du * change[0], v + dv * change[1] - end * du * change[0]
         for weights, basis in ((u, p), (v, q)):
             size = (np.abs(weights) @ np.abs(basis)).max() + EPS * np.abs(self.u * end).max()

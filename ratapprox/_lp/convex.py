@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from .._base.errors import InputError, require
+from .orthonormal import Orthonormal
 from .program import Outcome, Program, Solution
 
 # The accuracy of Clarabel, cvxpy's default solver, on rows that are scaled to one.
@@ -17,7 +18,7 @@ REGULARISATION = 1e-7
 def solve_cvxpy(program: Program) -> Solution:
     """Solve the program with its convex constraints."""
     cvxpy = require("cvxpy", "convex")
-    rows = program.orthonormal
+    rows = Orthonormal.of(program)
     z = cvxpy.Variable(rows.matrix.shape[1])
     x = rows.back @ z
     if program.convex and z.size + len(program.equalities) < program.size:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .orthonormal import Orthonormal
 from .program import Outcome, Program, Solution
 
 # HiGHS's feasibility tolerances are absolute. The rows are scaled to one.
@@ -14,7 +15,7 @@ def solve_highs(program: Program) -> Solution:
     """Solve the program's dual, whose basis has one row per coefficient, not per sample."""
     import highspy  # slow to import, and most fits need no LP
 
-    problem = program.orthonormal
+    problem = Orthonormal.of(program)
     rows, size = problem.matrix.shape
     objective = np.zeros(size)
     objective[-1] = 1

@@ -13,9 +13,15 @@ import numpy as np
 
 from .._base.types import Array
 from .normal import NormalMatrix, Rows
+from .orthonormal import Orthonormal
 from .program import Outcome, Program, Solution
 
 MAX_STEPS = 80
+# Up to this many variables, dense products cost less than the structure's bookkeeping.
+DENSE = 64
+# Rows per variable that enter the normal matrix by QR, in turn, as it loses accuracy. About one per
+# variable is active at the optimum.
+HEAVY: tuple[float, ...] = (0, 1.5, 4)
 # The fraction of the way to the boundary that a step goes.
 STEP = 0.95
 # Corrections that lengthen a step by pulling the products s y towards their mean.
@@ -30,18 +36,25 @@ SMALL = 1e-6
 PATIENCE, SHORT = 4, 0.02
 
 
-def solve_structured(program: Program) -> Solution:
-    """Solve with the program's own normal matrix: fast, but it squares the conditioning."""
-    return _solve(program, program.precision)
+def solve_interior(program: Program) -> Solution:
+    """Solve with the cheapest normal matrix that is accurate.
 
-
-def solve_orthonormal(program: Program) -> Solution:
-    """Solve with orthonormal columns, which takes a QR factorisation and dense products."""
-    problem = program.orthonormal
-    solution = _solve(problem, program.precision)
-    if solution.x is None:
-        return solution
-    return replace(solution, x=problem.back @ solution.x)
+    The program's own squares the conditioning of its columns. Where that is too much, the steps
+    go on in orthonormal columns, which take a QR factorisation and dense products.
+    """
+    # -delta is at most the least bound on q / q0.
+    limits = program.h[program.h > 0] if program.h.max() > 0 else np.ones(1)
+    now = _start(program, max(limits.min(), 1.0))
+    if program.size > DENSE:
+        solution, reached = _solve(program, now, program.precision, last=False)
+        if solution.outcome is Outcome.SOLVED:
+            return solution
+        now = reached or _start(program, max(limits.max(), 1.0))
+    rows = Orthonormal.of(program)
+    values, ones = program.times(np.append(now.x[:-1], 0)), np.ones(len(rows.h))
+    z = np.append(np.linalg.solve(rows.gram(ones)[:-1, :-1], rows.adjoint(values)[:-1]), now.x[-1])
+    solution = _solve(rows, Iterate.at(rows, z, now.s, now.y), program.precision, last=True)[0]
+    return solution if solution.x is None else replace(solution, x=rows.back @ solution.x)
 
 
 class Direction(NamedTuple):
@@ -60,6 +73,10 @@ class Iterate:
     primal: Array
     dual: Array
 
+    @classmethod
+    def at(cls, rows: Rows, x: Array, s: Array, y: Array) -> "Iterate":
+        return cls(x, s, y, rows.times(x) + s - rows.h, _dual_residual(rows, y))
+
     def reach(self, direction: Direction) -> tuple[float, float]:
         """Return the longest steps, up to one, that keep s and y well positive."""
         forward, backward = (direction.s / self.s).min(), (direction.y / self.y).min()
@@ -70,38 +87,48 @@ class Iterate:
         return products
 
 
-def _solve(rows: Rows, precision: float) -> Solution:
-    # Slacks as large as any solution's. From smaller ones the steps are short.
-    x, s = np.zeros(rows.equalities.shape[1]), np.full(len(rows.h), max(rows.h.max(), 1.0))
-    y = np.full(len(s), 30 / len(s))
-    now, split = Iterate(x, s, y, s - rows.h, _dual_residual(rows, y)), False
-    feasible, setbacks = None, 0
+def _start(program: Program, size: float) -> Iterate:
+    """Return a start on the central path for a delta of this size. From less, steps are short."""
+    s = np.maximum(program.h, 2 * size)
+    return Iterate.at(program, np.zeros(program.size), s, 100 * size / (len(s) * s))
+
+
+def _solve(
+    rows: Rows, now: Iterate, precision: float, *, last: bool
+) -> tuple[Solution, Iterate | None]:
+    """Step to the optimum.
+
+    Unless this is the `last` resort, stop where the matrix is inaccurate, and return the iterate.
+    """
+    feasible, shares, setbacks, hidden = None, HEAVY, 0, np.inf
     for _ in range(MAX_STEPS):
         gap, delta = now.s @ now.y, now.x[-1]
         wanted = max(precision * max(abs(delta), SMALL), TOLERANCE)
         if (now.primal - now.s).max() <= TOLERANCE:
-            feasible = now.x
-            dual_bound = -rows.h @ now.y - _residual_effect(now.dual, now.x)
+            feasible, dual_bound = now.x, -rows.h @ now.y - hidden
             if delta - dual_bound <= wanted:
-                return Solution(Outcome.SOLVED, now.x, dual_bound, now.y)
+                return Solution(Outcome.SOLVED, now.x, dual_bound, now.y), None
         if setbacks >= PATIENCE or not gap > 1e-4 * wanted:
             break
         try:
-            normal = NormalMatrix.of(rows, now.y / now.s, split)
+            normal = NormalMatrix.of(rows, now.y / now.s, shares[0])
         except np.linalg.LinAlgError:
             break
-        allowed = max(gap / 30, wanted / 10)
-        direction, missed = _refine(normal, now, _direction(normal, now), allowed)
-        inaccurate = not _residual_effect(missed, now.x) <= allowed
-        if inaccurate and not split:
-            split = True
+        allowed, may_give_way = max(gap / 30, wanted / 10), shares[1:] or not last
+        # Eigenvalues that sink into rounding step by step show in the effect. Lost ones do not.
+        direction, missed, effect = _refine(normal, now, _direction(normal, now), allowed)
+        accurate = effect <= allowed and (hidden < np.inf or normal.is_accurate)
+        if may_give_way and not accurate:
+            if not (shares := shares[1:]):
+                return Solution(Outcome.FAILED), now
             continue
         forward, backward = now.reach(direction)
-        setbacks += inaccurate or max(forward, backward) < SHORT
+        setbacks += not effect <= allowed or max(forward, backward) < SHORT
         x, s = now.x + forward * direction.x, now.s + forward * direction.s
         dual = now.dual + backward * (missed - now.dual)
         now = Iterate(x, s, now.y + backward * direction.y, (1 - forward) * now.primal, dual)
-    return Solution(Outcome.FAILED, feasible, y=now.y)
+        hidden = _effect(dual, normal.solve(dual), gap)
+    return Solution(Outcome.FAILED, feasible, y=now.y), None
 
 
 def _direction(normal: NormalMatrix, now: Iterate) -> Direction:
@@ -134,22 +161,22 @@ def _direction(normal: NormalMatrix, now: Iterate) -> Direction:
 
 def _refine(
     normal: NormalMatrix, now: Iterate, direction: Direction, allowed: float
-) -> tuple[Direction, Array]:
-    """Correct a direction until the dual residual that a full step leaves is `allowed`."""
-    rows = normal.rows
-    missed = _dual_residual(rows, now.y + direction.y)
-    for _ in range(MAX_REFINEMENTS):
-        effect = _residual_effect(missed, now.x)
-        if effect <= allowed:
-            break
-        x = normal.solve(-missed)
+) -> tuple[Direction, Array, float]:
+    """Correct a direction until the dual residual that a full step leaves has an `allowed` effect.
+
+    Return that residual and its effect too.
+    """
+    rows, found = normal.rows, list[tuple[Direction, Array, float]]()
+    while True:
+        missed = _dual_residual(rows, now.y + direction.y)
+        x = normal.solve(missed)
+        found.append((direction, missed, _effect(missed, x, now.s @ now.y)))
+        if found[-1][2] <= allowed or len(found) > MAX_REFINEMENTS:
+            return min(found, key=lambda each: each[2])
         change = rows.times(x)
-        refined = Direction(direction.x + x, direction.s - change, direction.y + normal.d * change)
-        left = _dual_residual(rows, now.y + refined.y)
-        if not _residual_effect(left, now.x) < effect:
-            break
-        direction, missed = refined, left
-    return direction, missed
+        direction = Direction(
+            direction.x - x, direction.s + change, direction.y - normal.d * change
+        )
 
 
 def _dual_residual(rows: Rows, y: Array) -> Array:
@@ -161,6 +188,10 @@ def _dual_residual(rows: Rows, y: Array) -> Array:
     return residual
 
 
-def _residual_effect(dual: Array, x: Array) -> float:
-    """Return what a dual residual can hide of delta, at a solution three times the size of x."""
-    return float(3 * np.sqrt((dual[:-1] @ dual[:-1]) * (x @ x)) + 3 * abs(dual[-1] * x[-1]))
+def _effect(dual: Array, solved: Array, gap: float) -> float:
+    """Return what a dual residual can hide of delta, given its solve with the normal matrix.
+
+    The least change of y that removes it costs at most sqrt(dual' solved gap), by the inequality
+    of Cauchy and Schwarz. The factor allows for the next step's other matrix.
+    """
+    return float(5 * np.sqrt(abs(dual @ solved) * gap))

@@ -10,8 +10,6 @@ from .._base.types import Array
 
 # Added to the unit diagonal of the normal matrix, in turn, until it factors.
 SHIFTS = (1e-15, 1e-13, 1e-11, 1e-9)
-# Rows per variable that count as heavy. About one per variable is active at the optimum.
-HEAVY = 1.5
 
 
 class Rows(Protocol):
@@ -39,22 +37,26 @@ class Rows(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class NormalMatrix:
-    """A' diag(d) A as U' U after scaling by `unit`, on the x that meet the equalities."""
+    """A' diag(d) A as U' U after scaling by `unit`, on the x that meet the equalities.
+
+    `shift` was added to the diagonal to let it factor.
+    """
 
     rows: Rows
     d: Array
     unit: Array
     factor: Array
+    shift: float
     projector: Array | None
 
     @classmethod
-    def of(cls, rows: Rows, d: Array, split: bool) -> "NormalMatrix":
-        """Factor the matrix. With `split` the heaviest rows enter by QR, since their rounding in
-        A' diag(d) A swamps the other rows near the optimum.
+    def of(cls, rows: Rows, d: Array, share: float) -> "NormalMatrix":
+        """Factor the matrix. The heaviest rows, this `share` for each variable, enter by QR, since
+        their rounding in A' diag(d) A swamps the other rows near the optimum.
         """
         light, heavy = d, np.empty(0, np.intp)
-        if split:
-            count = min(int(HEAVY * rows.equalities.shape[1]), len(d) // 2)
+        if share:
+            count = min(int(share * rows.equalities.shape[1]), len(d) // 2)
             light, heavy = d.copy(), np.argpartition(-d * rows.squared_norms, count)[:count]
             light[heavy] *= 1e-8
         gram = rows.gram(light)
@@ -64,7 +66,7 @@ class NormalMatrix:
         equalities = rows.equalities * unit
         if len(equalities):
             gram += np.linalg.pinv(equalities) @ equalities
-        factor = _cholesky(gram)
+        factor, shift = _cholesky(gram)
         if len(heavy):
             below = rows.dense(heavy) * unit * np.sqrt(d[heavy] - light[heavy])[:, None]
             factor = lapack.dtpqrt(0, min(32, len(factor)), factor, below)[0]
@@ -72,7 +74,15 @@ class NormalMatrix:
         if len(equalities):
             solved = cho_solve((factor, False), equalities.T, check_finite=False)
             projector = solved @ np.linalg.pinv(equalities @ solved)
-        return cls(rows, d, unit, factor, projector)
+        return cls(rows, d, unit, factor, shift, projector)
+
+    @property
+    def is_accurate(self) -> bool:
+        """Whether the least eigenvalue, found by inverse iteration, stands clear of the shift."""
+        v = np.ones(len(self.factor))
+        for _ in range(2):
+            v = lapack.dpotrs(self.factor, v / np.linalg.norm(v))[0]
+        return bool(np.linalg.norm(v) * self.shift < 1 / 4)
 
     def solve(self, rhs: Array) -> Array:
         x: Array = lapack.dpotrs(self.factor, self.unit * rhs)[0]
@@ -83,11 +93,11 @@ class NormalMatrix:
         return scaled
 
 
-def _cholesky(gram: Array) -> Array:
+def _cholesky(gram: Array) -> tuple[Array, float]:
     for shift in SHIFTS:
         gram.flat[:: len(gram) + 1] += shift
         factor: Array
         factor, failed = lapack.dpotrf(gram.T, clean=False)
         if not failed:
-            return factor
+            return factor, shift
     raise np.linalg.LinAlgError

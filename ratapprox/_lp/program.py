@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
 
-from .._base.types import EPS, Array
+from .._base.types import Array
 
 
 class Basis(Protocol):
@@ -127,66 +126,6 @@ class Program:
     @cached_property
     def squared_norms(self) -> Array:
         return np.asarray(self.a**2 + self.b**2)
-
-    @cached_property
-    def orthonormal(self) -> "Orthonormal":
-        """The same program in the variables that suit a solver with absolute tolerances.
-
-        The columns of A are nearly dependent, the more so the smaller the error: f q - p
-        cancels. Directions that change no row beyond rounding are left at zero.
-        """
-        matrix = self.dense()[:, :-1]
-        change = np.eye(self.size - 1)
-        if len(self.equalities):
-            _, values, vectors = np.linalg.svd(self.equalities[:, :-1])
-            change = vectors[np.count_nonzero(values > RANK * values[0]) :].T
-            matrix = matrix @ change
-        norms = np.linalg.norm(matrix, axis=0)
-        norms[norms == 0] = 1
-        columns, triangle, order = qr(matrix / norms, mode="economic", pivoting=True)
-        rank = np.count_nonzero(np.abs(triangle.diagonal()) > RANK)
-        change = (change / norms)[:, order[:rank]]
-        change = solve_triangular(triangle[:rank, :rank], change.T, trans="T").T
-        # Entries of size one, which is what absolute tolerances assume.
-        unit = np.sqrt(len(matrix))
-        back = np.zeros((self.size, rank + 1))
-        back[:-1, :-1], back[-1, -1] = unit * change, 1
-        return Orthonormal(np.column_stack([unit * columns[:, :rank], -self.s]), self.h, back)
-
-
-# A column whose part outside the span of the others is below this is rounding.
-RANK = 8 * EPS
-
-
-@dataclass(frozen=True, eq=False)
-class Orthonormal:
-    """Minimise z[-1] subject to matrix @ z <= h. The program's solution is x = back @ z."""
-
-    matrix: Array
-    h: Array
-    back: Array
-
-    @property
-    def equalities(self) -> Array:
-        return self.matrix[:0]
-
-    @cached_property
-    def squared_norms(self) -> Array:
-        norms: Array = np.einsum("ij,ij->i", self.matrix, self.matrix)
-        return norms
-
-    def dense(self, rows: Array) -> Array:
-        return self.matrix[rows]
-
-    def times(self, x: Array) -> Array:
-        return self.matrix @ x
-
-    def adjoint(self, y: Array) -> Array:
-        return y @ self.matrix
-
-    def gram(self, d: Array) -> Array:
-        scaled = self.matrix * np.sqrt(d)[:, None]
-        return np.asarray(scaled.T @ scaled)
 
 
 class Outcome(Enum):

@@ -6,15 +6,13 @@ import numpy as np
 
 from .convex import solve_cvxpy
 from .highs import solve_highs
-from .interior import solve_orthonormal, solve_structured
+from .interior import solve_interior
 from .program import Outcome, Program, Solution
 
 logger = logging.getLogger(__name__)
 
 # Up to this many matrix entries HiGHS is the fastest.
 SMALL = 4000
-# Up to this many variables, dense products cost less than the structure's bookkeeping.
-DENSE = 64
 # Above this many matrix entries HiGHS takes seconds or stalls, so it is no longer a fallback.
 LARGE = 100_000
 
@@ -24,15 +22,14 @@ def solve(program: Program, solver: str) -> Solution:
     if not all(np.isfinite(part).all() for part in (program.a, program.b, program.h)):
         return Solution(Outcome.FAILED)
     entries = len(program.h) * program.size
-    interior = [solve_structured] * (program.size > DENSE) + [solve_orthonormal]
     if solver == "cvxpy" or program.convex:
         chain = [solve_cvxpy]
     elif solver == "highs":
         chain = [solve_highs]
     elif solver == "auto" and entries <= SMALL:
-        chain = [solve_highs, solve_orthonormal]
+        chain = [solve_highs, solve_interior]
     else:
-        chain = interior + [solve_highs] * (entries <= LARGE)
+        chain = [solve_interior] + [solve_highs] * (entries <= LARGE)
     for method in chain:
         with np.errstate(all="ignore"):
             solution = method(program)

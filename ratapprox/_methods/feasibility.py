@@ -18,7 +18,8 @@ from .._lp.solve import solve
 from .._lp.statement import Statement
 from .._problem import Problem
 
-# One step may raise q by this factor. Up to its square is tried where that decides a level.
+# Without a bound of up to its square, one step may raise q by this factor. Up to that square is
+# tried where it decides a level.
 GROWTH = 1e4
 # LPs for one level, each with the rows that the last one violated.
 MAX_ROUNDS = 20
@@ -66,7 +67,8 @@ class FeasibilityLP:
         Without one, q0 must be admissible, so the level is kept until a fit is. Only a fit with
         an error below `beat` counts. Without a `start`, any that meets the constraints will do.
         """
-        bound, growth, found = self.problem.bound, GROWTH, None
+        bound, found = self.problem.bound, None
+        growth = GROWTH**2 if bound and bound <= GROWTH**2 else GROWTH
         if start and not (bound and self._latest):
             self._latest = start.form
         for _ in range(MAX_ROUNDS):

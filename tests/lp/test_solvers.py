@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 from ratapprox._base.terms import Terms
 from ratapprox._lp.convex import solve_cvxpy
 from ratapprox._lp.highs import solve_highs
-from ratapprox._lp.interior import solve_orthonormal, solve_structured
+from ratapprox._lp.interior import solve_interior
 from ratapprox._lp.moments import MomentBasis, chebyshev_basis
 from ratapprox._lp.program import Outcome, Program
 from ratapprox._lp.solve import solve
@@ -38,7 +38,7 @@ def random_program(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("solver", [solve_structured, solve_orthonormal, solve_highs, solve_cvxpy])
+@pytest.mark.parametrize("solver", [solve_interior, solve_highs, solve_cvxpy])
 def test_the_solvers_agree(seed, solver):
     program = random_program(seed)
     matrix, equalities = program.dense(), program.equalities
