@@ -10,14 +10,13 @@ import numpy as np
 from ._base.errors import InputError
 from ._base.extrema import sign_pattern
 from ._base.terms import Caps, Terms
-from ._base.types import Array, Degree, Function, NamedDomain, Points
+from ._base.types import Array, Degree, NamedDomain
 from ._domains import Domain, Interval, Periodic, read_domain
 from ._domains.union import Union
 from ._forms.reduction import Reduction
 from ._input.arguments import read_choice, read_parity, read_real, read_type
 from ._input.constraints import Constraint, Constraints, read_constraints
 from ._input.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, highest_degree
-from ._input.samples import read_samples
 from ._samples import Samples
 
 SOLVERS = ("auto", "interior", "highs", "cvxpy")
@@ -119,10 +118,8 @@ class Problem:
 
 
 def read_problem(
-    f: Function,
-    points: Points,
+    samples: Samples,
     deg: Any,
-    weight: Function | None,
     bound: Any,
     domain: Any,
     constraints: Iterable[Constraint],
@@ -130,16 +127,17 @@ def read_problem(
     parity: str | None = None,
     *,
     axis_deg: Any = None,
+    search: bool = False,
     complex_values: bool = False,
 ) -> Problem:
-    """Check the arguments that the best fits to samples share. `deg` is `...` for the highest."""
-    if deg is None and axis_deg is None:
+    """Check the arguments that the best fits to samples share. In a `search`, degrees are limits."""
+    if deg is None and axis_deg is None and not search:
         raise InputError("A best fit needs deg, or in several variables axis_deg.")
     read_choice("solver", solver, SOLVERS)
-    samples = _single(read_samples(f, points, weight), complex_values=complex_values)
-    degree, caps = read_type(0 if deg is ... else deg, axis_deg, samples.variables, MAX_DEGREE)
-    check_size(degree, samples.variables, caps)
-    degree = (highest_degree(samples),) * 2 if deg is ... else degree
+    samples = _single(samples, complex_values=complex_values)
+    deg = highest_degree(samples) if deg is None and axis_deg is None else deg
+    degree, caps = read_type(deg, axis_deg, samples.variables, MAX_DEGREE)
+    check_size((0, 0) if search else degree, samples.variables, caps)
     liftable = isinstance(bound, str) and samples.variables > 1
     if isinstance(bound, str):
         read_choice("denominator_bound", bound, ("auto",))

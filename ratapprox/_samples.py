@@ -37,6 +37,12 @@ class Samples:
         weights, pinned = (None if field is None else field[index] for field in fields)
         return Samples(self.points[index], self.values[index], weights, pinned)
 
+    def joined(self, other: "Samples") -> "Samples":
+        """Return these samples and then the others, in several variables. None is pinned."""
+        weights = None if self.weights is None else np.append(self.weights, other.all_weights)
+        points = np.concatenate([self.points, other.points])
+        return Samples(points, np.concatenate([self.values, other.values]), weights)
+
     @property
     def variables(self) -> int:
         return 1 if self.points.ndim == 1 else int(self.points.shape[1])

@@ -7,9 +7,11 @@ import numpy as np
 
 from ._base.errors import InputError
 from ._base.types import NOISE, Array, Function, Points
+from ._certify.box_peaks import finally_measured
 from ._certify.candidate import Candidate
-from ._certify.continuum import largest_in_box, measured
+from ._certify.continuum import measured
 from ._domains import Domain, Path, domain_of, read_path
+from ._domains.box_function import read_box_function
 from ._domains.continuum import Continuum
 from ._forms import Form
 from ._forms.coefficients import to_unit
@@ -51,7 +53,11 @@ def largest_error(
     if domain.ends is None or any(a == b for a, b in domain.ranges or ()):
         raise InputError("This fit has no domain. Pass validate one, or some points.")
     if variables > 1:
-        return largest_in_box(lambda x: at(read_samples(f, x, weight)), domain, variables)
+        on_box = read_box_function(f, domain.ranges, weight)
+        at(on_box.samples)
+        if fitted is not None:
+            on_box.rows(domain.nearest(fitted.points[:: len(fitted) // 10**4 + 1]))
+        return finally_measured(form, on_box)[0].error
     if domain.holds(form.poles()).any():
         return np.inf
     function = Continuum(f, cast(Path, domain), weight)

@@ -114,6 +114,26 @@ def nearest(points: Array, places: Array, count: int) -> tuple[Array, Array]:
     return distances, indices
 
 
+def cells(points: Array, count: int) -> Array:
+    """Return a label for each point that divides them into about `count` compact cells."""
+    columns = points.reshape(len(points), -1).T
+    per_axis = max(round(count ** (1 / len(columns))), 2)
+    label = np.zeros(len(points), np.int64)
+    for column in columns:
+        distinct, rank = np.unique(column, return_inverse=True)
+        # Polynomials vary fastest near the ends, so the cells are smaller there.
+        angle = np.arccos(1 - (2 * rank + 1) / len(distinct)) / np.pi
+        label = label * per_axis + (angle * per_axis).astype(np.int64)
+    return np.unique(label, return_inverse=True)[1]
+
+
+def highest_by_label(labels: Array, heights: Array) -> Array:
+    """Return the index of the greatest height for each label, highest first."""
+    order = np.argsort(-heights, kind="stable")
+    highest: Array = order[np.sort(np.unique(labels[order], return_index=True)[1])]
+    return highest
+
+
 def sign_pattern(x: Array, flips: Sequence[float]) -> Array:
     """Return the signs that start at 1 on the left, and change at each of the sorted flips."""
     return np.asarray(1.0 - 2 * (np.searchsorted(flips, x) % 2)) if flips else np.ones(len(x))

@@ -13,8 +13,9 @@ from .candidate import Candidate
 
 logger = logging.getLogger(__name__)
 
-# The gap between error and bound that OPTIMAL promises, and that for a real f on a whole domain.
-GAP, WHOLE_GAP = 1e-3, 1e-4
+# The gap between error and bound that OPTIMAL promises: as a rule, for a real f on a whole domain
+# in one variable, and on a whole box.
+GAP, WHOLE_GAP, BOX_GAP = 1e-3, 1e-4, 3e-2
 
 
 class Certificate(Protocol):
@@ -67,6 +68,7 @@ def status_of(
         return stop
     status, scale = stop, fit.samples.scale
     gap = WHOLE_GAP if fit.whole and fit.samples.is_real else GAP
+    gap = BOX_GAP if fit.whole and fit.samples.variables > 1 else gap
     reached = tolerance is not None and fit.error <= tolerance
     if reached:
         status = Status.TOLERANCE_REACHED

@@ -1,20 +1,15 @@
 """The error of a fit on a whole domain."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._base.extrema import brackets, climb, distinct_maxima, subdivide
 from .._base.types import EPS, Array
-from .._domains import Domain
 from .._domains.continuum import Continuum
 from .._forms import Form
 from .candidate import Candidate
 
 # The peaks that are climbed: more than the error of the highest degree has.
 MAX_PEAKS = 1000
-# The points at which the error in a box is measured first.
-BOX_POINTS = 200_000
 
 
 def measured(form: Form, function: Continuum, grid: Array) -> tuple[Candidate, Array]:
@@ -39,15 +34,3 @@ def measured(form: Form, function: Continuum, grid: Array) -> tuple[Candidate, A
     around = brackets(heights, found, 1e-5 * top + 10 * noise)
     peaks = climb(lambda t: at(t).misses, x[around], 1e-9 * top + noise)[0]
     return at(function.distinct(np.union1d(grid, peaks))), peaks
-
-
-def largest_in_box(at: Callable[[Array], Candidate], box: Domain, variables: int) -> float:
-    """Return the largest error in a box: on a fine grid, and then around its highest points."""
-    count, rng = max(int(BOX_POINTS ** (1 / variables)), 2), np.random.default_rng(0)
-    fit = at(box.grid(count))
-    step = 2 * np.ptp(fit.samples.points, axis=0) / count
-    for shrink in np.geomspace(1, 1e-3, 20):
-        best = fit.samples.points[np.argsort(-fit.misses)[:MAX_PEAKS]]
-        moved = box.nearest(best + shrink * step * rng.uniform(-1, 1, best.shape))
-        fit = at(np.vstack([best, moved]))
-    return fit.error

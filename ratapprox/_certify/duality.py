@@ -65,7 +65,7 @@ class DualWeights:
         usual = np.isfinite(width) & (width > 0)
         width = np.where(usual, width, width[usual].min(initial=self.level))
         # Each weight may change in proportion to the room that it has.
-        du, dv = np.sqrt(np.abs(u) / width), np.sqrt(np.abs(u * end + v))
+        du, dv = np.sqrt(np.abs(u)) / np.sqrt(width), np.sqrt(np.abs(u * end + v))
         p, q = map(self._basis, self.problem.terms, (du, du * width + dv))
         matrix = np.block([[du[:, None] * p, -(du * end)[:, None] * q], [0 * p, dv[:, None] * q]])
         norms = np.abs(matrix).max(axis=0) + TINY

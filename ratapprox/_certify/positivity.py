@@ -30,7 +30,7 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
     if len(domain.ranges or ()) > 1:
         q = form.coefficients(domain.ranges)[1]
         least = form.denominator(domain.grid(2)).min()
-        return bool(least > 0 and prove_positive(q, min(least, 1e-8 * np.abs(q).sum())).positive)
+        return bool(least > 0 and prove_positive(q, min(least, 1e-11 * np.abs(q).sum())).positive)
     poles = form.poles()
     if domain.ends is None or domain.holds(poles).any():
         return not len(poles)

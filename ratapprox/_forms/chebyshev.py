@@ -103,7 +103,8 @@ class ChebyshevRatio(Frozen):
         return sign
 
     def rounding(self, points: Array) -> Array:
-        terms = np.abs(self.p).sum() + np.abs(self(points)) * np.abs(self.q).sum()
+        size = np.abs(self(points)).reshape(len(points), -1).max(axis=1)
+        terms = np.abs(self.p).sum() + size * np.abs(self.q).sum()
         rounding: Array = EPS * terms / np.abs(self.denominator(points))
         return rounding
 
@@ -117,10 +118,17 @@ class ChebyshevRatio(Frozen):
         """Return the same function, with p and q both divided by a number."""
         return replace(self, p=self.p / divisor, q=self.q / divisor)
 
+    def mixed(self, other: "ChebyshevRatio", share: float) -> "ChebyshevRatio":
+        """Move p and q this share of the way to those of a function with no fewer terms."""
+        p, q = share * other.p, share * other.q
+        for total, own in ((p, self.p), (q, self.q)):
+            total[tuple(map(slice, own.shape))] += (1 - share) * own
+        return ChebyshevRatio(p, q, self.box)
+
     def within(self, bound: float, points: Array) -> "ChebyshevRatio":
         """Add to q the least constant that brings max q / min q on the points down to the bound."""
         values, q = self.denominator(points), self.q.copy()
-        q.flat[0] += max(values.max() - bound * values.min(), 0) / (bound - 1)
+        q.flat[0] += max(values.max() - bound * values.min(), 0) / (bound - 1 or 1)
         return ChebyshevRatio(self.p, q, self.box)
 
     def poles(self) -> Array:

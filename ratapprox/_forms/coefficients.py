@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
@@ -38,18 +39,24 @@ def evaluate_series(
     vander = polynomial.polyvander if box is None else chebyshev.chebvander
     variables = 1 if points.ndim == 1 else points.shape[1]
     sizes = coefficients.shape[:variables]
-    if variables > 4:
-        # Nearly all entries lie beyond the total degree, so sum the others one by one.
-        powers = np.nonzero(coefficients.reshape(*sizes, -1).any(axis=-1))
+    if variables > 2:
+        # Most entries lie beyond the total degree. The others form a matrix, with a row for each
+        # product in the first half of the variables, and a column for each in the second.
+        half = variables // 2
+        matrix = coefficients.reshape(math.prod(sizes[:half]), math.prod(sizes[half:]), -1)
+        rows, columns = (np.union1d(used, [0]) for used in np.nonzero(matrix.any(axis=2)))
+        matrix = matrix[rows][:, columns].transpose(2, 0, 1)
+        powers = np.unravel_index(rows, sizes[:half]) + np.unravel_index(columns, sizes[half:])
 
-        def sum_terms(block: Array) -> Array:
+        def by_halves(block: Array) -> Array:
             x = block if box is None else to_unit(block, box)
-            factors = (
-                vander(t, size - 1)[:, k] for t, size, k in zip(x.T, sizes, powers, strict=True)
-            )
-            return then(np.tensordot(math.prod(factors), coefficients[powers], 1))
+            values = vander(x.T, max(sizes) - 1)
+            factors = [each.T[k] for each, k in zip(values, powers, strict=True)]
+            left, right = reduce(np.multiply, factors[:half]), reduce(np.multiply, factors[half:])
+            total = np.einsum("kjn,jn->nk", matrix @ right, left)
+            return then(total.reshape(len(x), *coefficients.shape[variables:]))
 
-        return in_blocks(sum_terms, points, len(powers[0]) + 1)
+        return in_blocks(by_halves, points, len(columns))
 
     def evaluate(block: Array) -> Array:
         x = block.reshape(len(block), variables) if box is None else to_unit(block, box)

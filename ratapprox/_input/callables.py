@@ -12,7 +12,7 @@ from .arguments import read_numbers
 
 def call(f: Callable[..., Any], points: Array, name: str = "f") -> Array:
     """Return a callable's values at the points, whether it is vectorised or takes scalars only."""
-    columns = [points] if points.ndim == 1 else list(points.T)
+    columns = _columns(points)
     with np.errstate(all="ignore"):
         values = _call_at_all(f, columns)
         if values is None:
@@ -23,7 +23,11 @@ def call(f: Callable[..., Any], points: Array, name: str = "f") -> Array:
 def takes_arrays(f: Callable[..., Any], x: Array) -> bool:
     """Say whether f computes its values at these points in one go."""
     with np.errstate(all="ignore"):
-        return not isinstance(f, np.vectorize) and _call_at_all(f, [x]) is not None
+        return not isinstance(f, np.vectorize) and _call_at_all(f, _columns(x)) is not None
+
+
+def _columns(points: Array) -> list[Array]:
+    return [points] if points.ndim == 1 else list(points.T)
 
 
 def _call_at_all(f: Callable[..., Any], columns: list[Array]) -> Any:

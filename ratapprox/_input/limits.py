@@ -19,6 +19,8 @@ MAX_AAA_ENTRIES, MAX_SQUARES_ENTRIES = 250_000_000, 60_000_000
 DEFAULT_BOUND = 1e4
 # In several variables: the coefficients of p and q together, and the array that holds either.
 MAX_COEFFICIENTS, MAX_TENSOR = 2000, 1_000_000
+# The variables of a whole box. In more, no scan of it is dense enough to find the peaks.
+MAX_BOX_VARIABLES = 5
 
 
 def is_within_limits(degree: Degree, variables: int, caps: Caps = ()) -> bool:
@@ -65,8 +67,4 @@ def aaa_degree_limit(samples: Samples, deg: int | None, textbook: bool, lawson: 
 
 def highest_degree(samples: Samples) -> int:
     """Return the degree at which a search for a tolerance on these samples gives up."""
-    variables = samples.variables
-    determined = (
-        n for n in range(SEARCH_DEGREE + 1) if math.comb(n + variables, n) <= len(samples)
-    )
-    return max(n for n in determined if not n or is_within_limits((n, n), variables))
+    return SEARCH_DEGREE if samples.variables > 1 else min(SEARCH_DEGREE, len(samples) - 1)

@@ -34,6 +34,14 @@ def is_domain(points: Any, *, arrays: bool = False) -> bool:
     )
 
 
+def is_box(domain: Any) -> bool:
+    """Say whether a whole domain has a pair of ends for each of several variables."""
+    if isinstance(domain, NamedDomain | str):
+        return False
+    ends = read_numbers("domain", domain)
+    return ends.ndim == 2 and len(ends) > 1
+
+
 def check_count(count: int) -> None:
     if count > MAX_SAMPLES:
         raise InputError(

@@ -42,19 +42,23 @@ def solve_interior(program: Program) -> Solution:
     The program's own squares the conditioning of its columns. Where that is too much, the steps
     go on in orthonormal columns, which take a QR factorisation and dense products.
     """
-    # -delta is at most the least bound on q / q0.
-    limits = program.h[program.h > 0] if program.h.max() > 0 else np.ones(1)
-    now = _start(program, max(limits.min(), 1.0))
+    # -delta is at most the least limit on q / q0. A start for the greatest is slower, but surer.
+    limits = np.maximum(program.h[program.h > 0], 1) if program.h.max() > 0 else np.ones(1)
+    starts = [_start(program, size) for size in np.unique([limits.min(), limits.max()])]
     if program.size > DENSE:
-        solution, reached = _solve(program, now, program.precision, last=False)
+        solution, reached = _solve(program, starts[0], program.precision, last=False)
         if solution.outcome is Outcome.SOLVED:
             return solution
-        now = reached or _start(program, max(limits.max(), 1.0))
+        starts = [reached, starts[-1]] if reached else starts[-1:]
     rows = Orthonormal.of(program)
-    values, ones = program.times(np.append(now.x[:-1], 0)), np.ones(len(rows.h))
-    z = np.append(np.linalg.solve(rows.gram(ones)[:-1, :-1], rows.adjoint(values)[:-1]), now.x[-1])
-    solution = _solve(rows, Iterate.at(rows, z, now.s, now.y), program.precision, last=True)[0]
-    return solution if solution.x is None else replace(solution, x=rows.back @ solution.x)
+    for start in starts:
+        z = np.append(rows.coordinates(program.times(np.append(start.x[:-1], 0))), start.x[-1])
+        solution = _solve(
+            rows, Iterate.at(rows, z, start.s, start.y), program.precision, last=True
+        )[0]
+        if solution.x is not None:
+            return replace(solution, x=rows.back @ solution.x)
+    return solution
 
 
 class Direction(NamedTuple):

@@ -67,6 +67,13 @@ class Orthonormal:
         norms: Array = np.einsum("ij,ij->i", self.matrix, self.matrix)
         return norms
 
+    def coordinates(self, values: Array) -> Array:
+        """Return the z, without delta, that gives the rows these values."""
+        z = np.zeros(self.wide.shape[1])
+        for _ in range(3):  # as the columns are not quite orthogonal
+            z[:-1] += self.adjoint(values - self.times(z))[:-1] / len(values)
+        return z[:-1]
+
     def dense(self, rows: Array) -> Array:
         return self.matrix[rows]
 

@@ -29,7 +29,7 @@ class Basis(Protocol):
         """Return P' u and Q' v."""
 
     def grams(self, pp: Array, pq: Array, qq: Array) -> tuple[Array, Array, Array]:
-        """Return P' diag(pp) P, P' diag(pq) Q and Q' diag(qq) Q."""
+        """Return P' diag(pp) P, P' diag(pq) Q and Q' diag(qq) Q, where pp, qq >= 0."""
 
     def matrices(self, points: Array) -> tuple[Array, Array]:
         """Return these rows of P and Q."""
@@ -57,7 +57,8 @@ class DenseBasis:
         return u @ self.p, v @ self.q
 
     def grams(self, pp: Array, pq: Array, qq: Array) -> tuple[Array, Array, Array]:
-        return (self.p.T * pp) @ self.p, (self.p.T * pq) @ self.q, (self.q.T * qq) @ self.q
+        p, q = self.p * np.sqrt(pp)[:, None], self.q * np.sqrt(qq)[:, None]
+        return p.T @ p, (self.p.T * pq) @ self.q, q.T @ q
 
     def matrices(self, points: Array) -> tuple[Array, Array]:
         return self.p[points], self.q[points]

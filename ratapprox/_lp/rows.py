@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.extrema import cells, highest_by_label
 from .._base.types import Array
 from .._domains import positivity_grid
 from .._problem import Problem
@@ -36,7 +37,7 @@ class ActiveRows:
             samples.values.clip(*self.limits[:, : len(samples)]), problem.constraints.values
         )
         self.unit = float(np.abs(values).max()) or 1.0
-        self._cells, self._pruned_at = _cells(points, CELLS * size), np.inf
+        self._cells, self._most, self._pruned_at = cells(points, CELLS * size), len(points), np.inf
         self.active = np.zeros((len(KINDS), len(points)), bool)
         data = np.flatnonzero(samples.all_weights)
         if len(data) > 2 * SEED_CELLS * size:
@@ -93,8 +94,8 @@ class ActiveRows:
         before = np.count_nonzero(self.active)
         for kind in KINDS:
             found = np.flatnonzero((excess[kind] > 0) & ~self.active[kind])
-            found = found[np.argsort(-excess[kind, found])]
-            self.active[kind, found[np.unique(self._cells[found], return_index=True)[1]]] = True
+            found = found[highest_by_label(self._cells[found], excess[kind, found])]
+            self.active[kind, found[: self._most]] = True
         return bool(np.count_nonzero(self.active) > before)
 
     def _prune(self, excess: Array, error: float) -> None:
@@ -124,22 +125,9 @@ class ActiveRows:
         return bool(new.any())
 
 
-def _cells(points: Array, count: int) -> Array:
-    """Return a label for each point that divides them into about `count` compact cells."""
-    columns = points.reshape(len(points), -1).T
-    per_axis = max(round(count ** (1 / len(columns))), 2)
-    label = np.zeros(len(points), np.int64)
-    for column in columns:
-        distinct, rank = np.unique(column, return_inverse=True)
-        # Polynomials vary fastest near the ends, so the cells are smaller there.
-        angle = np.arccos(1 - (2 * rank + 1) / len(distinct)) / np.pi
-        label = label * per_axis + (angle * per_axis).astype(np.int64)
-    return np.unique(label, return_inverse=True)[1]
-
-
 def _one_of_each(points: Array, count: int) -> Array:
     """Return the indices of about `count` points that spread over all."""
-    cell = _cells(points, count)
+    cell = cells(points, count)
     order, sizes = np.argsort(cell, kind="stable"), np.bincount(cell)
     middle: Array = order[np.cumsum(sizes) - (sizes + 1) // 2]
     return middle

@@ -9,6 +9,7 @@ from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
 from .._certify.claims import GAP
 from .._input.constraints import Constraint
+from .._input.samples import read_samples
 from .._problem import read_problem
 from .._result import Approximation
 from .bracket import Bracket
@@ -67,8 +68,8 @@ def bisection(
     >>> r.error < 0.01, r.error <= 1.001 * r.lower_bound, r.pole_free
     (True, True, True)
     """
-    options = weight, denominator_bound, domain, constraints, solver
-    problem = read_problem(f, points, deg, *options, axis_deg=axis_deg)
+    options = denominator_bound, domain, constraints, solver
+    problem = read_problem(read_samples(f, points, weight), deg, *options, axis_deg=axis_deg)
     with searching("bisection") as history:
         bracket = UniformFit(problem, bisect, history).best(problem.degree)
         return bracket.conclude("bisection", history, weight=weight, test=bool(problem.barred))

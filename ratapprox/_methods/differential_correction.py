@@ -10,6 +10,7 @@ from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
 from .._certify.claims import GAP
 from .._input.constraints import Constraint
+from .._input.samples import read_samples
 from .._problem import read_problem
 from .._result import Approximation
 from .bracket import Bracket
@@ -70,8 +71,8 @@ def differential_correction(
     >>> print(f"{r.lower_bound:.4e} <= best <= {r.error:.4e}")
     5.2203e-07 <= best <= 5.2203e-07
     """
-    options = weight, denominator_bound, domain, constraints, solver
-    problem = read_problem(f, points, deg, *options, axis_deg=axis_deg)
+    options = denominator_bound, domain, constraints, solver
+    problem = read_problem(read_samples(f, points, weight), deg, *options, axis_deg=axis_deg)
     with searching("differential correction") as history:
         bracket, test = UniformFit(problem, correct, history).best(problem.degree), problem.barred
         return bracket.conclude("differential correction", history, weight=weight, test=bool(test))

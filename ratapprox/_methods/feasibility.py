@@ -12,7 +12,7 @@ from .._certify.candidate import Candidate
 from .._certify.claims import Certificate, Unchecked
 from .._certify.duality import DualWeights
 from .._certify.positivity import violated_points
-from .._lp.program import Outcome, Solution
+from .._lp.program import Outcome
 from .._lp.rows import ActiveRows
 from .._lp.solve import solve
 from .._lp.statement import Statement
@@ -45,12 +45,15 @@ class FeasibilityLP:
     def rows(self) -> ActiveRows:
         return ActiveRows(self.problem)
 
-    def first_fit(self) -> Candidate:
-        """Return a fit that meets the constraints."""
+    def first_fit(self, start: Any = None) -> Candidate:
+        """Return a fit that meets the constraints: the `start`, if one is given and there are none."""
         samples, self._latest = self.problem.samples, self.rows.space.constant()
         fit = Candidate.of(self._latest, self.problem)
         if not self.problem.constraints:
-            return fit
+            if start is None:
+                return fit
+            self._latest = start.within(self.problem.bound or 1e15, self.rows.points)
+            return self._inspect(self._latest, samples.error(start) / 2 or 1.0)[0] or fit
         # Bounds may hold r far from f.
         forced = samples.error(lambda _: samples.values.clip(*self.rows.limits[:, : len(samples)]))
         if found := self.at(max(fit.error, forced, samples.scale / 1000) or 1.0, None).fit:
@@ -72,13 +75,10 @@ class FeasibilityLP:
         if start and not (bound and self._latest):
             self._latest = start.form
         for _ in range(MAX_ROUNDS):
-            statement = Statement(self.rows, self._latest, level, growth)
-            solution = solve(statement.program, self.problem.solver)
-            self.history.spend(len(statement.program.h) * statement.program.size + 10_000)
-            form = statement.form(solution)
-            proof = self._certificate(statement, solution, level) if start else None
+            form, outcome, proof = solved(self.rows, self._latest, level, growth, self.history)
+            proof = proof if start else None
             held = growth < min(GROWTH**2, bound or np.inf)
-            if held and (solution.outcome is Outcome.INFEASIBLE or (proof and not proof.bound)):
+            if held and (outcome is Outcome.INFEASIBLE or (proof and not proof.bound)):
                 growth *= 100
                 continue
             if form is None or (proof and not bound):
@@ -98,14 +98,6 @@ class FeasibilityLP:
         steps = (self.at(level, start, beat=level) for _ in range(MAX_ROUNDS))
         return next((s.fit for s in steps if s.fit or s.certificate or s.estimate is None), None)
 
-    def _certificate(self, lp: Statement, solution: Solution, level: float) -> Certificate | None:
-        if solution.y is None or not solution.is_positive:
-            return None
-        if self.problem.constraints.convex:
-            return Unchecked(level)  # the multipliers of a cone are not ours to check
-        weights = lp.dual_weights(solution.y)
-        return DualWeights(self.problem, level, lp.points, lp.index, lp.log_q0, *weights)
-
     def _inspect(
         self, form: Any, level: float, again: bool = True
     ) -> tuple[Candidate | None, float, bool]:
@@ -119,3 +111,22 @@ class FeasibilityLP:
         if points is not None:
             grew |= self.rows.add(points)
         return fit if sound and points is None else None, estimate, grew
+
+
+def solved(
+    rows: ActiveRows, latest: Any, level: float, growth: float, history: History
+) -> tuple[Any, Outcome, Certificate | None]:
+    """Solve one LP. Return its fit, how it ended, and any proof that the level is out of reach."""
+    lp, problem = Statement(rows, latest, level, growth), rows.problem
+    solution, proof = solve(lp.program, problem.solver), None
+    history.spend(len(lp.program.h) * lp.program.size + 10_000)
+    if solution.y is not None and solution.is_positive:
+        if problem.constraints.convex:
+            return (
+                lp.form(solution),
+                solution.outcome,
+                Unchecked(level),
+            )  # a cone is not ours to check
+        weights = lp.dual_weights(solution.y)
+        proof = DualWeights(problem, level, lp.points, lp.index, lp.log_q0, *weights)
+    return lp.form(solution), solution.outcome, proof

@@ -1,7 +1,7 @@
 """The best uniform fit, on a whole domain or on samples, by the fastest route."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -12,15 +12,18 @@ from .._base.errors import InputError
 from .._base.progress import BUDGET, History, searching
 from .._base.threads import one_thread
 from .._base.types import NOISE, Degree, Function, Points, lower
+from .._domains.box_function import read_box_function
 from .._domains.continuum import read_continuum
-from .._input.arguments import read_choice, read_degree, read_parity, read_real
+from .._input.arguments import read_choice, read_parity, read_real, read_type
 from .._input.constraints import Constraint
 from .._input.limits import MAX_DEGREE, SEARCH_DEGREE
-from .._input.points import is_domain
+from .._input.points import is_box, is_domain
+from .._input.samples import read_samples
 from .._problem import read_problem
 from .._result import Approximation
 from .._samples import Samples
 from .._status import Status
+from .box_fit.search import BoxFit
 from .bracket import Bracket
 from .complex_fit.on_domain import best_on_boundary, best_on_samples
 from .differential_correction import correct
@@ -35,6 +38,7 @@ def minimax(
     points: Points | None = None,
     *,
     deg: int | Degree | None = None,
+    axis_deg: Sequence[int] | None = None,
     atol: float | None = None,
     weight: Function | None = None,
     parity: str | None = None,
@@ -129,19 +133,24 @@ def minimax(
     >>> minimax(np.abs, (-1, 1), atol=1e-3).degree
     (8, 8)
     """
-    if deg is None and atol is None:
+    if deg is None and axis_deg is None and atol is None:
         raise InputError("minimax needs deg or atol: the degree to use, or the error to reach.")
     atol = None if atol is None else read_real("atol", atol)
     read_choice("parity", parity, (None, "even", "odd"))
+    whole = points is None or (callable(f) and is_domain(points, arrays=True))
+    ends = domain if points is None else points
+    if whole and (points is None) == (domain is None):
+        raise InputError("minimax needs points, or a callable with one interval or box.")
+    on_path, bounded = whole and not is_box(ends), denominator_bound not in ("auto", None)
+    if whole and (constraints or (on_path and bounded)):
+        raise InputError(
+            "Only samples take constraints or, in one variable, denominator_bound. Pass points."
+        )
     with searching("minimax") as history:
-        if points is None or (callable(f) and is_domain(points, arrays=True)):
-            if (points is None) == (domain is None):
-                raise InputError("minimax needs points, or a callable with one interval.")
-            if constraints or denominator_bound not in ("auto", None):
-                raise InputError("Only samples take constraints or denominator_bound. Pass points.")
-            top = read_degree(SEARCH_DEGREE if deg is None else deg, MAX_DEGREE)
-            function = read_continuum(f, domain if points is None else points, weight)
-            test = True
+        if on_path:
+            deg = SEARCH_DEGREE if deg is None and axis_deg is None else deg
+            top, test = read_type(deg, axis_deg, 1, MAX_DEGREE)[0], True
+            function = read_continuum(f, ends, weight)
             if function.is_real:
                 best: Callable[[Degree], Bracket] = IntervalRemez(function, parity, history).best
             else:
@@ -149,14 +158,25 @@ def minimax(
                 best = partial(best_on_boundary, function, history)
             samples = function.sample(function.distinct(function.grid))
         else:
-            options = weight, denominator_bound, domain, constraints, solver, parity
+            on_box = read_box_function(f, ends, weight) if whole else None
+            samples = on_box.samples if on_box else read_samples(f, ends, weight)
+            options = denominator_bound, ends if whole else domain, constraints, solver, parity
             problem = read_problem(
-                f, points, ... if deg is None else deg, *options, complex_values=True
+                samples,
+                deg,
+                *options,
+                axis_deg=axis_deg,
+                search=atol is not None,
+                complex_values=True,
             )
             top, samples, test = problem.degree, problem.samples, bool(problem.barred)
             best = UniformFit(problem, correct, history, exchange=True).best
             best = best if samples.is_real else partial(best_on_samples, problem, history)
-        bracket = best(top) if atol is None else _lowest(best, top, atol, samples, history)
+        if samples.variables > 1 and (on_box or atol is not None):
+            search = BoxFit(problem, on_box, history)
+            bracket = search.best() if atol is None else search.smallest(atol)
+        else:
+            bracket = best(top) if atol is None else _lowest(best, top, atol, samples, history)
         return bracket.conclude("minimax", history, tolerance=atol, weight=weight, test=test)
 
 

@@ -36,12 +36,14 @@ class UniformFit:
     """Solves a problem at any type, by an `algorithm` on the feasibility LP.
 
     With `exchange`, a problem without bound or constraint is left to Remez's exchange instead.
+    In several variables, a fit may be given to `start` from.
     """
 
     problem: Problem
     algorithm: Callable[[FeasibilityLP, Bracket], Bracket]
     history: History
     exchange: bool = False
+    start: Any = None
 
     def best(self, degree: Degree) -> Bracket:
         """Return the optimum, or if the samples do not confirm it, a close fit that they do.
@@ -107,7 +109,7 @@ class UniformFit:
     def _constrained(self, problem: Problem) -> Bracket:
         """Run the algorithm under a bound or constraints, and lift a bound that costs too much."""
         lp = FeasibilityLP(problem, self.history)
-        bracket = self._solved(lp, Bracket(lp.first_fit(), scope=problem.scope), problem)
+        bracket = self._solved(lp, Bracket(lp.first_fit(self.start), scope=problem.scope), problem)
         if problem.is_adaptive:
             return bracket
         form: Any = (break_tie(lp, bracket) if problem.barred else bracket.fit).form
