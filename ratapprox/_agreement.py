@@ -90,7 +90,8 @@ class Agreement:
         z, domain = self.samples.points, self.domain
         x = z[np.linspace(0, len(z) - 1, min(len(z), count)).astype(np.intp)]
         if z.ndim > 1:
-            return np.concatenate([x, domain.grid(max(int(count ** (1 / z.shape[1])), 2))])
+            grid = domain.grid(max(int(count ** (1 / z.shape[1])), 2))
+            return np.concatenate([x, grid.reshape(-1, z.shape[1])])
         poles = self.form.poles()
         x = np.append(x, z[around(z, poles, 8)])
         if domain.ends is None:
@@ -145,7 +146,8 @@ class Agreement:
             z, points = (np.abs(x) if self.reduction.parity else x for x in (z, points))
             order = np.argsort(z)
             return np.asarray(np.interp(points, z[order], values[order]))
-        z, points = (np.column_stack([x.real, x.imag]) if x.ndim == 1 else x for x in (z, points))
+        if np.iscomplexobj(z):
+            z, points = (np.column_stack([x.real, x.imag]) for x in (z, points))
         return np.asarray(values[nearest(z, points, 1)[1][:, 0]])
 
     def _reach(self, places: Array) -> Array:

@@ -94,7 +94,8 @@ def _points(fits: list[Agreement], domain: Domain) -> Array:
     degree = sum(max(fit.form.degree) for fit in fits)
     if (variables := fits[0].samples.variables) > 1:
         check_size((degree * (len(fits) > 1),) * 2, variables)
-        return domain.grid(max(int(2000 ** (1 / variables)), 2))
+        count = max(int(2000 ** (1 / variables)), 2)
+        return domain.grid(count) if domain.ranges else fits[0].points(2000)
     if degree > MAX_AAA_DEGREE:
         raise InputError(f"The result's degree {degree} is above the limit of {MAX_AAA_DEGREE}.")
     stated = [fit for fit in fits if fit.domain.ends is not None] or fits
@@ -119,12 +120,8 @@ def _form(op: Operation, left: Operand, right: Operand, x: Array) -> Form:
     if isinstance(number, float) and op is operator.truediv and first is given[0]:
         return cast(Form, first.scaled(1 / number))
     if x.ndim > 1:
-        if any(form.shape for form in forms) or (
-            op is operator.truediv and np.iscomplexobj(_values(right, x[:1]))
-        ):
-            raise InputError(
-                "In several variables, arithmetic needs single fits and real divisors."
-            )
+        if any(form.shape for form in forms):
+            raise InputError("In several variables, arithmetic needs fits of one function each.")
         one = np.ones((1,) * x.shape[1])
         return of_chebyshev(
             op, *both(lambda f: f, lambda c: ChebyshevRatio(c * one, one, first.box))

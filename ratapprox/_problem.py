@@ -16,7 +16,7 @@ from ._domains.union import Union
 from ._forms.reduction import Reduction
 from ._input.arguments import read_choice, read_parity, read_real, read_type
 from ._input.constraints import Constraint, Constraints, read_constraints
-from ._input.limits import DEFAULT_BOUND, MAX_DEGREE, check_size, highest_degree
+from ._input.limits import DEFAULT_BOUND, MAX_DEGREE, SEARCH_DEGREE, check_size
 from ._samples import Samples
 
 SOLVERS = ("auto", "interior", "highs", "cvxpy")
@@ -130,12 +130,13 @@ def read_problem(
     search: bool = False,
     complex_values: bool = False,
 ) -> Problem:
-    """Check the arguments that the best fits to samples share. In a `search`, degrees are limits."""
+    """Check the arguments that the best fits share. In a `search`, degrees are limits."""
     if deg is None and axis_deg is None and not search:
         raise InputError("A best fit needs deg, or in several variables axis_deg.")
     read_choice("solver", solver, SOLVERS)
     samples = _single(samples, complex_values=complex_values)
-    deg = highest_degree(samples) if deg is None and axis_deg is None else deg
+    if deg is None and axis_deg is None:
+        deg = SEARCH_DEGREE if samples.variables > 1 else min(SEARCH_DEGREE, len(samples) - 1)
     degree, caps = read_type(deg, axis_deg, samples.variables, MAX_DEGREE)
     check_size((0, 0) if search else degree, samples.variables, caps)
     liftable = isinstance(bound, str) and samples.variables > 1

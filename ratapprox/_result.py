@@ -105,6 +105,11 @@ class Approximation(Frozen):
         return self._form.degree
 
     @property
+    def axis_degree(self) -> tuple[int, ...]:
+        """The highest degree of p and q in each variable."""
+        return getattr(self._form, "axis_degree", (max(self.degree),))
+
+    @property
     def converged(self) -> bool:
         """False if the fit stopped short of what was asked. `status` says why."""
         return self.status.converged
@@ -112,7 +117,7 @@ class Approximation(Frozen):
     @property
     def variables(self) -> int:
         """The number of arguments that the function takes."""
-        return len(self._domain.ranges or [0])
+        return getattr(self._form, "variables", 1)
 
     def __call__(self, *x: ArrayLike) -> Any:
         """Evaluate, with one argument per variable and NumPy's broadcasting."""
@@ -359,8 +364,9 @@ class Approximation(Frozen):
         def claim(value: float | None, scope: str) -> str:
             return "" if value is None else f"{value:.6e} {scope}".rstrip()
 
+        capped = min(self.axis_degree) < max(self.degree)
         lines = {
-            "degree": str(self.degree),
+            "degree": str(self.degree) + f" in total, and {self.axis_degree} by variable" * capped,
             "error": claim(self.error, self._error_scope) or "not measured",
             "rms": claim(self.rms, "") if self.method == "least squares" else "",
             "lower bound": claim(self.lower_bound, self._bound_scope),
@@ -374,7 +380,7 @@ class Approximation(Frozen):
     def _describe_poles(self) -> str:
         verdict = f"{'none' if self.pole_free else 'not ruled out'} in {self._domain}"
         if self.variables > 1:
-            return verdict
+            return verdict if self.domain else "none" if self.pole_free else "not ruled out"
         poles = self.poles()
         if self.domain is None:
             return str(len(poles))

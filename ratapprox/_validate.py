@@ -31,7 +31,7 @@ def largest_error(
     points: Points | None,
 ) -> float:
     """Return the largest weighted error of a fit to the samples `fitted`."""
-    variables = len(domain.ranges or [0])
+    variables = getattr(form, "variables", 1)
     if weight is None and fitted is not None and fitted.weights is not None:
         weight = _weight_of(fitted)
 

@@ -18,6 +18,8 @@ _EIGEN = {
     "f": (lapack.dtrtri, lapack.dlauum, lapack.dsyevr),
     "c": (lapack.ztrtri, lapack.zlauum, lapack.zheevr),
 }
+_CHOLESKY = {"f": lapack.dpotrf, "c": lapack.zpotrf}
+_DIVIDE = {"f": blas.dtrsm, "c": blas.ztrsm}
 _TIMES = {"f": blas.dtrmv, "c": blas.ztrmv}
 
 
@@ -39,6 +41,23 @@ def orthonormal_columns(matrix: Array) -> Array:
     kind, work = matrix.dtype.kind, 32 * matrix.shape[1]
     columns: Array = _FORM_Q[kind](*_QR[kind](matrix, work)[:2], work)[0]
     return columns
+
+
+def orthonormal_factors(matrix: Array) -> tuple[Array, Array]:
+    """Return Q and R of a tall matrix = QR.
+
+    Two rounds of Cholesky's factorisation take a third of the time of Householder's reflections,
+    and are as accurate if the first leaves the columns near orthonormal.
+    """
+    columns, factor = matrix, np.eye(matrix.shape[1])
+    for last in (False, True):
+        gram = columns.conj().T @ columns
+        upper, failed = _CHOLESKY[gram.dtype.kind](gram)
+        if failed or (last and not np.abs(gram - np.eye(len(gram))).max() < 1e-3):
+            both: tuple[Array, Array] = qr(matrix, mode="economic", check_finite=False)
+            return both
+        columns, factor = _DIVIDE[gram.dtype.kind](1, upper, columns, side=1), upper @ factor
+    return columns, factor
 
 
 def back_substitute(factor: Array, right: Array) -> Array:

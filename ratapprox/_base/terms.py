@@ -1,7 +1,7 @@
 """Which products of one polynomial per variable make up p, or q."""
 
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -34,7 +34,7 @@ class Terms:
         """The shape of the array that holds their coefficients, with one axis per variable."""
         return tuple(cap + 1 for cap in self.caps)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """Their number, found without listing them."""
         by_degree = reduce(np.convolve, map(np.ones, self.shape))

@@ -27,10 +27,8 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
     rounding, both where it is least, which is nearest to each pole, and across the domain. In a
     region those are on its boundary, and then rounding cannot hide a pole inside (Rouché).
     """
-    if len(domain.ranges or ()) > 1:
-        q = form.coefficients(domain.ranges)[1]
-        least = form.denominator(domain.grid(2)).min()
-        return bool(least > 0 and prove_positive(q, min(least, 1e-11 * np.abs(q).sum())).positive)
+    if getattr(form, "variables", 1) > 1:
+        return zeros_in_box(form, domain).positive if domain.ranges else not form.degree[1]
     poles = form.poles()
     if domain.ends is None or domain.holds(poles).any():
         return not len(poles)
@@ -39,6 +37,12 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
     across = poles.real[:0] if is_infinite(domain) else domain.grid(4 * max(form.degree) + 4)
     signs = form.denominator_sign(np.concatenate([domain.nearest(poles), across]))
     return bool(signs.all() and (signs.dtype.kind == "c" or (signs == signs[:1]).all()))
+
+
+def zeros_in_box(form: Form, box: Domain) -> "Proof":
+    """Prove that q has no zero in a box, or else try to find points where it all but vanishes."""
+    q = form.coefficients(box.ranges)[1]
+    return prove_positive(q, 1e-11 * np.abs(q).sum())
 
 
 def violated_points(form: Any, problem: Problem, checked: Array, unit: float) -> Array | None:
@@ -91,6 +95,8 @@ class Proof:
 def prove_positive(series: Array, low: float) -> Proof:
     """Prove series > 0 on [-1, 1]^d, or find points where it is below `low` > 0.
 
+    Of a complex series, the modulus takes its place.
+
     As |T_k| <= 1, a series is at least its constant term less the moduli of the others. Boxes on
     which that is not positive are halved, and the series is expanded anew on each half. Rounding
     and the terms that are dropped on the way are charged to `slack`.
@@ -101,7 +107,7 @@ def prove_positive(series: Array, low: float) -> Proof:
     slack, found, work = rounding, np.empty((0, variables)), 0
     for step in range(MAX_DEPTH * variables):
         flat = boxes.reshape(len(boxes), -1)
-        unproved = flat[:, 0] - np.abs(flat[:, 1:]).sum(axis=1) <= slack + low / 10
+        unproved = _height(flat[:, 0]) - np.abs(flat[:, 1:]).sum(axis=1) <= slack + low / 10
         boxes, centres = boxes[unproved], centres[unproved]
         if not len(boxes):
             return Proof(not len(found), found)
@@ -124,12 +130,16 @@ def prove_positive(series: Array, low: float) -> Proof:
     return Proof(False, found)
 
 
+def _height(values: Array) -> Array:
+    return values if np.isrealobj(values) else np.abs(values)
+
+
 def _lowest_point(boxes: Array) -> tuple[Array, Array]:
     """Return each box's least value on its grid of three points an axis, and where that is."""
     nodes, values = np.array([-1.0, 0.0, 1.0]), boxes
     for size in boxes.shape[1:]:
         values = np.tensordot(values, chebyshev.chebvander(nodes, size - 1), (1, 1))
-    flat = values.reshape(len(boxes), -1)
+    flat = _height(values.reshape(len(boxes), -1))
     where = np.unravel_index(flat.argmin(axis=1), values.shape[1:])
     return flat.min(axis=1), nodes[np.column_stack(where)]
 

@@ -12,11 +12,13 @@ from .._domains import positivity_grid
 from .._domains.box import Box
 from .._forms import Form
 from .._forms.chebyshev import ChebyshevRatio
+from .._forms.coefficients import from_unit
 from .._forms.interpolants import linearised_fit, local_polynomial
 from .._samples import Samples
 from .confirmation import PEAK, ROUGHLY, steadiness
+from .positivity import zeros_in_box
 
-# The places at which peaks are looked for, and the poles or peaks that are then put to the test.
+# The most places at which peaks are looked for, and the poles or peaks that are then tested.
 PLACES, TESTED = 1000, 3
 
 
@@ -26,27 +28,40 @@ def is_confirmed(form: Form, samples: Samples, misses: Array, pole_free: bool) -
     assert samples.box is not None
     fine = positivity_grid(Box(samples.box), max(form.degree))
     # Swings are wide, and spikes stand where q is least.
-    spread = np.random.default_rng(0).permutation(len(fine))[:PLACES]
-    places = fine[np.append(spread, np.argsort(np.abs(form.denominator(fine)))[: PLACES // 10])]
+    count = min(int(np.count_nonzero(cast(ChebyshevRatio, form).stacked)) + 50, PLACES)
+    spread = np.random.default_rng(0).permutation(len(fine))[:count]
+    places = fine[np.append(spread, np.argsort(np.abs(form.denominator(fine)))[: count // 5])]
     errors = (misses + NOISE * samples.scale) / samples.all_weights
     if pole_free:
         return all(_peaks_return(form, samples, errors, places))
-    q = form.denominator(points := np.concatenate([samples.points, places]))
-    sides = points[q > 0], points[q < 0]
-    if not (len(sides[0]) and len(sides[1])):
-        return False
-    # A pole is where q changes sign on the short way from one side to the other.
-    distance, index = nearest(sides[0], sides[1], 1)
-    closest = np.argsort(distance[:, 0])[: len(distance) // 4 + 1]
-    for k in closest[:: len(closest) // TESTED + 1]:
-        ends = np.array([sides[0][index[k, 0]], sides[1][k]])
+    crossings = _crossings(form, samples, places)
+    for ends in crossings:
         size = min(np.abs(np.diff(form(ends), axis=0)).max(), np.abs(samples.values).max())
         allowed = steadiness(np.sqrt(np.mean(errors**2)), size) / PEAK
         own = form.denominator(ends)
         for _, q in _refits(samples, ends, form):
             if not abs(q[0] / (q[0] - q[1]) - own[0] / (own[0] - own[1])) <= allowed:
                 return False
-    return True
+    return bool(crossings)
+
+
+def _crossings(form: Form, samples: Samples, places: Array) -> list[Array]:
+    """Return a few pairs of near points that have a zero of q between them, or at the first."""
+    q = form.denominator(points := np.concatenate([samples.points, places]))
+    if np.iscomplexobj(q):
+        box = samples.box or ()
+        zeros = from_unit(zeros_in_box(form, Box(box)).low_points, box)
+        sides = samples.points, zeros[:: len(zeros) // TESTED + 1]
+    else:
+        sides = points[q > 0], points[q < 0]
+    if not (len(sides[0]) and len(sides[1])):
+        return []
+    distance, index = nearest(sides[0], sides[1], 1)
+    closest = np.argsort(distance[:, 0])[: max(len(distance) // 4, TESTED)]
+    return [
+        np.array([sides[1][k], sides[0][index[k, 0]]])
+        for k in closest[:: len(closest) // (TESTED + 1) + 1]
+    ]
 
 
 def _peaks_return(form: Form, samples: Samples, errors: Array, places: Array) -> Iterator[bool]:

@@ -48,8 +48,7 @@ def read_path(given: Any, name: str) -> Path:
         return cast(Path, given)
     if (ends := read_numbers(name, given)).ndim == 2 and len(ends) > 1:
         raise InputError(
-            f"{name}={given!r} is a box, and only one variable is fitted on a whole domain. "
-            "Pass minimax a tuple of axes, such as (np.linspace(0, 1, 50), np.linspace(0, 2, 50)). "
+            f"{name}={given!r} is a box in several variables, which minimax can fit. "
             "For several intervals of one variable, use Union."
         )
     return read_ends(given, name)
@@ -61,6 +60,8 @@ def read_domain(given: Any, samples: Samples) -> Domain:
     if given is None:
         return domain_of(own)
     if own is None or isinstance(given, NamedDomain):
+        if samples.variables > 1 and own is None:
+            raise InputError("Complex points in several variables take no domain. Leave it out.")
         if samples.variables > 1:
             raise InputError(f"domain={given!r} is for one variable, and the points have several.")
         path, z = read_path(given, "domain"), samples.points

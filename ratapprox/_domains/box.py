@@ -39,7 +39,8 @@ class Box:
         (low, high), angles = np.transpose(self.ranges), angles.clip(0, 1)
         # Measured from the nearer end, a point can come as close to it as rounding allows.
         offset = np.sin(np.pi / 2 * np.minimum(angles, 1 - angles)) ** 2 * (high - low)
-        return np.where(angles < 0.5, low + offset, high - offset)
+        points: Array = np.where(angles < 0.5, low + offset, high - offset)
+        return points
 
     def angles(self, points: Array) -> Array:
         """Invert `point`."""

@@ -96,7 +96,7 @@ class BoxFunction:
         )
         return Samples(points, values, 1 / size)
 
-    def _refuse(self, cause: str, points: Array, bad: Array) -> None:
+    def _refuse(self, cause: str, points: Array, bad: Any) -> None:
         if bad.any():
             place = ", ".join(f"{x:.16g}" for x in points[bad.argmax()])
             raise InputError(f"{cause} at ({place}). Mend it there, or narrow the box {self.box}.")

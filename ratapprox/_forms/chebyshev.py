@@ -27,6 +27,10 @@ class ChebyshevRatio(Frozen):
     RECORD: ClassVar[tuple[str, ...]] = ("chebyshev ratio", "p", "q", "box")
 
     @property
+    def variables(self) -> int:
+        return len(self.box)
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return self.p.shape[len(self.box) :]
 
@@ -155,9 +159,9 @@ class ChebyshevRatio(Frozen):
     def _convert(self, series: Array, box: Ranges | None) -> Array:
         for axis, (a, b) in enumerate(self.box):
             size = series.shape[axis]
-            matrix = np.zeros((size, size))
+            matrix = np.zeros((size, size), np.result_type(a, np.array(box or 0.0)))
             for k in range(size):
-                term = Chebyshev.basis(k, (a, b) if a < b else (a - 1, a + 1))
+                term = Chebyshev.basis(k, (a, b) if a != b else (a - 1, a + 1))
                 new = term.convert(kind=Polynomial) if box is None else term.convert(box[axis])
                 matrix[: len(new.coef), k] = new.coef
             series = np.moveaxis(np.tensordot(matrix, series, (1, axis)), 0, axis)

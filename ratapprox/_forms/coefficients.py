@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import reduce
+from typing import cast
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
@@ -14,9 +15,25 @@ from .kernels import in_blocks
 def to_unit(points: Array, box: Ranges) -> Array:
     """Map points in the box to [-1, 1] in each variable, as shape (N, d)."""
     low, high = np.array(box).T
-    half = np.where(high > low, high / 2 - low / 2, 1.0)
+    half = np.where(high != low, high / 2 - low / 2, 1.0)
     unit: Array = (points.reshape(len(points), len(box)) - (low / 2 + high / 2)) / half
     return unit
+
+
+def foci(points: Array) -> Ranges:
+    """Return for each complex variable a segment on which Chebyshev polynomials suit its values.
+
+    That is the values' own segment if they lie on one, and else between the foci of an ellipse
+    around them. It is kept long, so that the polynomials stay of like size.
+    """
+    ends = []
+    for z in points.T:
+        turn = np.sqrt(np.sign(np.sum((z - z.mean()) ** 2)) or 1)
+        x, y = (z / turn).real, (z / turn).imag
+        centre = turn * complex(x.min() + x.max(), y.min() + y.max()) / 2
+        half = turn * max(np.ptp(x) ** 2 - np.ptp(y) ** 2, np.ptp(y) ** 2 / 2) ** 0.5 / 2
+        ends.append((complex(centre - half), complex(centre + half)))
+    return cast(Ranges, tuple(ends))
 
 
 def from_unit(unit: Array, box: Ranges) -> Array:

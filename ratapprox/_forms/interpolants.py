@@ -125,4 +125,4 @@ def linearised_fit(samples: Samples, terms: Terms, places: Array) -> tuple[Array
     f, size = samples.values.reshape(len(samples), -1), basis.shape[1]
     factor = triangular_factor(np.hstack([basis, basis * f[:, :1] / (np.abs(f).max() or 1.0)]))
     q = np.linalg.svd(np.triu(factor[size:, size:]))[2][-1].conj()  # one of many, if f is rational
-    return at_places @ np.linalg.lstsq(basis, f * (basis @ q)[:, None])[0], (at_places @ q).real
+    return at_places @ np.linalg.lstsq(basis, f * (basis @ q)[:, None])[0], at_places @ q

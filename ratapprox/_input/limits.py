@@ -15,8 +15,9 @@ MAX_AAA_DEGREE, MAX_DEGREE = 1000, 200
 AAA_SEARCH_DEGREE, SEARCH_DEGREE = 150, 100
 # Entries of the largest matrix: in aaa, 2 GB; in least squares, about 3 GB with its copies.
 MAX_AAA_ENTRIES, MAX_SQUARES_ENTRIES = 250_000_000, 60_000_000
-# In several variables: the bound on q, unless the user names one.
-DEFAULT_BOUND = 1e4
+# In several variables: the bound on q, unless the user names one, and the largest that is chosen
+# for a whole box or a tolerance. Beyond that, few LPs could be solved.
+DEFAULT_BOUND, MAX_AUTO_BOUND = 1e4, 1e8
 # In several variables: the coefficients of p and q together, and the array that holds either.
 MAX_COEFFICIENTS, MAX_TENSOR = 2000, 1_000_000
 # The variables of a whole box. In more, no scan of it is dense enough to find the peaks.
@@ -63,8 +64,3 @@ def aaa_degree_limit(samples: Samples, deg: int | None, textbook: bool, lawson: 
             "Lower deg, or use fewer points."
         )
     return min(AAA_SEARCH_DEGREE, fits) if deg is None else deg
-
-
-def highest_degree(samples: Samples) -> int:
-    """Return the degree at which a search for a tolerance on these samples gives up."""
-    return SEARCH_DEGREE if samples.variables > 1 else min(SEARCH_DEGREE, len(samples) - 1)

@@ -80,8 +80,6 @@ def read_points(name: str, points: Any, values: Array | None) -> tuple[Array, tu
         )
     if x.ndim == 2 and x.shape[1] == 1:
         x = x[:, 0]
-    if x.dtype.kind == "c" and x.ndim == 2:
-        raise InputError(f"{name} is complex. Points in several variables must be real.")
     return x, layout
 
 

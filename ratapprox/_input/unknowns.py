@@ -28,8 +28,9 @@ class Unknowns:
         """A stable fit has real coefficients, so a sample also gives the value at its conjugate."""
         x = self.samples.points
         if not self.stable:
-            return len(self.samples.groups if x.ndim == 1 else np.unique(x, axis=0))
+            return len(self.samples.groups if x.ndim == 1 else set(map(bytes, x + 0.0)))
         elsewhere = {
+            "in several variables": x.ndim > 1,
             "real": x.dtype.kind == "f",
             "on the unit circle": np.allclose(np.abs(x), 1) and np.abs(x.real).max() > 1e-6,
             "in the left half-plane": (x.real < -1e-6 * np.abs(x)).any(),

@@ -192,7 +192,7 @@ def _dual_residual(rows: Rows, y: Array) -> Array:
     return residual
 
 
-def _effect(dual: Array, solved: Array, gap: float) -> float:
+def _effect(dual: Array, solved: Array, gap: Array | float) -> float:
     """Return what a dual residual can hide of delta, given its solve with the normal matrix.
 
     The least change of y that removes it costs at most sqrt(dual' solved gap), by the inequality

@@ -129,7 +129,9 @@ def aaa(
         else:
             samples = read_samples(f, z, name="z")
             if samples.variables > 1:
-                raise InputError("z has several variables, and aaa fits one. Use minimax.")
+                raise InputError(
+                    "z has several variables, and aaa fits one. Use minimax or least_squares."
+                )
             found = propose(merge_repeats(samples), read_domain(domain, samples), real_poles)
             fit, stop, inner = found.on(samples), found.stop, found.rational
             if len(inner.samples) < len(samples.groups):

@@ -46,7 +46,7 @@ class FeasibilityLP:
         return ActiveRows(self.problem)
 
     def first_fit(self, start: Any = None) -> Candidate:
-        """Return a fit that meets the constraints: the `start`, if one is given and there are none."""
+        """Return a fit that meets the constraints. Without any, it may be a given `start`."""
         samples, self._latest = self.problem.samples, self.rows.space.constant()
         fit = Candidate.of(self._latest, self.problem)
         if not self.problem.constraints:

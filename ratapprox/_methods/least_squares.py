@@ -1,18 +1,20 @@
 """The best fit to noisy data."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .._base.progress import searching
+from .._base.terms import Caps
 from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
 from .._certify.candidate import Candidate
 from .._domains import Domain, read_domain
+from .._forms.coefficients import foci
 from .._forms.kernels import power_of_two
 from .._forms.reduction import Reduction
-from .._input.arguments import read_choice, read_degree
+from .._input.arguments import read_choice, read_type
 from .._input.limits import MAX_DEGREE
 from .._input.samples import read_samples
 from .._input.unknowns import Unknowns
@@ -22,9 +24,11 @@ from .._status import Status
 from .conclusion import conclude
 from .squares.chebyshev_family import ChebyshevFamily
 from .squares.cross_validation import cross_validate
+from .squares.damped import direct_fit
 from .squares.pole_family import PoleFamily
 from .squares.search import LARGE, Ladder
 from .squares.thinning import thinned
+from .squares.variable_projection import Projection
 
 # The search compares fits on about this many samples, and only the best goes on to all of them.
 SEARCH_POINTS = 1500
@@ -36,6 +40,7 @@ def least_squares(
     points: Points,
     *,
     deg: int | Degree | None = None,
+    axis_deg: Sequence[int] | None = None,
     weight: Function | None = None,
     domain: Any = None,
     real_poles: str = "auto",
@@ -48,10 +53,13 @@ def least_squares(
     f : callable or array_like
         Real or complex values. Shape (N, ...) is several functions that share their poles.
     points : array_like or tuple of array_like
-        As for `minimax`. In one variable they may be complex, and may repeat.
+        As for `minimax`. They may be complex, as the axis of a frequency is, and may repeat.
     deg : int or (int, int), optional
         The largest degrees of numerator and denominator. By default five-fold cross-validation
         picks a type (n, n), and the result's `scores` shows why.
+    axis_deg : sequence of int, optional
+        In several variables, the largest degree in each. Without `deg`, p and q have all the
+        products up to those degrees.
     weight : callable, array_like or "relative", optional
         The sum is of ``abs(weight * (f - r))**2``, so a weight is 1/sigma.
     domain : (a, b), one such pair per variable, or a named domain, optional
@@ -105,28 +113,40 @@ def least_squares(
     rule = real_poles if where.ends and not stable else "allow"
     reduction = Reduction.on(where, samples)
     (data, unit), inner = _normalised(samples, reduction), reduction.domain(where)
-    unknowns, scores = Unknowns(data, stable), dict[int, float]()
+    choose = deg is None and axis_deg is None
+    degree, caps = read_type(1 if choose else deg, axis_deg, samples.variables, MAX_DEGREE)
+    unknowns, scores = Unknowns(data, stable, caps), dict[int, float]()
     step = reduction.degree((1, 1))[1]
-    degrees = [n for n in unknowns.degrees_to_try() if not n % step] if deg is None else []
-    degree = reduction.degree(read_degree(1 if deg is None else deg, MAX_DEGREE))
-    degree = unknowns.determined(degree)
+    degrees = [n for n in unknowns.degrees_to_try() if not n % step] if choose else []
+    degree = unknowns.determined(reduction.degree(degree))
+
+    def restored(projection: Projection) -> Candidate:
+        form = projection.family.form(projection).scaled(unit)
+        return Candidate(reduction.restore(form), samples, where)
+
     with searching("least squares") as history:
         part = thinned(data, max(SEARCH_POINTS, 10 * unknowns.count(degree)))
-        ladder = Ladder(_family(part, inner, stable), inner, rule, history.unrecorded())
+        family = _family(part, inner, stable, caps)
+        ladder = Ladder(family, inner, rule, history.unrecorded())
         if len(degrees) > 1:
             n, scores = cross_validate(ladder, degrees)
             degree, size = (n, n), unit * (samples.all_weights.max() or 1.0)
             scores = {k // step: float(size * score) for k, score in scores.items()}
-        rung = ladder.finished(degree, data)
-        form: Any = rung.fit.form.scaled(unit)
-        if samples.values.shape[1:] != data.values.shape[1:]:
-            form = replace(form, p=form.p @ [1, 1j])
-        fit, stop = Candidate(reduction.restore(form), samples, where), Status.LEAST_SQUARES
-        if rung.gain > LARGE[0] and not rung.projection.is_exact:
+        direct = None
+        if isinstance(family, ChebyshevFamily) and not choose:
+            direct = direct_fit(family.of_type(degree, part), data, LARGE)
+        if direct and (fit := restored(direct[0])).is_admissible(rule):
+            (projection, gain), passed_over = direct, False
+        else:
+            projection, _, gain, _ = ladder.finished(degree, data)
+            fit = restored(projection)
+            passed_over = not choose and rule == "auto" and ladder.passes_over(degree)
+        stop = Status.LEAST_SQUARES
+        if gain > LARGE[0] and not projection.is_exact:
             stop = Status.STILL_DESCENDING
-        elif deg is not None and rule == "auto" and ladder.passes_over(degree):
+        elif passed_over:
             stop = Status.PASSED_OVER
-        elif deg is None and not unknowns.fits_in_memory(degree[1] + 1):
+        elif choose and not unknowns.fits_in_memory(degree[1] + 1):
             stop = Status.DEGREE_LIMIT
         for score in scores.values():
             history.record("cross-validation", score)
@@ -141,13 +161,13 @@ def _normalised(samples: Samples, reduction: Reduction) -> tuple[Samples, float]
     weights = samples.all_weights / (samples.all_weights.max() or 1.0)
     if samples.pinned is not None:
         weights = np.where(samples.pinned, 1e6, weights)  # which makes r vanish with f
-    values = samples.values / unit
-    if samples.variables > 1 and values.dtype.kind == "c":
-        values = np.stack([values.real, values.imag], axis=-1)  # over one real q
-    return reduction.reduce(Samples(samples.points, values, weights)[weights > 0]), unit
+    data = Samples(samples.points, samples.values / unit, weights)
+    return reduction.reduce(data[weights > 0]), unit
 
 
-def _family(samples: Samples, domain: Domain, stable: bool) -> PoleFamily | ChebyshevFamily:
+def _family(
+    samples: Samples, domain: Domain, stable: bool, caps: Caps
+) -> PoleFamily | ChebyshevFamily:
     if samples.variables > 1:
-        return ChebyshevFamily(samples, (0, 0), domain.ranges or ())
+        return ChebyshevFamily(samples, (0, 0), domain.ranges or foci(samples.points), caps)
     return PoleFamily.of(samples, domain, stable)

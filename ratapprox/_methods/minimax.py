@@ -12,14 +12,14 @@ from .._base.errors import InputError
 from .._base.progress import BUDGET, History, searching
 from .._base.threads import one_thread
 from .._base.types import NOISE, Degree, Function, Points, lower
-from .._domains.box_function import read_box_function
-from .._domains.continuum import read_continuum
+from .._domains.box_function import BoxFunction, read_box_function
+from .._domains.continuum import Continuum, read_continuum
 from .._input.arguments import read_choice, read_parity, read_real, read_type
 from .._input.constraints import Constraint
 from .._input.limits import MAX_DEGREE, SEARCH_DEGREE
 from .._input.points import is_box, is_domain
 from .._input.samples import read_samples
-from .._problem import read_problem
+from .._problem import Problem, read_problem
 from .._result import Approximation
 from .._samples import Samples
 from .._status import Status
@@ -57,18 +57,23 @@ def minimax(
         A function with one argument per variable, or its values at the points. In one variable it
         may be complex. On a whole domain it must be bounded. On samples, NaN, masked and infinite
         values are left out, with a warning.
-    points : (a, b), a named domain, array_like or tuple of array_like
+    points : (a, b), a box, a named domain, array_like or tuple of array_like
         With a callable, two numbers are an interval or a complex segment. Either end of an interval
-        may be infinite, if f has a limit there. The named domains are `Disc`, `Circle`, `Polygon`,
-        `Union` and `Periodic`. Samples have shape (N,) or (N, d), or are a tuple of axes for a
+        may be infinite, if f has a limit there. Two to five pairs, as in ``((0, 1), (-1, 1))``, are
+        a box. The named domains are `Disc`, `Circle`, `Polygon`, `Union` and `Periodic`.
+        Samples have shape (N,) or (N, d), or are a tuple of axes for a
         grid, with values of shape ``(len(x), len(t))``. A tuple with values of shape (N,) is
         scattered columns.
     deg : int or (int, int), optional
         The largest degrees of numerator and denominator; total degrees in several variables.
         (m, 0) is a polynomial.
+    axis_deg : sequence of int, optional
+        In several variables, the largest degree in each. Without `deg`, p and q have all the
+        products up to those degrees.
     atol : float, optional
         Find the lowest degree whose error is at most this: among the types (n, n), or with `deg`
-        among the types (m - k, n - k).
+        among the types (m - k, n - k). In several variables, find a type with few coefficients,
+        and its degree in each variable. `deg` and `axis_deg` are then limits.
     weight : callable, array_like or "relative", optional
         The error is ``weight * (f - r)``. "relative" is 1/|f|, and makes r vanish where f does.
     parity : {"even", "odd"}, optional
@@ -78,9 +83,9 @@ def minimax(
         Without `points`, the domain. With samples, where r must have no pole: by default their
         bounding box. "samples" constrains q on the points alone.
     denominator_bound : float, None or "auto"
-        For real samples, K in 1 <= q <= K, on the points and on a Chebyshev grid of `domain`.
-        "auto" is no bound in one variable. In several it is 1e4, raised where that divides the
-        error by 30.
+        For real samples or a box, K in 1 <= q <= K, on the points and on a Chebyshev grid of
+        `domain`. "auto" is no bound in one variable. In several it is 1e4, raised where that
+        divides the error by 30. On a box, or with `atol`, it is a power of ten that suits f.
     constraints : sequence
         For real samples. Each is an `Interpolate`, a `Bounds`, or a function that takes the cvxpy
         variables (p, q) and returns convex constraints. p and q are vectors of Chebyshev
@@ -92,7 +97,8 @@ def minimax(
     -------
     Approximation
         Above rounding level, `lower_bound` is within 0.01% of `error` for a real f on a whole
-        domain, and otherwise within 0.1%. `alternation_points` are where a real error reaches it.
+        domain in one variable, within 3% on a box, and otherwise within 0.1%. `alternation_points`
+        are where a real error in one variable reaches it.
 
     Warns
     -----
@@ -111,6 +117,9 @@ def minimax(
     type has an error below the smallest of those values (de la Vallée Poussin). Remez's exchange
     moves such points to the error's peaks until all are equally high. Where it cannot start, and
     under a bound, with constraints or in several variables, differential correction runs instead.
+
+    On a box the linear programs see samples, to which the peaks of the error are added after each
+    step. Their dual solutions bound the best error on the samples from below, and so on the box.
 
     A complex fit starts from AAA's and some Lawson steps, and takes correction steps that are
     second-order cone programs. For any weights w >= 0, the least ``sum(w |f q - p|**2) /
@@ -132,6 +141,9 @@ def minimax(
     1.1723e-08 <= best <= 1.1723e-08
     >>> minimax(np.abs, (-1, 1), atol=1e-3).degree
     (8, 8)
+    >>> r = minimax(lambda x, t: np.tanh(3 * (x - t**2)), ((-1, 1), (0, 1)), atol=1e-4)
+    >>> r.error < 1e-4, r.pole_free
+    (True, True)
     """
     if deg is None and axis_deg is None and atol is None:
         raise InputError("minimax needs deg or atol: the degree to use, or the error to reach.")
@@ -141,43 +153,49 @@ def minimax(
     ends = domain if points is None else points
     if whole and (points is None) == (domain is None):
         raise InputError("minimax needs points, or a callable with one interval or box.")
-    on_path, bounded = whole and not is_box(ends), denominator_bound not in ("auto", None)
-    if whole and (constraints or (on_path and bounded)):
-        raise InputError(
-            "Only samples take constraints or, in one variable, denominator_bound. Pass points."
-        )
+    if whole and constraints:
+        raise InputError("Only samples take constraints. Pass points.")
     with searching("minimax") as history:
-        if on_path:
+        if whole and not is_box(ends):
+            if denominator_bound not in ("auto", None):
+                raise InputError("Only samples or a box take denominator_bound. Pass points.")
             deg = SEARCH_DEGREE if deg is None and axis_deg is None else deg
             top, test = read_type(deg, axis_deg, 1, MAX_DEGREE)[0], True
-            function = read_continuum(f, ends, weight)
-            if function.is_real:
-                best: Callable[[Degree], Bracket] = IntervalRemez(function, parity, history).best
-            else:
-                read_parity(parity, allowed=False)
-                best = partial(best_on_boundary, function, history)
-            samples = function.sample(function.distinct(function.grid))
+            bracket = _on_path(read_continuum(f, ends, weight), top, atol, parity, history)
         else:
-            on_box = read_box_function(f, ends, weight) if whole else None
-            samples = on_box.samples if on_box else read_samples(f, ends, weight)
-            options = denominator_bound, ends if whole else domain, constraints, solver, parity
-            problem = read_problem(
-                samples,
-                deg,
-                *options,
-                axis_deg=axis_deg,
-                search=atol is not None,
-                complex_values=True,
-            )
-            top, samples, test = problem.degree, problem.samples, bool(problem.barred)
-            best = UniformFit(problem, correct, history, exchange=True).best
-            best = best if samples.is_real else partial(best_on_samples, problem, history)
-        if samples.variables > 1 and (on_box or atol is not None):
-            search = BoxFit(problem, on_box, history)
-            bracket = search.best() if atol is None else search.smallest(atol)
-        else:
-            bracket = best(top) if atol is None else _lowest(best, top, atol, samples, history)
+            box = read_box_function(f, ends, weight) if whole else None
+            samples = box.samples if box else read_samples(f, ends, weight)
+            options = denominator_bound, ends if box else domain, constraints, solver, parity
+            kinds: dict[str, Any] = {"search": atol is not None, "complex_values": True}
+            problem = read_problem(samples, deg, *options, axis_deg=axis_deg, **kinds)
+            bracket, test = _on_samples(problem, box, atol, history), bool(problem.barred)
         return bracket.conclude("minimax", history, tolerance=atol, weight=weight, test=test)
+
+
+def _on_path(
+    function: Continuum, top: Degree, atol: float | None, parity: str | None, history: History
+) -> Bracket:
+    """Return the best fit on a whole domain in one variable."""
+    if function.is_real:
+        best: Callable[[Degree], Bracket] = IntervalRemez(function, parity, history).best
+    else:
+        read_parity(parity, allowed=False)
+        best = partial(best_on_boundary, function, history)
+    samples = function.sample(function.distinct(function.grid))
+    return best(top) if atol is None else _lowest(best, top, atol, samples, history)
+
+
+def _on_samples(
+    problem: Problem, box: BoxFunction | None, atol: float | None, history: History
+) -> Bracket:
+    """Return the best fit on the problem's samples, or on the whole box that they are a scan of."""
+    samples, top = problem.samples, problem.degree
+    if samples.variables > 1 and (box or atol is not None):
+        search = BoxFit(problem, box, history)
+        return search.best() if atol is None else search.smallest(atol)
+    best: Callable[[Degree], Bracket] = UniformFit(problem, correct, history, exchange=True).best
+    best = best if samples.is_real else partial(best_on_samples, problem, history)
+    return best(top) if atol is None else _lowest(best, top, atol, samples, history)
 
 
 def _lowest(
@@ -186,7 +204,7 @@ def _lowest(
     """Return the best fit of the lowest type that reaches `atol`: pass it, and then bisect."""
     at = cache(lambda k: best(lower(top, max(top) - k)))
     tried, errors = [min(2, max(top))], list[float]()
-    if samples.variables == 1 and samples.weights is None and min(top):
+    if samples.weights is None and min(top):
         # Types too low to follow f's oscillations are the hardest. AAA shows where they end.
         enough, iterates = max(atol, samples.scale / 100), aaa_iterates(samples.merged(), max(top))
         tried = [next((k for k, iterate in enumerate(iterates) if iterate.error <= enough), *tried)]

@@ -14,12 +14,14 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.progress import History
 from .._base.types import ROUNDING
-from .._certify.claims import Certificate, Unchecked
+from .._certify.claims import WHOLE_GAP, Certificate, Unchecked
 from .._forms import Form
 from .._problem import Problem
 from .bracket import Bracket
 
 Flips = tuple[float, ...]
+# A fit with a pole in a gap must be better by this share. For sign, r and 1 / r are equally good.
+TIE = WHOLE_GAP / 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,19 +53,22 @@ def over_sign_patterns(
     known = (
         last.certificate.certificates if last and isinstance(last.certificate, EachPattern) else {}
     )
-    proofs, best, failure = dict[Flips, Certificate](), None, None
+    proofs, best, lead, failure = dict[Flips, Certificate](), None, np.inf, None
     for flips in _patterns(problem, last.fit.form if last else guess and guess()):
         if flips in proofs:
             continue
         if best and (history.is_spent or best.fit.error <= ROUNDING * best.fit.samples.scale):
             return replace(best, certificate=EachPattern(proofs, complete=False))
         start, proofs[flips] = best or last, known.get(flips, Unchecked())
+        start = start if flips or not best else None  # so that a tie shows
         try:
-            found = solve(flips, start and Bracket(start.fit, proofs[flips]), best is not None)
+            found = solve(flips, start and Bracket(start.fit, proofs[flips]), bool(best and flips))
         except InputError as error:  # no fit with these signs was found to meet the constraints
             failure = error
             continue
-        proofs[flips], best = found.certificate, best.with_fit(found.fit) if best else found
+        handicap, proofs[flips] = 1 + TIE * bool(flips), found.certificate
+        if not best or handicap * found.fit.error < lead:
+            best, lead = replace(best or found, fit=found.fit), handicap * found.fit.error
     if best is None:
         raise cast(InputError, failure)
     return replace(best, certificate=EachPattern(proofs, complete=True))

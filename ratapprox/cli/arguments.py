@@ -76,6 +76,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         help="default: least-squares, or aaa with --tol",
     )
     add("--deg", "--degree", type=degree, metavar="N|M,N", help="default: by cross-validation")
+    add("--axis-deg", type=degree, metavar="K1,K2", help="the degree in each of several variables")
     add("--tol", "--rtol", type=float, help="for aaa: stop at this error, relative to max|y|")
     add("--save", type=Path, metavar="FILE", help="store the fit as JSON")
     add("--plot", type=Path, metavar="FILE", help="draw the fit: .png, .svg or .pdf")

@@ -37,7 +37,7 @@ PICTURES = (".png", ".svg", ".pdf")
 DEVIATIONS = re.compile(r"(?i)(s\.?d|std|stdev|sigma|\u03c3|err|error|unc|uncertainty)(?![a-z])")
 # The members of a fit that --json prints as they are.
 REPORTED = (
-    *("method", "degree", "error", "rms", "lower_bound", "denominator_bound"),
+    *("method", "degree", "axis_degree", "error", "rms", "lower_bound", "denominator_bound"),
     *("pole_free", "converged", "domain", "scores"),
 )
 
@@ -159,14 +159,17 @@ def _method(args: Namespace) -> tuple[Callable[..., Approximation], dict[str, An
     if name == "aaa":
         if args.weight or args.sigma:
             raise InputError("--method aaa takes no --weight or --sigma. Use least-squares.")
+        if args.axis_deg is not None:
+            raise InputError("--method aaa fits one variable, and takes no --axis-deg.")
         return aaa, {"deg": args.deg} | ({} if args.tol is None else {"rtol": args.tol})
     if args.tol is not None:
         raise InputError(f"--tol is for --method aaa. For {name}, use --deg.")
+    degrees = {"deg": args.deg, "axis_deg": args.axis_deg}
     if name == "least-squares":
-        return least_squares, {"deg": args.deg}
-    if args.deg is None:
+        return least_squares, degrees
+    if args.deg is None and args.axis_deg is None:
         raise InputError(f"--method {name} needs --deg.")
-    return BEST_FITS[name], {"deg": args.deg}
+    return BEST_FITS[name], degrees
 
 
 def _check_outputs(args: Namespace) -> None:

@@ -146,7 +146,7 @@ def _chebyshev(x: Tensor, count: int) -> Tensor:
 class ChebyshevModule(_FormModule):
     def __init__(self, form: ChebyshevRatio, trainable: bool) -> None:
         low, high = np.array(form.box).T
-        fixed = {"centre": (low + high) / 2, "radius": np.where(high > low, (high - low) / 2, 1)}
+        fixed = {"centre": (low + high) / 2, "radius": np.where(high != low, (high - low) / 2, 1)}
         super().__init__({"series": form.stacked}, fixed, trainable)
 
     def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:

@@ -145,7 +145,8 @@ def error_map(r: Approximation, ax: "Axes | None" = None) -> "Axes":
     residual = _columns(samples.residual(r._form))
     residual = residual[np.arange(len(residual)), np.abs(residual).argmax(axis=1)]
     look = {"cmap": "RdBu", "vmin": -(r.error or 1e-300), "vmax": r.error or 1e-300}
-    (x, i), (t, j) = (np.unique(axis, return_inverse=True) for axis in samples.points.T)
+    across, labels = zip(*map(_coordinate, samples.points.T, ("first", "second")), strict=True)
+    (x, i), (t, j) = (np.unique(axis, return_inverse=True) for axis in across)
     image: Any
     if len(x) * len(t) <= 2 * len(samples):
         grid = np.full((len(t), len(x)), np.nan)
@@ -154,7 +155,7 @@ def error_map(r: Approximation, ax: "Axes | None" = None) -> "Axes":
     else:
         image = ax.scatter(x[i], t[j], 8, residual, **look)  # type: ignore[arg-type]
     ax.figure.colorbar(image, ax=ax, label="weight (f - r)")
-    ax.set(xlabel="first variable", ylabel="second variable", title=f"error {r.error:.3g}")
+    ax.set(xlabel=labels[0], ylabel=labels[1], title=f"error {r.error:.3g}")
     return ax
 
 
@@ -182,6 +183,15 @@ def _axes(ax: "Axes | None") -> "Axes":
     from matplotlib import pyplot
 
     return pyplot.gca()
+
+
+def _coordinate(z: Array, which: str) -> tuple[Array, str]:
+    """Return the real number that tells a variable's values apart, and its label."""
+    if not z.imag.any():
+        return z.real, f"{which} variable"
+    if not np.ptp(z.real):
+        return z.imag, f"{which} variable, imaginary part"
+    return np.angle(z - z.mean()), f"{which} variable, angle about its mean"
 
 
 def _samples(r: Approximation, variables: int, *, thinned: bool = True) -> Samples:

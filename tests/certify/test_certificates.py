@@ -14,6 +14,7 @@ from ratapprox._certify.claims import Unchecked, proved_bound
 from ratapprox._certify.positivity import has_no_pole
 from ratapprox._domains import Interval
 from ratapprox._forms.barycentric import Barycentric
+from ratapprox._input.samples import read_samples
 from ratapprox._methods.feasibility import FeasibilityLP
 from ratapprox._problem import read_problem
 from ratapprox._samples import Samples
@@ -45,7 +46,9 @@ def test_a_bound_above_the_error_is_dropped_and_not_clamped(caplog):
 @pytest.mark.parametrize("bound", [None, 10])
 @pytest.mark.parametrize("points", [X, (X[::10], X[::20])])
 def test_dual_weights_hold_below_the_optimum_and_not_above(points, bound):
-    problem = read_problem(lambda x, *_: x**2, points, (1, 0), None, bound, None, (), "auto")
+    problem = read_problem(
+        read_samples(lambda x, *_: x**2, points), (1, 0), bound, None, (), "auto"
+    )
     with searching("test") as history:
         lp = FeasibilityLP(problem, history)
         proof = [lp.at(0.49, lp.first_fit()).certificate for _ in range(3)][-1]

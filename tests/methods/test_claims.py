@@ -100,7 +100,7 @@ def test_a_narrow_line_is_not_missed(centre):
     assert r.error < 0.8 * 8e-4  # the best (3, 3) fit to exp on a half-line has 7.99e-4
 
 
-@pytest.mark.parametrize("fit", [differential_correction, bisection, least_squares, minimax])
+@pytest.mark.parametrize("fit", [differential_correction, bisection, least_squares])
 def test_a_box_is_not_four_samples(fit):
     with pytest.raises(InputError, match="minimax"):
         fit(lambda x, y: np.sin(3 * x * y), ((0, 1), (0, 2)), deg=6)

@@ -88,7 +88,7 @@ def best_on_box(
     return Descent(bracket, certificates=tuple(certificates)).proved()
 
 
-def _blend(best: ChebyshevRatio, new: ChebyshevRatio, rows: BoxRows) -> ChebyshevRatio | None:
+def _blend(best: Any, new: ChebyshevRatio, rows: BoxRows) -> Any:
     """Return the mix of two fits' coefficients that has the least error, if that is a gain.
 
     An LP's fit is close on its active rows, and may be far off or break the bound elsewhere. The

@@ -2,14 +2,14 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.terms import Caps, Terms
-from ..._base.types import Degree
+from ..._base.types import TINY, Degree
 from ..._input.limits import is_within_limits
 from .pilot import Pilot, Pilots
 
@@ -121,11 +121,8 @@ class TypeSearch:
         while worth and not self.is_spent():
             place = min(worth, key=worth.__getitem__)
             lower = kind.with_limit(place, max(kind.limits[place] - strides[place], 0))
-            if (
-                lower != kind
-                and self.fit(lower, self.fit(kind), min(target, 2 * self.fit(kind).error)).error
-                <= target
-            ):
+            fit = self.fit(kind)
+            if lower != kind and self.fit(lower, fit, min(target, 2 * fit.error)).error <= target:
                 worth[place] = self._worth(lower, kind)
                 if worth[place] <= max(min(worth.values()), 1):
                     kind, strides[place] = lower, 2 * strides[place] if worth[place] <= 1 else 1
@@ -136,7 +133,7 @@ class TypeSearch:
         return kind
 
     def _traded(self, kind: Type, target: float) -> Type:
-        """Try the largest full tensor products that are smaller, which suit a product of factors."""
+        """Try the largest full tensor product that is smaller, which suits a product of factors."""
         tops = [limit * bool(k) for limit, k in zip(self.top.degree, kind.degree, strict=True)]
         tensors = (
             Type.of(*tops, *(min(cap, most) for cap in kind.caps))
@@ -146,6 +143,6 @@ class TypeSearch:
         return kind if self.is_spent() or self.fit(other, self.fit(kind)).error > target else other
 
     def _worth(self, lower: Type, higher: Type) -> float:
-        """Return the power of the coefficients' number by which the error falls between two types."""
-        gain = (self.fit(lower).error + 1e-300) / (self.fit(higher).error + 1e-300)
-        return math.log(gain) / math.log(higher.size / lower.size)
+        """Return the power of the number of coefficients by which the error falls."""
+        gain = (self.fit(lower).error + TINY) / (self.fit(higher).error + TINY)
+        return math.log(gain or TINY) / math.log(higher.size / lower.size)

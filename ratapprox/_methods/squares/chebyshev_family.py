@@ -1,28 +1,34 @@
 """Least-squares denominators in several variables, held as Chebyshev coefficients."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import qr
 
+from ..._base.linalg import back_substitute, orthonormal_factors
 from ..._base.terms import Caps, Terms
 from ..._base.types import NOISE, Array, Degree, Ranges
 from ..._certify.candidate import Candidate
 from ..._certify.positivity import prove_positive
 from ..._domains import positivity_grid
-from ..._forms.chebyshev import ChebyshevRatio, ratio_of
-from ..._forms.coefficients import from_unit, to_unit
+from ..._forms.chebyshev import ChebyshevRatio
+from ..._forms.coefficients import evaluate_series, from_unit, to_unit
 from ..._input.limits import DEFAULT_BOUND
 from ..._samples import Samples
 from .variable_projection import Bases, Projection
 
+# A column with less than this share outside the span of the others depends on them.
+RANK = 10 * NOISE
+
 
 @dataclass(frozen=True, eq=False)
 class ChebyshevFamily:
-    """Real denominators of total degree n. With `guards`, max q <= 1e4 min q there."""
+    """Denominators as arrays with one axis per variable. They are complex if the samples are.
+
+    With `guards`, the real part of q spans at most a factor of 1e4 there.
+    """
 
     samples: Samples
     degree: Degree
@@ -34,67 +40,72 @@ class ChebyshevFamily:
     def of_type(self, degree: Degree, samples: Samples) -> "ChebyshevFamily":
         return replace(self, degree=degree, samples=samples)
 
-    @property
-    def _terms(self) -> tuple[Terms, Terms]:
+    @cached_property
+    def terms(self) -> tuple[Terms, Terms]:
         return Terms.pair(len(self.box), self.degree, self.caps)
 
-    @cached_property
-    def _sizes(self) -> list[int]:
-        return [terms.size for terms in self._terms]
+    @property
+    def constant(self) -> Array:
+        return np.ones((1,) * len(self.box), float if self.samples.is_real else complex)
 
     @cached_property
     def _basis(self) -> Array:
-        return (
-            Terms.of(len(self.box), max(self.degree), self.caps)
-            .at(to_unit(self.samples.points, self.box))
-            .T
-        )
+        terms = Terms.of(len(self.box), max(self.degree), self.caps)
+        return self.samples.weighted(terms.at(to_unit(self.samples.points, self.box)).T)
 
-    def _orthonormal(self, denominator: Array, size: int) -> tuple[Array, Array]:
-        """Return an orthonormal basis, and the map from its coefficients to Chebyshev's."""
-        q = self._basis[:, : len(denominator)] @ denominator
-        matrix = np.nan_to_num(self.samples.weighted(self._basis[:, :size] / q[:, None]))
-        columns, triangle, order = qr(matrix, mode="economic", pivoting=True, check_finite=False)
-        rank = max(int(np.sum(np.abs(triangle.diagonal()) > 10 * NOISE * abs(triangle[0, 0]))), 1)
-        back, triangle = np.zeros((size, rank)), triangle[:rank, :rank]
-        back[order[:rank]] = solve_triangular(triangle, np.eye(rank), check_finite=False)
-        return columns[:, :rank], back
+    def values(self, denominator: Array) -> Array:
+        return evaluate_series(denominator, self.samples.points, self.box)
 
     def bases(self, denominator: Array) -> Bases:
-        m, n = self._sizes
-        q, back = self._orthonormal(denominator, n)
-        return Bases(q if m == n else self._orthonormal(denominator, m)[0], q, back)
+        """Return the bases. The key holds the maps from their coefficients to Chebyshev's."""
+        matrix = self._basis / self.values(denominator)[:, None]
+        matrix[~np.isfinite(matrix)] = 0
+        sizes = [terms.size for terms in self.terms]
+        columns, triangle = orthonormal_factors(matrix)
+        if len(triangle) == max(sizes) and triangle.diagonal().all():
+            back = back_substitute(triangle, np.eye(len(triangle)))
+            if RANK * np.abs(back).max() * np.abs(triangle).max() < 1:
+                (m, n) = sizes
+                return Bases(columns[:, :m], columns[:, :n], (back[:m, :m], back[:n, :n]))
+        (p, to_p), (q, to_q) = (_independent(columns, triangle[:, :size]) for size in sizes)
+        return Bases(p, q, (to_p, to_q))
 
     def denominator(self, bases: Bases, coefficients: Array) -> Array:
-        return self.admissible(bases.key @ coefficients)
+        return self.admissible(self.terms[1].array(bases.key[1] @ coefficients))
 
     def admissible(self, q: Array) -> Array:
-        """Add the least constant that keeps q within its bound."""
-        q = q / math.copysign(np.abs(q).max(), q[0])
+        """Scale q to a positive mean, and add the least constant that keeps it within its bound."""
+        q = np.array(q / (np.abs(q).max() * (np.sign(q.flat[0]) or 1)))
         if self.guards is not None:
-            q[0] = self._reciprocal(q).within(DEFAULT_BOUND, self.guards).q.flat[0]
+            real = ChebyshevRatio(q.real, q.real, self.box)
+            q.flat[0] = real.within(DEFAULT_BOUND, self.guards).q.flat[0]
         return q
 
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
-        size = self._sizes[1]
-        yield np.eye(size)[0]
+        yield self.constant
         for fit in lower[-1:]:
-            yield self.admissible(np.pad(fit.denominator, (0, size - len(fit.denominator))))
+            yield self.admissible(fit.denominator)
 
     def form(self, fit: Projection) -> ChebyshevRatio:
-        columns, back = self._orthonormal(fit.denominator, self._sizes[0])
-        p = (back @ (columns.T @ fit.data)).reshape(-1, *self.samples.values.shape[1:])
-        return ratio_of(p, fit.denominator, self._terms, self.box)
-
-    def _reciprocal(self, q: Array) -> ChebyshevRatio:
-        return ratio_of(np.ones(1), q, (Terms.of(len(self.box), 0), self._terms[1]), self.box)
+        p = fit.bases.key[0] @ (fit.bases.p.conj().T @ fit.data)
+        p = self.terms[0].array(p.reshape(-1, *self.samples.values.shape[1:]))
+        return ChebyshevRatio(p, fit.denominator, self.box)
 
     def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
         """Guard the samples and a grid first, and then also the points where q was too low."""
         if self.guards is None:
             guards = [self.samples.points, positivity_grid(candidate.domain, self.degree[1])]
         else:
-            proof = prove_positive(self._reciprocal(fit.denominator).q, 1 / DEFAULT_BOUND**2)
+            proof = prove_positive(fit.denominator.real, 1 / DEFAULT_BOUND**2)
             guards = [self.guards, from_unit(proof.low_points[:100], self.box)]
         family = replace(self, guards=np.concatenate(guards))
         return Projection(family, family.admissible(fit.denominator))
+
+
+def _independent(columns: Array, triangle: Array) -> tuple[Array, Array]:
+    """Return an orthonormal basis for columns @ triangle, and the map to those coefficients."""
+    turn, factor, order = qr(triangle, mode="economic", pivoting=True, check_finite=False)
+    rank = max(int(np.sum(np.abs(factor.diagonal()) > RANK * abs(factor[0, 0]))), 1)
+    back = np.zeros((triangle.shape[1], rank), factor.dtype)
+    back[order[:rank]] = back_substitute(factor[:rank, :rank], np.eye(rank))
+    return columns @ turn[:, :rank], back

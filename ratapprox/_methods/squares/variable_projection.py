@@ -22,7 +22,7 @@ class Bases:
 
     p: Array
     q: Array
-    key: Array
+    key: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +108,9 @@ def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, 
         factor = fit.factor(fit.fitted)
         left, values, right = np.linalg.svd(factor[:-1, :-1])
         pull = left.conj().T @ factor[:-1, -1]
+        # No step gains more than this, so there is no need to try one.
+        if (most := np.vdot(pull, pull).real / fit.sum_of_squares) < tolerance / 10:
+            return fit, float(most)
         same = fit.flat(fit.bases.q).conj().T @ fit.flat(fit.weights)
         # The damping is relative to the residual: near an exact fit, weak directions count.
         unit = min(values[0] ** 2, 1e4 * fit.sum_of_squares / len(fit.weights) + 1e-300)

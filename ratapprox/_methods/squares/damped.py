@@ -1,0 +1,105 @@
+"""Sanathanan-Koerner steps in several variables that keep q from vanishing.
+
+There the linearised problem has many near solutions, which differ by a factor in both p and q. Most
+of them have poles. Damping picks the one whose q is most like the last.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.terms import Terms
+from ..._base.types import EPS, lower
+from ..._forms.chebyshev import ChebyshevRatio
+from ..._samples import Samples
+from .chebyshev_family import ChebyshevFamily
+from .variable_projection import Projection, descend
+
+# More damping is preferred while it raises the error by less than this factor.
+SLACK = 1.2
+# The dampings, as multiples of the least singular value: a few far above it, and more near it.
+FAR, NEAR = np.linspace(1, 0, 10, endpoint=False), 2.0 ** np.arange(9, -2, -1)
+MAX_STEPS = 8
+# A fit that leaves less than this share of the data's spread needs no search among local minima.
+CLOSE = 0.03
+
+
+class Damped(NamedTuple):
+    """A step's fit, whether poles would have halved its error, and the exact solutions' number."""
+
+    form: ChebyshevRatio
+    is_held_back: bool
+    nullity: int
+
+
+def damped_step(fit: Projection, bound: float) -> Damped:
+    """Minimise |f q - p|^2 + damping^2 |q|^2, all over the last q0, for a given mean of q / q0.
+
+    The error decides among the dampings that keep q positive, and max |q| / min |q| in the bound.
+    """
+    family, bases, weights = fit.family, fit.bases, fit.weights[:, None]
+    _, values, vectors = np.linalg.svd(fit.factor(fit.data)[:-1, :-1])
+    size = np.abs(fit.data / weights).max() or 1.0
+    values, vectors = values / size, vectors.conj().T
+    least = max(values[-1], EPS)
+    dampings = least * np.append(2**10 * (0.1 / least) ** FAR, NEAR)
+    mean = (weights.T @ bases.q @ vectors).conj().T
+    steps = vectors @ (mean / (values[:, None] ** 2 + dampings**2))
+    # The first choice is q = 1, which is always allowed.
+    q0 = family.values(fit.denominator)[:, None]
+    steps = np.column_stack([bases.q.conj().T @ (weights / q0), steps / np.abs(steps).max(axis=0)])
+    change = bases.q @ steps / weights
+    p = [bases.p.conj().T @ (column[:, None] * change) for column in fit.data.T]
+    misses = [
+        (f[:, None] - bases.p @ each / change) / size for f, each in zip(fit.data.T, p, strict=True)
+    ]
+    errors = np.nan_to_num(
+        np.sqrt(sum((np.abs(each) ** 2).sum(axis=0) for each in misses)), nan=np.inf
+    )
+    q = change * q0
+    q = q if np.isrealobj(q) else np.abs(q)
+    allowed = (q.min(axis=0) > 0) & (q.max(axis=0) <= bound * q.min(axis=0))
+    allowed[0] = True
+    k = np.argmax(allowed & (errors <= SLACK * errors[allowed].min()))
+    numerator = bases.key[0] @ np.column_stack([each[:, k] for each in p])
+    form = ChebyshevRatio(
+        family.terms[0].array(numerator.reshape(-1, *family.samples.values.shape[1:])),
+        family.terms[1].array(bases.key[1] @ steps[:, k]),
+        family.box,
+    )
+    rounding = 100 * EPS * np.linalg.norm(fit.data / size)
+    return Damped(form, errors[k] > 2 * errors.min() + rounding, int(np.sum(values < 10 * EPS)))
+
+
+def direct_fit(
+    family: ChebyshevFamily, samples: Samples, effort: tuple[float, int]
+) -> tuple[Projection, float] | None:
+    """Return a fit to all `samples` and its last step's gain, if plain steps lead to a close one.
+
+    That is so for accurate values of a smooth f, and spares the search through the lower types.
+    """
+    fit = Projection(family, family.constant)
+    mean = np.average(fit.data / fit.weights[:, None], 0, fit.weights**2)
+    spread = np.linalg.norm(fit.data - fit.weights[:, None] * mean)
+    for _ in range(MAX_STEPS):
+        step = damped_step(fit, 1 / EPS)
+        before, fit = fit, Projection(family, family.admissible(step.form.q))
+        if fit.is_exact or not fit.sum_of_squares < before.sum_of_squares / 4:
+            break
+    if step.is_held_back or not fit.sum_of_squares <= (CLOSE * spread) ** 2:
+        return None
+    # p and q may share any factor of this degree, so a type that is lower by it is exact too.
+    spare = max(
+        k
+        for k in range(min(family.degree) + 1)
+        if Terms.of(len(family.box), k, family.caps).size <= max(step.nullity, 1)
+    )
+    if fit.is_exact and spare:
+        found = direct_fit(
+            family.of_type(lower(family.degree, spare), family.samples), samples, effort
+        )
+        if found and found[0].is_exact:
+            return found
+    if samples is not family.samples:
+        fit = Projection(family.of_type(family.degree, samples), fit.denominator)
+    return descend(fit, *effort)
