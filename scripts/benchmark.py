@@ -1,4 +1,4 @@
-"""Time ratapprox beside its peers. All groups together take about ten minutes."""
+"""Time ratapprox beside its peers. All groups together take about fifteen minutes."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ import torch
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks import domains, networks, peers, surface
+from benchmarks import boxes, domains, networks, peers, surface
 
 GROUPS = {
     group.__name__: group
@@ -18,6 +18,7 @@ GROUPS = {
         *(peers.exponential, networks.activations, networks.jacobian),
         *(surface.fits, surface.surfaces, surface.use, surface.matrices),
         *(domains.complex_minimax, domains.regions, domains.operators, domains.calculus),
+        *(boxes.boxes, boxes.large_bounds),
         *(surface.files, surface.training),
     )
 }

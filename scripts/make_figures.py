@@ -38,8 +38,20 @@ def plane() -> Figure:
     return figure
 
 
+def box() -> Figure:
+    r = ratapprox.minimax(lambda x, t: np.tanh(8 * (x - t**2)), ((-1, 1), (0, 1)), atol=1e-6)
+    x, t = np.meshgrid(np.linspace(-1, 1, 600), np.linspace(0, 1, 300))
+    error = np.tanh(8 * (x - t**2)) - r(x, t)
+    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    panels = ("the fit", r(x, t), 1), ("its error, on fresh points", error, r.error or 0)
+    for ax, (title, values, size) in zip(figure.subplots(1, 2), panels, strict=True):
+        figure.colorbar(ax.pcolormesh(x, t, values, cmap="RdBu", vmin=-size, vmax=size))
+        ax.set(title=title, xlabel="x", ylabel="t")
+    return figure
+
+
 if __name__ == "__main__":
-    for draw in (cusp, plane):
+    for draw in (cusp, plane, box):
         draw().savefig(
             Path(__file__).resolve().parents[1] / "docs" / f"{draw.__name__}.png", dpi=90
         )

@@ -14,7 +14,8 @@ from .._forms import Form
 from .._forms.coefficients import from_unit
 from .._problem import Problem
 
-# Coefficients that one proof may compute, over all its boxes: about half a second.
+# Coefficients that one proof may compute, over all its boxes: about half a second. The proof for
+# a finished fit gets three times as many, so that it does not fail where a search's just passed.
 MAX_ENTRIES = 30_000_000
 # Halvings of each axis, after which a box is as small as rounding allows.
 MAX_DEPTH = 40
@@ -42,7 +43,7 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
 def zeros_in_box(form: Form, box: Domain) -> "Proof":
     """Prove that q has no zero in a box, or else try to find points where it all but vanishes."""
     q = form.coefficients(box.ranges)[1]
-    return prove_positive(q, 1e-11 * np.abs(q).sum())
+    return prove_positive(q, 1e-11 * np.abs(q).sum(), 3 * MAX_ENTRIES)
 
 
 def violated_points(form: Any, problem: Problem, checked: Array, unit: float) -> Array | None:
@@ -92,7 +93,7 @@ class Proof:
     low_points: Array
 
 
-def prove_positive(series: Array, low: float) -> Proof:
+def prove_positive(series: Array, low: float, most: int = MAX_ENTRIES) -> Proof:
     """Prove series > 0 on [-1, 1]^d, or find points where it is below `low` > 0.
 
     Of a complex series, the modulus takes its place.
@@ -119,7 +120,7 @@ def prove_positive(series: Array, low: float) -> Proof:
             boxes, centres = boxes[~dips], centres[~dips]
         # Little is gained until every axis has been halved.
         work += 2 * boxes.size
-        if not len(boxes) or max(work, series.size * 2**variables) > MAX_ENTRIES:
+        if not len(boxes) or max(work, series.size * 2**variables) > most:
             break
         axis = step % variables
         boxes, dropped = _halve(boxes, axis, low / (10 * MAX_DEPTH * variables))

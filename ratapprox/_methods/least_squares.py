@@ -28,7 +28,7 @@ from .squares.damped import direct_fit
 from .squares.pole_family import PoleFamily
 from .squares.search import LARGE, Ladder
 from .squares.thinning import thinned
-from .squares.variable_projection import Projection
+from .squares.variable_projection import Projection, descend
 
 # The search compares fits on about this many samples, and only the best goes on to all of them.
 SEARCH_POINTS = 1500
@@ -132,12 +132,13 @@ def least_squares(
             n, scores = cross_validate(ladder, degrees)
             degree, size = (n, n), unit * (samples.all_weights.max() or 1.0)
             scores = {k // step: float(size * score) for k, score in scores.items()}
-        direct = None
+        fit, passed_over = None, False
         if isinstance(family, ChebyshevFamily) and not choose:
-            direct = direct_fit(family.of_type(degree, part), data, LARGE)
-        if direct and (fit := restored(direct[0])).is_admissible(rule):
-            (projection, gain), passed_over = direct, False
-        else:
+            start = direct_fit(family.of_type(degree, part))
+            if start is not None:
+                projection, gain = descend(start.on(data), *LARGE)
+                fit = restored(projection)
+        if fit is None or not fit.is_admissible(rule):
             projection, _, gain, _ = ladder.finished(degree, data)
             fit = restored(projection)
             passed_over = not choose and rule == "auto" and ladder.passes_over(degree)

@@ -10,6 +10,7 @@ import ratapprox
 from ratapprox import Approximation
 
 from . import problems
+from .boxes import box
 from .conversions import conversions
 from .domains import periodic, plane, union
 from .judges import Finding, against_spline, beaten, claims, dense, real_poles
@@ -147,6 +148,7 @@ TRIALS: dict[str, tuple[Callable[[int], Iterator[Finding]], int]] = {
     "squares": (squares, 300),
     "interval": (interval, 300),
     "surface": (surface, 100),
+    "box": (box, 120),
     "plane": (plane, 200),
     "union": (union, 150),
     "periodic": (periodic, 150),

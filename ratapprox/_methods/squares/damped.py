@@ -11,9 +11,8 @@ import numpy as np
 from ..._base.terms import Terms
 from ..._base.types import EPS, lower
 from ..._forms.chebyshev import ChebyshevRatio
-from ..._samples import Samples
 from .chebyshev_family import ChebyshevFamily
-from .variable_projection import Projection, descend
+from .variable_projection import Projection
 
 # More damping is preferred while it raises the error by less than this factor.
 SLACK = 1.2
@@ -71,35 +70,30 @@ def damped_step(fit: Projection, bound: float) -> Damped:
     return Damped(form, errors[k] > 2 * errors.min() + rounding, int(np.sum(values < 10 * EPS)))
 
 
-def direct_fit(
-    family: ChebyshevFamily, samples: Samples, effort: tuple[float, int]
-) -> tuple[Projection, float] | None:
-    """Return a fit to all `samples` and its last step's gain, if plain steps lead to a close one.
-
-    That is so for accurate values of a smooth f, and spares the search through the lower types.
-    """
+def damped_fit(family: ChebyshevFamily) -> tuple[Projection, Damped]:
+    """Take steps from q = 1 while they halve the error. Return the last step too."""
     fit = Projection(family, family.constant)
-    mean = np.average(fit.data / fit.weights[:, None], 0, fit.weights**2)
-    spread = np.linalg.norm(fit.data - fit.weights[:, None] * mean)
     for _ in range(MAX_STEPS):
         step = damped_step(fit, 1 / EPS)
         before, fit = fit, Projection(family, family.admissible(step.form.q))
         if fit.is_exact or not fit.sum_of_squares < before.sum_of_squares / 4:
             break
+    return fit, step
+
+
+def direct_fit(family: ChebyshevFamily) -> Projection | None:
+    """Return the damped fit if it is so close that no search through lower types is needed.
+
+    That is so for accurate values of a smooth f.
+    """
+    fit, step = damped_fit(family)
+    mean = np.average(fit.data / fit.weights[:, None], 0, fit.weights**2)
+    spread = np.linalg.norm(fit.data - fit.weights[:, None] * mean)
     if step.is_held_back or not fit.sum_of_squares <= (CLOSE * spread) ** 2:
         return None
-    # p and q may share any factor of this degree, so a type that is lower by it is exact too.
-    spare = max(
-        k
-        for k in range(min(family.degree) + 1)
-        if Terms.of(len(family.box), k, family.caps).size <= max(step.nullity, 1)
-    )
-    if fit.is_exact and spare:
-        found = direct_fit(
-            family.of_type(lower(family.degree, spare), family.samples), samples, effort
-        )
-        if found and found[0].is_exact:
-            return found
-    if samples is not family.samples:
-        fit = Projection(family.of_type(family.degree, samples), fit.denominator)
-    return descend(fit, *effort)
+    # If p and q can share any factor of some degree, a type that is lower by it is exact too.
+    sizes = (Terms.of(len(family.box), k + 1, family.caps).size for k in range(min(family.degree)))
+    if fit.is_exact and (spare := sum(size <= step.nullity for size in sizes)):
+        found = direct_fit(family.of_type(lower(family.degree, spare), family.samples))
+        return found if found and found.is_exact else fit
+    return fit

@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..._base.progress import History
+from ..._base.terms import Terms
 from ..._base.types import Degree, lower
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
 from ..._samples import Samples
 from .chebyshev_family import ChebyshevFamily
+from .damped import damped_fit
 from .pole_family import PoleFamily
 from .variable_projection import Projection, descend, sanathanan_koerner
 
@@ -52,8 +54,8 @@ class Ladder:
         family, same = rung.projection.family, samples is self.base.samples
         if same and not self._is_dense(family.degree):
             return rung
-        start = Projection(family.of_type(family.degree, samples), rung.projection.denominator)
-        final = self._admissible(start, FINE if self._is_dense(family.degree) else LARGE)
+        effort = FINE if self._is_dense(family.degree) else LARGE
+        final = self._admissible(rung.projection.on(samples), effort)
         if same:
             return final if final and final.fit.rms <= rung.fit.rms else rung
         return final or self.finished(lower(family.degree), samples)
@@ -81,10 +83,13 @@ class Ladder:
         if len(others) > 1 and not self.rough:
             starts = sorted((descend(start, *SCREEN)[0] for start in starts), key=_squares)
         effort = SCREEN if self.rough else RUNG if self._is_dense(degree) else LARGE
-        closest = None
-        for start in starts[: 1 if self.rough else 2]:
-            if closest and best and best.projection.sum_of_squares <= start.sum_of_squares:
-                break
+        runs, closest = [(start, effort) for start in starts[: 1 if self.rough else 2]], None
+        if isinstance(family, ChebyshevFamily) and not self.rough:
+            runs.append((damped_fit(family)[0], LARGE))  # as on the direct route
+        for start, effort in runs:
+            beaten = best and best.projection.sum_of_squares <= start.sum_of_squares
+            if beaten and start in starts[1:]:
+                continue
             found = self._admissible(start, effort)
             closest = closest or (found.closest if found else start)
             if found and (best is None or found.fit.rms < best.fit.rms):
@@ -104,7 +109,7 @@ class Ladder:
 
     def _is_dense(self, degree: Degree) -> bool:
         samples = self.base.samples
-        size = math.comb(max(degree) + samples.variables, samples.variables)
+        size = Terms.of(samples.variables, max(degree), getattr(self.base, "caps", ())).size
         return degree[1] * size * (1 + samples.values[0].size) <= DENSE_RUNGS or degree[1] < 3
 
     def _admissible(self, fit: Projection, effort: tuple[float, int]) -> Rung | None:

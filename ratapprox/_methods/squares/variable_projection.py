@@ -14,6 +14,7 @@ import numpy as np
 
 from ..._base.linalg import null_vector, triangular_factor
 from ..._base.types import EPS, Array
+from ..._samples import Samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,12 @@ class Projection:
             block = self.flat(self.bases.q * g[:, None])
             factors.append(np.column_stack([block - p @ (p.conj().T @ block), left]))
         return np.triu(triangular_factor(np.concatenate(factors)))
+
+    def on(self, samples: Samples) -> "Projection":
+        """Return the same denominator, with its best numerator for these samples."""
+        if samples is self.family.samples:
+            return self
+        return Projection(self.family.of_type(self.family.degree, samples), self.denominator)
 
     def moved(self, coefficients: Array) -> "Projection":
         return Projection(self.family, self.family.denominator(self.bases, coefficients))
