@@ -12,6 +12,7 @@ nav:
       - complex-plane.md
       - unions-and-periods.md
       - series.md
+      - boxes.md
       - several-variables.md
       - noisy-data.md
       - using-a-fit.md

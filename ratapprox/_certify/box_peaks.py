@@ -1,5 +1,6 @@
 """The error of a fit on a whole box."""
 
+from itertools import combinations
 from typing import cast
 
 import numpy as np
@@ -14,6 +15,7 @@ from .candidate import Candidate
 # A climb ends where the peak can be no more than this share higher, after this many steps, or
 # after this many in a row without gain, as on noise.
 FLAT, MAX_STEPS, MAX_IDLE = 0.005, 40, 4
+REACH = 3
 # The most samples among which peaks are looked for.
 MAX_HIGH = 20_000
 # Samples below this share of the largest error start no climb.
@@ -82,8 +84,8 @@ def _hills(fit: Candidate, function: BoxFunction, least: float) -> Array:
 def _climb(form: Form, function: BoxFunction, rows: Array, heights: Array, level: float) -> Array:
     """Move all these samples uphill at once, and return the samples where they end.
 
-    Each step tries both neighbours along every axis, and the top of the parabolas through those.
-    It works in Chebyshev's angles, in which the error's waves are of about one length.
+    Each step tries the neighbours that determine a quadratic, and the top of that. It works in
+    Chebyshev's angles, in which the error's waves are of about one length.
     """
     box, variables = function.box, function.samples.variables
 
@@ -95,27 +97,45 @@ def _climb(form: Form, function: BoxFunction, rows: Array, heights: Array, level
     rows, heights, start = rows.copy(), heights.copy(), function.samples[rows]
     noise = 8 * start.weighted(form.rounding(start.points))
     live, idle = np.arange(len(rows)), np.zeros(len(rows))
-    steps = np.full((len(rows), variables), function.spacing / 2)
-    compass = np.vstack([-np.eye(variables), np.eye(variables)])
+    steps, axes = np.full((len(rows), variables), function.spacing / 2), np.eye(variables)
+    stencil = np.vstack([-axes, axes, *(sum(pair) for pair in combinations(axes, 2))])
     for _ in range(MAX_STEPS):
         here = box.angles(function.samples.points[rows[live]])
         height, step = heights[live], steps[live]
-        beside, sides = at(here[:, None] + step[:, None] * compass)
-        left, right = np.split(height[:, None] - sides, 2, axis=1)
-        # The parabola's top is this many steps away, and at most two.
-        shift = (left - right) / np.maximum(2 * (left + right), np.abs(left - right) / 2 + TINY)
-        top, summit = at(here + shift * step)
+        # The cosine mirrors an angle at each face.
+        beside, sides = at(1 - np.abs(1 - np.abs(here[:, None] + step[:, None] * stencil)))
+        falls = np.nan_to_num(1 - sides / (height[:, None] + TINY)).clip(-1e3, 1e3)
+        shift = _to_top(falls, variables)
+        aim = here + shift * step
+        top, summit = at(np.where(np.minimum(aim, 1 - aim) < step / 10, np.rint(aim), aim))
         tried = np.column_stack([rows[live], beside, top])
         found = np.column_stack([height, sides, summit])
         rows[live], heights[live] = tried[range(len(live)), found.argmax(axis=1)], found.max(axis=1)
-        gain, fall = heights[live] - height, np.maximum(np.abs(left), np.abs(right))
-        settled = (fall <= FLAT * height[:, None] / variables) & (np.abs(shift) <= 1)
-        steps[live] = np.minimum(step * np.where(settled, 1, np.abs(shift).clip(0.3)), 0.25)
+        gain = heights[live] - height
+        fall = np.abs(falls[:, : 2 * variables]).reshape(-1, 2, variables).max(axis=1)
+        factor = np.where(gain[:, None] > 0, np.abs(shift).clip(0.3, 2), 0.3)
+        steps[live] = np.minimum(step * factor.clip(fall <= FLAT / variables), 0.25)
         # Between its neighbours, a kink can rise by half of the fall to the lower one.
-        room = np.maximum(fall.sum(axis=1) / 2, 2 * gain)
+        room = np.maximum(height * fall.sum(axis=1) / 2, 2 * gain)
         idle[live] = np.where(gain > FLAT * height / 2, 0, idle[live] + 1)
         matters = heights[live] + room > min(level, heights.max())
         live = live[matters & (room > FLAT * height + noise[live]) & (idle[live] < MAX_IDLE)]
         if not len(live):
             break
     return np.unique(rows)
+
+
+def _to_top(falls: Array, variables: int) -> Array:
+    """Return the steps to the top of the quadratic that falls by so much at the stencil's points.
+
+    Along a ridge, where the quadratic is flat or has no top, they go up to REACH steps uphill.
+    """
+    left, right, across = np.split(falls, [variables, 2 * variables], axis=1)
+    i, j = np.triu_indices(variables, 1)
+    hessian = (left + right)[..., None] * np.eye(variables)
+    hessian[:, j, i] = across - right[:, i] - right[:, j]
+    curvatures, directions = np.linalg.eigh(hessian)
+    slopes = np.einsum("nij,ni->nj", directions, (left - right) / 2)
+    lengths = slopes / np.maximum(curvatures, np.abs(slopes) / REACH + TINY)
+    shift: Array = np.einsum("nij,nj->ni", directions, lengths)
+    return shift

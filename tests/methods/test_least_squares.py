@@ -5,6 +5,7 @@ from numpy.polynomial.polynomial import polyval
 from scipy import optimize, special
 from scipy.interpolate import AAA
 
+import ratapprox
 from cases import FINE, real_poles, runge, unconverged_allowed
 from ratapprox import InputError, least_squares
 
@@ -131,3 +132,53 @@ def test_every_line_of_a_spectrum_gets_its_poles(seed):
     heights, centres, widths = rng.uniform([0.3, 0.3, 0.01], [2, 9.7, 0.1], (8, 3)).T
     y = (heights / (1 + ((x[:, None] - centres) / widths) ** 2)).sum(axis=1)
     assert least_squares(y + rng.normal(0, 0.01, len(x)), x, deg=16).rms < 0.0105
+
+
+def oscillator(s, p):
+    return 1 / (s**2 + 0.2 * s + p)
+
+
+FREQUENCIES, STIFFNESS = 1j * np.linspace(0.1, 3, 30), np.linspace(1, 2, 9)
+CIRCLE, LINE = np.exp(2j * np.pi * np.arange(20) / 20), np.linspace(-1, 1, 15)
+
+
+@pytest.mark.parametrize(
+    ("f", "axes", "deg", "place", "pole_free"),
+    [
+        (lambda x, y: 1 / (x + 1j * y + 3), (LINE, LINE), 1, (0.13, -0.77), True),
+        (lambda x, y: 1 / (x + 1j * y + 3), (LINE, LINE), None, (0.13, -0.77), True),
+        (lambda x, y: 1 / (x + 1j * y - 0.31 - 0.22j), (LINE, LINE), 1, (0.3, 0.2), False),
+        (oscillator, (FREQUENCIES, STIFFNESS), 2, (-0.3 + 1.1j, 1.37), False),
+        (oscillator, (FREQUENCIES, STIFFNESS), 5, (-0.3 + 1.1j, 1.37), False),
+        (lambda z, w: z * w / (z - 2 * w - 4j), (CIRCLE, CIRCLE + 1), 2, (0.2j, 0.5), False),
+    ],
+)
+def test_a_complex_rational_surface_is_exact(f, axes, deg, place, pole_free):
+    r = least_squares(f, axes, deg=deg)
+    assert r(*place) == pytest.approx(f(*place), rel=1e-10)
+    assert (r.pole_free, r.converged) == (pole_free, True)
+
+
+def test_a_fit_with_a_complex_axis_converts_and_saves(tmp_path):
+    r, s, p = least_squares(oscillator, (FREQUENCIES, STIFFNESS), axis_deg=(2, 1)), 0.7j, 1.3
+    numerator, q = r.coefficients()
+    np.testing.assert_allclose(q / numerator[0, 0], [[0, 1], [0.2, 0], [1, 0]], atol=1e-9)
+    slopes = -(oscillator(s, p) ** 2) * np.array([2 * s + 0.2, 1])
+    np.testing.assert_allclose(r.gradient(s, p), slopes, rtol=1e-10)
+    ratapprox.save(r, tmp_path / "fit.json")
+    exec(ratapprox.export(r, "numpy").source, exported := {})
+    for same in (ratapprox.load(tmp_path / "fit.json"), exported["f"], 1 / (1 / r)):
+        assert same(np.array(s), np.array(p)) == pytest.approx(oscillator(s, p))
+    with pytest.raises(ratapprox.InputError, match="several variables"):
+        least_squares(oscillator, (FREQUENCIES, STIFFNESS), deg=2, stable=True)
+
+
+def test_a_noisy_surface_reaches_the_minimum_that_scipy_finds(rng):
+    x, t = rng.uniform(-1, 1, (2, 400))
+
+    def model(c):
+        return (c[0] + c[1] * x + c[2] * t) / (1 + c[3] * x + c[4] * t)
+
+    y = model(true := [1, 2, -1, 0.5, 0.3]) + rng.normal(0, 0.01, 400)
+    least = np.sqrt(np.mean(optimize.least_squares(lambda c: model(c) - y, true).fun ** 2))
+    assert least_squares(y, (x, t), deg=1).rms == pytest.approx(least, rel=1e-3)

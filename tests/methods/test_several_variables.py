@@ -142,3 +142,13 @@ def test_a_solvers_failure_is_not_read_as_infeasibility(monkeypatch):
 def test_a_problem_beyond_memory_is_refused(rng):
     with pytest.raises(InputError, match="too large"):
         bisection(np.zeros(50), rng.uniform(size=(50, 4)), deg=40)
+
+
+def test_a_large_bound_needs_no_other_solver(monkeypatch):
+    monkeypatch.setattr("ratapprox._lp.solve.solve_highs", lambda _: pytest.fail("fell back"))
+    x, t, u = kdv.solution()
+    tight, loose = (
+        differential_correction(u[::6, ::6], (x[::6], t[::6]), deg=10, denominator_bound=bound)
+        for bound in (1e3, 1e8)
+    )
+    assert loose.error <= 1.001 * loose.lower_bound < tight.lower_bound

@@ -28,6 +28,8 @@ MAX_STEPS, PATIENCE = 60, 8
 WORK = 3 * BUDGET
 # The shares of a new fit that are tried in a blend with the best one.
 SHARES = (1, 0.99, 0.95, 0.85, 0.7, 0.5, 0.3, 0.15, 0.05, 0.01)
+# A fit's peaks are worth new values of f only if its error is within this factor of the level.
+NEAR = 1.5
 # The samples of the scan that a fit keeps, beside the peaks of its error.
 KEPT = 2000
 
@@ -117,7 +119,9 @@ def _better(
     if (low := violated_points(form, rows.problem, rows.points, rows.unit)) is not None:
         rows.add(low)
         return fit
-    new = measured_in_box(form, function, level)[0]
+    new = Candidate.of(form, rows.problem)
+    if new.error < NEAR * level:
+        new = measured_in_box(form, function, level)[0]
     rows.extend(replace(rows.problem, samples=new.samples))
     rows.update(form, new.residual, form, level or 1.0)
     return min(Candidate.of(fit.form, rows.problem), new, key=lambda each: each.error)

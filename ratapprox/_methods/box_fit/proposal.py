@@ -56,6 +56,10 @@ class Proposer:
                 break
         return pilot
 
+    def at(self, kind: Type, bound: float | None) -> Pilot:
+        """Return a pilot fit of this type, within this bound on q."""
+        return replace(self._pilots(), bound=(bound or np.inf) / 2).fit(kind.terms, None)
+
     def for_error(self, target: float, precise: float) -> tuple[Type, Pilot]:
         """Return a small type whose pilot fit meets the target, or is the closest, and that fit.
 

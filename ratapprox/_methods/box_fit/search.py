@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from ..._base.progress import History
+from ..._base.progress import BUDGET, History
 from ..._base.types import EPS, NOISE, ROUNDING, TINY
 from ..._certify.claims import BOX_GAP
 from ..._domains.box_function import BoxFunction
@@ -17,11 +17,14 @@ from ..uniform import UniformFit
 from .on_box import best_on_box
 from .pilot import Pilot
 from .proposal import Proposer
+from .type_search import Type
 
 # On eleven test functions, a pilot fit's error was 1.6 to 7 times the best of its type.
 PILOT_EXCESS = 1.6
 # To be proved best, an error must be this many times the rounding that the spread of q brings.
 PRECISION = 100
+# A fit whose error is this many times below the tolerance may have too high a type.
+SPARE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +53,13 @@ class BoxFit:
         start: Any = pilot.form
         bound = self._bound(pilot)
         while kind.is_within(proposer.most) or not found:
-            caps = kind.caps if min(kind.caps) < max(kind.degree) else ()
-            problem = replace(self.problem, degree=kind.degree, caps=caps)
-            found.append(last := self._solved(problem, bound, start, atol))
-            if (error := last.fit.error) <= atol or last.stop is Status.UNRESOLVED:
+            found.append(last := self._solved(self._of(kind), bound, start, atol))
+            if last.stop is Status.UNRESOLVED:
                 return last
+            if (error := last.fit.error) <= atol:
+                return self._lowered(last, kind, proposer, atol)
             stalled = any(1.5 * error > before.fit.error for before in found[:-2])
-            # At best the error falls geometrically with the degree.
-            needed = math.log(error / max(atol, TINY)) / math.log(max(scale / error, 2))
+            needed = self._needed(error, atol)
             higher = kind.scaled(1 + max(min(needed, 0.5), 1 / max(*kind.limits, 1)), proposer.top)
             if stalled or higher == kind or self.history.is_spent or error <= NOISE / 100 * scale:
                 break
@@ -65,6 +67,30 @@ class BoxFit:
         closest = min(found, key=lambda bracket: bracket.fit.error)
         exact = closest.fit.error <= max(NOISE * scale, closest.fit.rounding)
         return replace(closest, stop=Status.BELOW_ROUNDING if exact else Status.DEGREE_LIMIT)
+
+    def _lowered(self, found: Bracket, kind: Type, proposer: Proposer, atol: float) -> Bracket:
+        """Try lower types while the fit is far within the tolerance, and that is quick."""
+        error, bound = found.fit.error, cast(Scope, found.scope).bound
+        exact = error <= NOISE * self.problem.samples.scale
+        if exact or SPARE * error > atol or self.history.work > BUDGET / 4:
+            return found
+        if (lower := kind.scaled(1 + self._needed(error, atol), kind)) == kind:
+            return found
+        pilot = proposer.at(lower, bound)
+        if pilot.error * error > atol * proposer.at(kind, bound).error:
+            return found
+        other = self._solved(self._of(lower), bound, pilot.form, atol)
+        is_met = other.fit.error <= atol and other.stop is not Status.UNRESOLVED
+        return self._lowered(other, lower, proposer, atol) if is_met else found
+
+    def _needed(self, error: float, atol: float) -> float:
+        """Return the share by which the degrees must change, if the error falls geometrically."""
+        digits = math.log(max(self.problem.samples.scale / error, 2))
+        return math.log(error / max(atol, TINY)) / digits
+
+    def _of(self, kind: Type) -> Problem:
+        caps = kind.caps if min(kind.caps) < max(kind.degree) else ()
+        return replace(self.problem, degree=kind.degree, caps=caps)
 
     def _solved(
         self, problem: Problem, bound: float | None, start: Any, atol: float | None

@@ -19,15 +19,21 @@ SLACK = 1.2
 # The dampings, as multiples of the least singular value: a few far above it, and more near it.
 FAR, NEAR = np.linspace(1, 0, 10, endpoint=False), 2.0 ** np.arange(9, -2, -1)
 MAX_STEPS = 8
+# After a step that changes q by less than this factor, another would gain little.
+SETTLED = 5
 # A fit that leaves less than this share of the data's spread needs no search among local minima.
 CLOSE = 0.03
 
 
 class Damped(NamedTuple):
-    """A step's fit, whether poles would have halved its error, and the exact solutions' number."""
+    """A step's fit and how many solutions were exact.
+
+    It `is_held_back` if poles would have halved its error, and `is_settled` if q changed little.
+    """
 
     form: ChebyshevRatio
     is_held_back: bool
+    is_settled: bool
     nullity: int
 
 
@@ -67,7 +73,9 @@ def damped_step(fit: Projection, bound: float) -> Damped:
         family.box,
     )
     rounding = 100 * EPS * np.linalg.norm(fit.data / size)
-    return Damped(form, errors[k] > 2 * errors.min() + rounding, int(np.sum(values < 10 * EPS)))
+    held_back, moved = errors[k] > 2 * errors.min() + rounding, np.abs(change[:, k])
+    settled = moved.max() < SETTLED * moved.min()
+    return Damped(form, held_back, settled, int(np.sum(values < 10 * EPS)))
 
 
 def damped_fit(family: ChebyshevFamily) -> tuple[Projection, Damped]:
@@ -76,7 +84,7 @@ def damped_fit(family: ChebyshevFamily) -> tuple[Projection, Damped]:
     for _ in range(MAX_STEPS):
         step = damped_step(fit, 1 / EPS)
         before, fit = fit, Projection(family, family.admissible(step.form.q))
-        if fit.is_exact or not fit.sum_of_squares < before.sum_of_squares / 4:
+        if fit.is_exact or step.is_settled or not fit.sum_of_squares < before.sum_of_squares / 4:
             break
     return fit, step
 

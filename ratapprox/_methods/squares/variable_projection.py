@@ -75,11 +75,14 @@ class Projection:
     def factor(self, weighted: Array) -> Array:
         """Return the R of [g q/q0 for each column g, less its best p; the residual]."""
         p, residual = self.flat(self.bases.p), self.flat(self.data - self.fitted)
-        factors = []
-        for g, left in zip((weighted / self.weights[:, None]).T, residual.T, strict=True):
+        rows, count = len(p), self.bases.q.shape[1]
+        # Everything is stored by columns, as LAPACK needs it.
+        matrix = np.empty((rows * weighted.shape[1], count + 1), np.result_type(p, residual), "F")
+        for k, g in enumerate((weighted / self.weights[:, None]).T):
             block = self.flat(self.bases.q * g[:, None])
-            factors.append(np.column_stack([block - p @ (p.conj().T @ block), left]))
-        return np.triu(triangular_factor(np.concatenate(factors)))
+            part = matrix[k * rows : (k + 1) * rows]
+            part[:, :-1], part[:, -1] = block - ((block.T @ p.conj()) @ p.T).T, residual[:, k]
+        return np.triu(triangular_factor(matrix))
 
     def on(self, samples: Samples) -> "Projection":
         """Return the same denominator, with its best numerator for these samples."""
@@ -116,7 +119,7 @@ def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, 
         left, values, right = np.linalg.svd(factor[:-1, :-1])
         pull = left.conj().T @ factor[:-1, -1]
         # No step gains more than this, so there is no need to try one.
-        if (most := np.vdot(pull, pull).real / fit.sum_of_squares) < tolerance / 10:
+        if (most := np.vdot(pull, pull).real / fit.sum_of_squares) < tolerance / 2:
             return fit, float(most)
         same = fit.flat(fit.bases.q).conj().T @ fit.flat(fit.weights)
         # The damping is relative to the residual: near an exact fit, weak directions count.
