@@ -65,7 +65,8 @@ def _on_box(name: str, f: Any, box: Any, atol: float) -> Row:
     start = time.perf_counter()
     r = ratapprox.minimax(counted, box, atol=atol)
     seconds = time.perf_counter() - start
-    x = np.random.default_rng(0).uniform(*np.transpose(box), (10**6, len(box))).T
+    low, high = np.transpose(box)
+    x = np.random.default_rng(0).uniform(low, high, (10**6, len(box))).T
     size = sum(map(np.count_nonzero, r.coefficients("chebyshev")))
     note = (
         f"{size} coefficients, {sum(calls):,} values, error {r.error:.3g}, on a million fresh "
