@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.types import Array
+from .._base.extrema import nearest
+from .._base.types import NOISE, Array
 from .._input.arguments import read_box, read_choice
 from .._input.callables import call, takes_arrays
 from .._input.limits import MAX_BOX_VARIABLES
@@ -19,6 +21,8 @@ from .box import Box
 SCAN, SCALAR_SCAN = 2**14, 2**12
 # The share of each angle's range that the scan moves to either end, where errors are largest.
 ON_FACE = 0.03
+# The places that are searched for a jump, and the halvings, which stay well above rounding.
+JUMPS, HALVINGS = 8, 30
 
 
 @dataclass(eq=False)
@@ -58,6 +62,23 @@ class BoxFunction:
             new = self._sample(points[first[distinct >= count]])
             self.samples = self.samples.joined(new) if count else new
         return rows
+
+    @cached_property
+    def jump(self) -> float:
+        """The largest weighted jump that halving finds between the scan's most unlike neighbours."""
+        scan = self.samples[: min(self.scanned, SCALAR_SCAN)]
+        pairs = nearest(scan.points, scan.points, 2)[1]
+        steps = np.abs(np.diff(scan.values[pairs], axis=1))[:, 0]
+        pairs, sizes = pairs[np.argsort(-steps)[:JUMPS]], []
+        for _ in range(HALVINGS):
+            middle = self.rows(self.box.nearest(self.samples.points[pairs].mean(axis=1)))
+            halves = np.abs(self.samples.values[pairs] - self.samples.values[middle, None])
+            pairs = np.column_stack([pairs[range(len(pairs)), halves.argmax(axis=1)], middle])
+            sizes.append(halves.max(axis=1) * self.samples.all_weights[middle])
+        # A cusp's step goes on falling, and noise is found everywhere.
+        least = 20 * self.noise(np.arange(len(scan))) + NOISE * self.samples.scale
+        steady = (sizes[-1] > 0.9 * sizes[-10]) & (sizes[-1] > least)
+        return float(sizes[-1][steady].max(initial=0))
 
     def noise(self, rows: Array) -> float:
         """Return how far f usually is from a line through values very close to these samples."""

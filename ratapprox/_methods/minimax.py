@@ -191,8 +191,7 @@ def _on_samples(
     """Return the best fit on the problem's samples, or on the whole box that they are a scan of."""
     samples, top = problem.samples, problem.degree
     if samples.variables > 1 and (box or atol is not None):
-        search = BoxFit(problem, box, history)
-        return search.best() if atol is None else search.smallest(atol)
+        return BoxFit(problem, box, history).fit(atol)
     best: Callable[[Degree], Bracket] = UniformFit(problem, correct, history, exchange=True).best
     best = best if samples.is_real else partial(best_on_samples, problem, history)
     return best(top) if atol is None else _lowest(best, top, atol, samples, history)

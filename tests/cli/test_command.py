@@ -145,8 +145,8 @@ def test_a_grid_from_npz(run):
     )
     assert float(run("eval", "f.json", "0.5,0.5")[1]) == pytest.approx(0.5)
     columns = ["-x", "x", "-x", "t", "-y", "u", "--json"]
-    summary = json.loads(run("fit", "data.npz", *columns, "--axis-deg", "2,0")[1])
-    assert summary["axis_degree"] == [2, 0]
+    summary = json.loads(run("fit", "data.npz", *columns, "--axis-deg", "1,0")[1])
+    assert summary["axis_degree"] == [1, 0]
 
 
 def test_a_failed_run_leaves_existing_files_whole(run, tmp_path):

@@ -112,6 +112,7 @@ def test_a_polynomial_and_a_rational_function_are_found():
     ("f", "asked", "status", "reached"),
     [
         (lambda x, t: np.exp((x + t) / 2), {"atol": 1e-9, "deg": 2}, Status.DEGREE_LIMIT, 9e-5),
+        (lambda x, t: x * t + (x > t / 3), {"atol": 1e-3}, Status.JUMP, 0.55),
         (lambda x, t: np.exp(x + t / 9), {"atol": 1e-20}, Status.BELOW_ROUNDING, 1e-13),
         (lambda x, t: x + np.sin(1e15 * x * t) / 1e3, {"atol": 1e-8}, Status.UNRESOLVED, 2e-3),
     ],

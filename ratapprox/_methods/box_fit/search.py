@@ -35,12 +35,20 @@ class BoxFit:
     function: BoxFunction | None
     history: History
 
-    def best(self) -> Bracket:
+    def fit(self, atol: float | None) -> Bracket:
+        """Return the fit for a tolerance, or without one for the problem's own type."""
+        jump = self.function.jump if self.function else 0.0
+        # No fit has an error below half of a jump, so the search need not go on to its limits.
+        bracket = self._best() if atol is None else self._smallest(max(atol, 0.55 * jump))
+        limits = jump > bracket.fit.error > (atol or 0)
+        return replace(bracket, stop=Status.JUMP) if limits else bracket
+
+    def _best(self) -> Bracket:
         """Return the best fit of the problem's own type."""
         pilot = Proposer(self.problem, self.function, self.history).at_top()
         return self._solved(self.problem, self._bound(pilot), pilot.form, None)
 
-    def smallest(self, atol: float) -> Bracket:
+    def _smallest(self, atol: float) -> Bracket:
         """Return the best fit of a small type that reaches `atol`, or else the closest fit found.
 
         Pilot fits propose the type. While its best fit falls short, the type is raised.
