@@ -16,7 +16,7 @@ from ._base.errors import InputError
 from ._base.types import Array, Degree, Function, Points
 from ._certify.candidate import Candidate
 from ._domains import Domain, Periodic, domain_of
-from ._forms import Form
+from ._forms import Form, variables_of
 from ._forms.arithmetic import Operation
 from ._forms.chebyshev import ChebyshevRatio
 from ._forms.coefficients import evaluate_ratio, evaluate_series
@@ -117,7 +117,7 @@ class Approximation(Frozen):
     @property
     def variables(self) -> int:
         """The number of arguments that the function takes."""
-        return getattr(self._form, "variables", 1)
+        return variables_of(self._form)
 
     def __call__(self, *x: ArrayLike) -> Any:
         """Evaluate, with one argument per variable and NumPy's broadcasting."""

@@ -11,9 +11,10 @@ from ._certify.box_peaks import finally_measured
 from ._certify.candidate import Candidate
 from ._certify.continuum import measured
 from ._domains import Domain, Path, domain_of, read_path
-from ._domains.box_function import read_box_function
+from ._domains.box import Box
+from ._domains.box_function import BoxFunction
 from ._domains.continuum import Continuum
-from ._forms import Form
+from ._forms import Form, variables_of
 from ._forms.coefficients import to_unit
 from ._input.arguments import read_box
 from ._input.points import is_domain
@@ -31,7 +32,7 @@ def largest_error(
     points: Points | None,
 ) -> float:
     """Return the largest weighted error of a fit to the samples `fitted`."""
-    variables = getattr(form, "variables", 1)
+    variables = variables_of(form)
     if weight is None and fitted is not None and fitted.weights is not None:
         weight = _weight_of(fitted)
 
@@ -43,7 +44,8 @@ def largest_error(
             )
         return Candidate(form, samples, domain)
 
-    if callable(f) and points is not None and is_domain(points):
+    is_box = isinstance(points, list) and len(points) == variables > 1
+    if callable(f) and points is not None and is_domain(points, arrays=is_box):
         box = None if variables == 1 else domain_of(read_box(points, variables, name="points"))
         domain = box or read_path(points, "points")
     elif points is not None:
@@ -53,7 +55,7 @@ def largest_error(
     if domain.ends is None or any(a == b for a, b in domain.ranges or ()):
         raise InputError("This fit has no domain. Pass validate one, or some points.")
     if variables > 1:
-        on_box = read_box_function(f, domain.ranges, weight)
+        on_box = BoxFunction(f, cast(Box, domain), weight)
         at(on_box.samples)
         if fitted is not None:
             on_box.rows(domain.nearest(fitted.points[:: len(fitted) // 10**4 + 1]))

@@ -83,6 +83,8 @@ def independent_columns(
     rest are orthonormal to their condition number times rounding. `below` holds further rows, in
     the last columns alone. The count that is returned says how many of X's columns leave those out.
     """
+    if not matrix.shape[1]:
+        return np.empty((0, 0)), 0
     first = 0 if below is None else matrix.shape[1] - below.shape[1]
     if below is not None:
         matrix = np.vstack(

@@ -5,23 +5,32 @@ from typing import cast
 
 import numpy as np
 
-from .._base.extrema import highest_by_label
+from .._base.extrema import highest_by_label, nearest
 from .._base.types import TINY, Array
+from .._domains.box import Box
 from .._domains.box_function import BoxFunction
 from .._forms import Form
 from .._forms.chebyshev import ChebyshevRatio
 from .candidate import Candidate
 
-# A climb ends where the peak can be no more than this share higher, after this many steps, or
-# after this many in a row without gain, as on noise.
-FLAT, MAX_STEPS, MAX_IDLE = 0.005, 40, 4
+# A climb ends where the peak can be no more than this share higher, after this many steps, or after
+# this many that neither gain nor find the error any flatter, as on noise.
+FLAT, MAX_STEPS, MAX_IDLE = 0.005, 60, 4
+# How many of its steps a climb may go at once.
 REACH = 3
+# The top of -|x|**0.25 is up to this many times the fall over one step above a point beside it.
+CUSP = 5
+# A peak is sharp if its climb ends with steps this much shorter than it began with.
+SHARP = 1e-3
+# The climbs along creases, for the square of the number of variables, and the share of the box by
+# which they go on beyond a known peak.
+CREASE, ONWARD = 25, 0.05
 # The most samples among which peaks are looked for.
 MAX_HIGH = 20_000
 # Samples below this share of the largest error start no climb.
 LOW = 0.4
 # The new samples around each peak, and the searches that they may lead to.
-AROUND, MAX_SEARCHES = 3, 3
+AROUND, MAX_SEARCHES = 2, 4
 
 
 def measured_in_box(
@@ -32,29 +41,48 @@ def measured_in_box(
     The peaks that are climbed to their tops are the highest, and all that may pass the `level`.
     """
     box, before = function.box, Candidate(form, function.samples, function.box)
+    rng, step = np.random.default_rng(len(function.samples)), function.spacing / 2
     # A best fit has about one peak for each coefficient.
-    most = 4 * np.count_nonzero(cast(ChebyshevRatio, form).stacked) + 200
-    starts = _hills(before, function, LOW * min(before.error, level))[:most]
-    peaks = _climb(form, function, starts, before.misses[starts], level)
-    # Near a singularity, other peaks hide beside these at any distance. New samples at all scales
-    # start the climbs of the next search.
-    angles, rng = (
-        box.angles(function.samples.points[peaks]),
-        np.random.default_rng(len(before.misses)),
-    )
-    around = angles[rng.integers(len(angles), size=AROUND * len(angles) + 200)]
+    most = 4 * int(np.count_nonzero(cast(ChebyshevRatio, form).stacked)) + 200
+    hills = _hills(before, function, LOW * min(before.error, level))[:most]
+    peaks, steps = _climb(form, function, hills, hills, step, level)
+    if len(sharp := np.unique(peaks[steps < SHARP * step])) > 1:
+        points, parents = _along_crease(function.samples.points[sharp], box, rng)
+        more = _climb(form, function, function.rows(points), sharp[parents], step / 5, level)
+        peaks = np.append(peaks, more[0])
+    # Beside a singular point, other peaks hide at any distance. The next search starts from these.
+    around = box.angles(function.samples.points[rng.choice(peaks, AROUND * len(peaks) + 200)])
     radii = function.spacing * 2.0 ** (2 - rng.exponential(3, (len(around), 1)))
     function.rows(box.point(around + radii * rng.uniform(-1, 1, around.shape)))
-    return Candidate(form, function.samples, box, whole=True), peaks
+    return Candidate(form, function.samples, box, whole=True), np.unique(peaks)
+
+
+def _along_crease(sharp: Array, box: Box, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return points on the lines through neighbouring sharp peaks, as far as the box's faces.
+
+    Along a crease of f the error has a crest that is too narrow for the scan to see. The
+    index of the peak that each point comes from is returned too.
+    """
+    variables = sharp.shape[1]
+    count, near = CREASE * variables**2, nearest(sharp, sharp, 8 * variables)[1]
+    first = rng.integers(len(sharp), size=count)
+    ends = sharp[near[first, rng.integers(1, near.shape[1], size=count)]]
+    way = ends - sharp[first]
+    lengths = np.linalg.norm(way / np.ptp(box.ranges, axis=1), axis=1, keepdims=True) + TINY
+    way *= rng.uniform(-1, 1, (count, 1)) * np.maximum(ONWARD / lengths, 1)
+    inside = np.abs(box.nearest(sharp[first] + way) - sharp[first]) + TINY
+    share = (inside / (np.abs(way) + TINY)).min(axis=1, keepdims=True)
+    return box.nearest(sharp[first] + share * way), first
 
 
 def finally_measured(form: Form, function: BoxFunction) -> tuple[Candidate, Array]:
     """Measure until a further search finds no higher peak."""
-    fit, peaks = measured_in_box(form, function)
+    error = function.samples.error(form)
     for _ in range(MAX_SEARCHES):
-        if not fit.error > (1 + FLAT) * fit.misses[peaks].max():
-            break
         fit, peaks = measured_in_box(form, function)
+        if not fit.error > (1 + FLAT) * error:
+            break
+        error = fit.error
     return fit, np.append(peaks, fit.misses.argmax())
 
 
@@ -81,48 +109,63 @@ def _hills(fit: Candidate, function: BoxFunction, least: float) -> Array:
     return hills
 
 
-def _climb(form: Form, function: BoxFunction, rows: Array, heights: Array, level: float) -> Array:
-    """Move all these samples uphill at once, and return the samples where they end.
+def _climb(
+    form: Form, function: BoxFunction, rows: Array, like: Array, first: float, level: float
+) -> tuple[Array, Array]:
+    """Move these samples uphill at once. Return the samples where they end, and their last steps.
 
-    Each step tries the neighbours that determine a quadratic, and the top of that. It works in
-    Chebyshev's angles, in which the error's waves are of about one length.
+    Uphill is the direction of the error at the samples that they are to be `like`. Each step tries
+    the neighbours that determine a quadratic, and the top of that. It works in Chebyshev's angles,
+    in which the error's waves are of about one length.
     """
     box, variables = function.box, function.samples.variables
 
-    def at(angles: Array) -> tuple[Array, Array]:
-        found = function.rows(box.point(angles.reshape(-1, variables)))
-        misses = Candidate(form, function.samples[found], box).misses
-        return found.reshape(angles.shape[:-1]), misses.reshape(angles.shape[:-1])
+    model = Candidate(form, function.samples[like], box)
+    size, rows, start = model.misses + TINY, rows.copy(), function.samples[rows]
+    uphill = model.residual.reshape(len(rows), -1).conj() / size[:, None]
+    uphill /= np.linalg.norm(uphill, axis=1, keepdims=True) + TINY
 
-    rows, heights, start = rows.copy(), heights.copy(), function.samples[rows]
+    def heights_of(found: Array) -> Array:
+        residual = function.samples[found.ravel()].residual(form).reshape(*found.shape, -1)
+        found = np.einsum("nkj,nj->nk", residual, uphill[live])
+        return np.asarray(np.nan_to_num(found.real))
+
+    def at(angles: Array) -> tuple[Array, Array]:
+        found = function.rows(box.point(angles.reshape(-1, variables))).reshape(len(live), -1)
+        return found, heights_of(found)
+
     noise = 8 * start.weighted(form.rounding(start.points))
-    live, idle = np.arange(len(rows)), np.zeros(len(rows))
-    steps, axes = np.full((len(rows), variables), function.spacing / 2), np.eye(variables)
+    live, idle, last = np.arange(len(rows)), np.zeros(len(rows)), np.zeros(len(rows))
+    heights = heights_of(rows[:, None])[:, 0]
+    steps, axes = np.full((len(rows), variables), first), np.eye(variables)
     stencil = np.vstack([-axes, axes, *(sum(pair) for pair in combinations(axes, 2))])
     for _ in range(MAX_STEPS):
         here = box.angles(function.samples.points[rows[live]])
         height, step = heights[live], steps[live]
         # The cosine mirrors an angle at each face.
         beside, sides = at(1 - np.abs(1 - np.abs(here[:, None] + step[:, None] * stencil)))
-        falls = np.nan_to_num(1 - sides / (height[:, None] + TINY)).clip(-1e3, 1e3)
+        falls = np.nan_to_num((height[:, None] - sides) / size[live, None]).clip(-1e3, 1e3)
         shift = _to_top(falls, variables)
         aim = here + shift * step
         top, summit = at(np.where(np.minimum(aim, 1 - aim) < step / 10, np.rint(aim), aim))
         tried = np.column_stack([rows[live], beside, top])
         found = np.column_stack([height, sides, summit])
         rows[live], heights[live] = tried[range(len(live)), found.argmax(axis=1)], found.max(axis=1)
-        gain = heights[live] - height
+        gain, flat = heights[live] - height, FLAT * size[live]
         fall = np.abs(falls[:, : 2 * variables]).reshape(-1, 2, variables).max(axis=1)
         factor = np.where(gain[:, None] > 0, np.abs(shift).clip(0.3, 2), 0.3)
         steps[live] = np.minimum(step * factor.clip(fall <= FLAT / variables), 0.25)
-        # Between its neighbours, a kink can rise by half of the fall to the lower one.
-        room = np.maximum(height * fall.sum(axis=1) / 2, 2 * gain)
-        idle[live] = np.where(gain > FLAT * height / 2, 0, idle[live] + 1)
+        # Between its neighbours, a kink can rise by half of the fall to the lower one. A cusp, on
+        # which that fall shrinks slowly with the step, can rise by several times as much.
+        total, before = fall.sum(axis=1), last[live]
+        room = np.maximum(size[live] * total * np.where(total > before / 4, CUSP, 1 / 2), 2 * gain)
+        stuck = (gain <= flat / 2) & (total > 0.9 * before)
+        idle[live], last[live] = np.where(gain > flat / 2, 0, idle[live] + stuck), total
         matters = heights[live] + room > min(level, heights.max())
-        live = live[matters & (room > FLAT * height + noise[live]) & (idle[live] < MAX_IDLE)]
+        live = live[matters & (room > flat + noise[live]) & (idle[live] < MAX_IDLE)]
         if not len(live):
             break
-    return np.unique(rows)
+    return rows, steps.min(axis=1)
 
 
 def _to_top(falls: Array, variables: int) -> Array:

@@ -10,7 +10,8 @@ from numpy.polynomial import chebyshev
 from .._base.extrema import subdivide
 from .._base.types import EPS, Array
 from .._domains import Domain, is_infinite
-from .._forms import Form
+from .._forms import Form, variables_of
+from .._forms.chebyshev import ChebyshevRatio
 from .._forms.coefficients import from_unit
 from .._problem import Problem
 
@@ -28,7 +29,7 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
     rounding, both where it is least, which is nearest to each pole, and across the domain. In a
     region those are on its boundary, and then rounding cannot hide a pole inside (Rouché).
     """
-    if getattr(form, "variables", 1) > 1:
+    if variables_of(form) > 1:
         return zeros_in_box(form, domain).positive if domain.ranges else not form.degree[1]
     poles = form.poles()
     if domain.ends is None or domain.holds(poles).any():
@@ -43,7 +44,25 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
 def zeros_in_box(form: Form, box: Domain) -> "Proof":
     """Prove that q has no zero in a box, or else try to find points where it all but vanishes."""
     q = form.coefficients(box.ranges)[1]
-    return prove_positive(q, 1e-11 * np.abs(q).sum(), 3 * MAX_ENTRIES)
+    low = 1e-11 * np.abs(q).sum()
+    if np.iscomplexobj(q) and len(zeros := _complex_zeros(q, low)):
+        return Proof(False, zeros)
+    return prove_positive(q, low, 3 * MAX_ENTRIES)
+
+
+def _complex_zeros(series: Array, low: float) -> Array:
+    """Return points of [-1, 1]^d where the modulus is below `low`, by Gauss-Newton steps.
+
+    With no change of sign to show a zero, halving would have to close in on the whole zero set.
+    """
+    q = ChebyshevRatio(series, np.ones((1,) * series.ndim), ((-1.0, 1.0),) * series.ndim)
+    x = np.random.default_rng(0).uniform(-1, 1, (500, series.ndim))
+    x = x[np.argsort(np.abs(q(x)))[:20]]
+    for _ in range(8):
+        values, slopes = (np.stack([z.real, z.imag], axis=1) for z in (q(x), q.gradient(x)))
+        x = (x - (np.linalg.pinv(slopes, 1e-9) @ values[..., None])[..., 0]).clip(-1, 1)
+    zeros: Array = x[np.abs(q(x)) < low]
+    return zeros
 
 
 def violated_points(form: Any, problem: Problem, checked: Array, unit: float) -> Array | None:
@@ -119,7 +138,7 @@ def prove_positive(series: Array, low: float, most: int = MAX_ENTRIES) -> Proof:
             found = np.vstack([found, (centres + radius * corner)[dips][order]])
             boxes, centres = boxes[~dips], centres[~dips]
         # Little is gained until every axis has been halved.
-        work += 2 * boxes.size
+        work += 2 * boxes.size + 3**variables * len(boxes)
         if not len(boxes) or max(work, series.size * 2**variables) > most:
             break
         axis = step % variables

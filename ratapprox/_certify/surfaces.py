@@ -26,6 +26,12 @@ def is_confirmed(form: Form, samples: Samples, misses: Array, pole_free: bool) -
     """Say whether the samples confirm the fit's poles, or if it has none, its highest peaks."""
     samples, misses = samples[samples.all_weights > 0], misses[samples.all_weights > 0]
     assert samples.box is not None
+    distinct = [len(np.unique(column)) for column in samples.points.T]
+    if any(
+        1 < count <= k
+        for count, k in zip(distinct, cast(ChebyshevRatio, form).axis_degree, strict=True)
+    ):
+        return False  # the samples cannot see some of the terms
     fine = positivity_grid(Box(samples.box), max(form.degree))
     # Swings are wide, and spikes stand where q is least.
     count = min(int(np.count_nonzero(cast(ChebyshevRatio, form).stacked)) + 50, PLACES)

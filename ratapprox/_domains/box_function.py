@@ -20,9 +20,12 @@ from .box import Box
 # variable doubles them, up to four.
 SCAN, SCALAR_SCAN = 2**14, 2**12
 # The share of each angle's range that the scan moves to either end, where errors are largest.
-ON_FACE = 0.03
+# Every fourth point has more for each variable beyond two, or hardly any would lie on an edge.
+ON_FACE, ON_EDGE = 0.03, 0.15
 # The places that are searched for a jump, and the halvings, which stay well above rounding.
 JUMPS, HALVINGS = 8, 30
+# An angle over which any f that can be fitted is all but linear, yet single precision is not.
+CLOSE = 1e-5
 
 
 @dataclass(eq=False)
@@ -43,9 +46,12 @@ class BoxFunction:
         variables = len(self.box.ranges)
         trial = self.box.point(np.full((2, variables), [[0.4], [0.6]]))
         count = (SCAN if takes_arrays(self.f, trial) else SCALAR_SCAN) << min(variables - 2, 2)
-        angles = (_spread(count, variables) * (1 + 2 * ON_FACE) - ON_FACE).clip(0, 1)
+        share = ON_FACE + ON_EDGE * (variables - 2) * (np.arange(count)[:, None] % 4 == 3)
+        angles = _spread(count, variables) * (1 + 2 * share) - share
         self.rows(np.vstack([self.box.grid(2)[:count], self.box.point(angles)]))
         self.scanned = len(self.samples)
+        if not self.samples.all_weights.any():
+            raise InputError("weight is zero on the whole box. Make it positive somewhere.")
 
     @property
     def spacing(self) -> float:
@@ -65,7 +71,7 @@ class BoxFunction:
 
     @cached_property
     def jump(self) -> float:
-        """The largest weighted jump that halving finds between the scan's most unlike neighbours."""
+        """The largest weighted jump that halving finds between the most unlike neighbours."""
         scan = self.samples[: min(self.scanned, SCALAR_SCAN)]
         pairs = nearest(scan.points, scan.points, 2)[1]
         steps = np.abs(np.diff(scan.values[pairs], axis=1))[:, 0]
@@ -76,16 +82,33 @@ class BoxFunction:
             pairs = np.column_stack([pairs[range(len(pairs)), halves.argmax(axis=1)], middle])
             sizes.append(halves.max(axis=1) * self.samples.all_weights[middle])
         # A cusp's step goes on falling, and noise is found everywhere.
-        least = 20 * self.noise(np.arange(len(scan))) + NOISE * self.samples.scale
+        least = (
+            20 * self.noise(np.arange(len(scan)), lambda x: 0 * x[:, 0])
+            + NOISE * self.samples.scale
+        )
         steady = (sizes[-1] > 0.9 * sizes[-10]) & (sizes[-1] > least)
         return float(sizes[-1][steady].max(initial=0))
 
-    def noise(self, rows: Array) -> float:
-        """Return how far f usually is from a line through values very close to these samples."""
-        angles = self.box.angles(self.samples.points[rows[:: len(rows) // 50 + 1]]).clip(0.01, 0.99)
-        near = [self.rows(self.box.point(angles + 1e-9 * k)) for k in (1, 2, 3)]
-        left, middle, right = (self.samples.weighted(self.samples.values)[each] for each in near)
-        return float(np.median(np.abs(left / 2 + right / 2 - middle)))
+    def noise(self, rows: Array, r: Callable[[Array], Array]) -> float:
+        """Return how far f - r usually is from a cubic through values very close to these samples."""
+        angles = self.box.angles(self.samples.points[rows[:: len(rows) // 30 + 1]]).clip(0.01, 0.99)
+        near = np.array([self.rows(self.box.point(angles + CLOSE * k)) for k in range(1, 6)])
+        fourth = np.diff(self.samples[near.ravel()].residual(r).reshape(near.shape), 4, axis=0)
+        return float(np.median(np.abs(fourth)) / 7)
+
+    def refuse_poles(self) -> None:
+        """Refuse an f whose largest value has fallen far at a very small distance all around."""
+        top = self.samples[[np.abs(self.samples.values).argmax()]]
+        axes = np.eye(self.samples.variables)
+        around = self.rows(
+            self.box.point(self.box.angles(top.points) + CLOSE * np.vstack([axes, -axes]))
+        )
+        falls = np.abs(self.samples.values[around]) < 0.7 * np.abs(top.values)
+        self._refuse(
+            "f seems to be unbounded",
+            top.points,
+            falls.reshape(2, -1).all(axis=0).any(keepdims=True),
+        )
 
     def _sample(self, points: Array) -> Samples:
         values = call(self.f, points)
@@ -134,7 +157,12 @@ def read_box_function(f: Any, ends: Any, weight: Any) -> BoxFunction:
             f"The box has {len(ends)} variables, and the limit for a whole box is "
             f"{MAX_BOX_VARIABLES}. Pass an array of sample points, of shape (N, d)."
         )
-    return BoxFunction(f, Box(read_box(ends, len(ends))), weight)
+    box = read_box(ends, len(ends), infinite=True, name="box")
+    if not np.isfinite(box).all():
+        raise InputError(
+            f"A box must be finite, not {ends!r}. Map each variable to a finite range."
+        )
+    return BoxFunction(f, Box(box), weight)
 
 
 def _spread(count: int, variables: int) -> Array:

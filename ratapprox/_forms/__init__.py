@@ -46,6 +46,11 @@ class Form(Protocol):
         """Return the function times a number."""
 
 
+def variables_of(form: Form) -> int:
+    """Return the number of variables. Only a form that is stated on a box can have several."""
+    return len(getattr(form, "box", [0]))
+
+
 class Core(Form, Protocol):
     """A form in one variable that exact zeros or a parity can be put around."""
 

@@ -27,10 +27,6 @@ class ChebyshevRatio(Frozen):
     RECORD: ClassVar[tuple[str, ...]] = ("chebyshev ratio", "p", "q", "box")
 
     @property
-    def variables(self) -> int:
-        return len(self.box)
-
-    @property
     def shape(self) -> tuple[int, ...]:
         return self.p.shape[len(self.box) :]
 

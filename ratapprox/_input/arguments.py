@@ -100,7 +100,7 @@ def read_degree(deg: Any, most: int) -> Degree:
 
 
 def read_type(deg: Any, axis_deg: Any, variables: int, most: int) -> tuple[Degree, Caps]:
-    """Return the total degrees and the degree in each variable, of which one may be None.
+    """Return the total degrees and the degree in each variable. One argument may be None.
 
     `axis_deg` alone is the full tensor product. In one variable it is one more limit on `deg`.
     """

@@ -10,6 +10,7 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.types import Array, NamedDomain
 from .arguments import read_numbers
+from .limits import MAX_BOX_VARIABLES
 
 # Points times functions. Ten million of them, and the copies a fit makes, take about 1 GB.
 MAX_SAMPLES = 10_000_000
@@ -18,12 +19,14 @@ MAX_SAMPLES = 10_000_000
 def is_domain(points: Any, *, arrays: bool = False) -> bool:
     """Say whether `points` is a named domain, a pair of numbers, or pairs, for a callable.
 
-    The pair may be an array only with `arrays`, as that is also the way to give two samples.
+    Pairs may be an array or a list only with `arrays`, as that is also the way to give samples.
     """
     if isinstance(points, NamedDomain):
         return True
-    if arrays and not isinstance(points, tuple) and np.shape(points) in ((2,), (1, 2)):
-        return True
+    if arrays and not isinstance(points, tuple):
+        shape = np.shape(np.array(points, object) if isinstance(points, list) else points)
+        if shape in ((2,), *((k, 2) for k in range(1, MAX_BOX_VARIABLES + 1))):
+            return True
 
     def is_pair(ends: Any) -> bool:
         pair = isinstance(ends, tuple | list) and len(ends) == 2

@@ -22,7 +22,8 @@ def read_samples(
     """Return the samples that a user's `f`, `points` and `weight` describe."""
     if isinstance(points, NamedDomain) or (callable(f) and is_domain(points)):
         raise InputError(
-            f"{name}={points!r} is a whole domain, on which only minimax and aaa fit a callable. "
+            f"{name}={points!r} is a whole domain, on which only minimax fits a callable, and in "
+            "one variable aaa. "
             "Pass an array of points, or in several variables a tuple of axes. A domain for those "
             "goes in domain=."
         )

@@ -67,6 +67,39 @@ def test_the_claims_hold_on_fresh_points(f, box, asked, rng):
     assert f"on [{box[0][0]:.7g}, " in str(r)
 
 
+@pytest.mark.parametrize("crease", [lambda t: 0.7 * t + 0.1, lambda t: t**2 - 0.3])
+def test_the_error_holds_along_a_crease(crease):
+    def f(x, t):
+        return np.sqrt(abs(x - crease(t))) * np.cos(t)
+
+    r, t = minimax(f, SQUARE, deg=5), np.linspace(-1, 1, 2001)
+    assert np.abs(r(crease(t), t)).max() <= 1.02 * r.error
+
+
+def test_a_box_may_be_a_list():
+    r = minimax(np.multiply, [(0, 1), (0, 2)], deg=(1, 0))
+    assert r.lower_bound <= 1 / 2 <= r.error  # which (x - 1/2)(t - 1) leaves
+    assert r.validate(np.multiply, [(0.4, 0.6), (0.9, 1.1)]) < 0.05
+
+
+def test_a_weight_may_vanish():
+    r = minimax(front, SQUARE, deg=3, weight=lambda x, t: 1.0 * (x + t < 0))
+    assert r.converged
+    assert r.error < minimax(front, SQUARE, deg=3).lower_bound
+
+
+def test_constraints_raise_the_type_for_a_tolerance(rng):
+    points = rng.uniform(-1, 1, (200, 2))
+    exact = [ratapprox.Interpolate(point, front(*point / 2)) for point in points[:20]]
+    r = minimax(front(*points.T / 2), points, atol=0.1, constraints=exact)
+    np.testing.assert_allclose(r(*points[:20].T), front(*points[:20].T / 2), atol=1e-7)
+
+
+def test_a_degree_that_the_grid_cannot_see_is_in_doubt():
+    with pytest.warns(ConvergenceWarning, match="too few"):
+        minimax(separable, (AXIS, AXIS[::12]), axis_deg=(3, 5))
+
+
 def test_no_value_of_f_is_computed_twice():
     seen = []
 
@@ -150,6 +183,8 @@ def test_a_bound_names_the_degree_in_each_variable(tmp_path):
     [
         (lambda x, t: np.sqrt(x + t), SQUARE, {}, r"NaN at \(-1, -1\)"),
         (lambda x, t: 1 / (x + t), (UNIT, UNIT), {}, r"unbounded at \(0, 0\)"),
+        (lambda x, t: np.log(np.hypot(x - 0.123, t - 0.3)), SQUARE, {}, "seems to be unbounded"),
+        (front, SQUARE, {"weight": lambda x, t: 0 * x}, "zero on the whole box"),
         (lambda x, t: x + 1j * t, SQUARE, {}, "least_squares"),
         (lambda x, t: np.stack([x, t, x], -1), SQUARE, {}, "one function"),
         (front, SQUARE, {"weight": "relative"}, "without zeros"),

@@ -173,6 +173,17 @@ def test_a_fit_with_a_complex_axis_converts_and_saves(tmp_path):
         least_squares(oscillator, (FREQUENCIES, STIFFNESS), deg=2, stable=True)
 
 
+def test_a_variable_that_never_changes_gets_no_terms(rng):
+    x = rng.uniform(-1, 1, 50)
+    r = least_squares(np.exp(x), (x, 0 * x), deg=3)
+    assert r.axis_degree[1] == 0
+
+
+def test_a_complex_denominator_may_vanish_along_a_curve(rng):
+    r = least_squares(lambda x, y, z: 1 / (x + 1j * y + z / 3), rng.uniform(-1, 1, (300, 3)), deg=1)
+    assert (r(0.1, 0.2, 0.3), r.pole_free) == (pytest.approx(1 / (0.2 + 0.2j)), False)
+
+
 def test_a_noisy_surface_reaches_the_minimum_that_scipy_finds(rng):
     x, t = rng.uniform(-1, 1, (2, 400))
 

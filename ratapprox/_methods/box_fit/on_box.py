@@ -81,11 +81,12 @@ def best_on_box(
             latest = form if form.denominator(rows.points).min() > 0 else fit.form
         history.record("correction", fit.error)
         widths.append(fit.error - lower)
+    function.refuse_poles()
     kept = fit.samples[np.union1d(np.arange(min(KEPT, function.scanned)), peaks)]
     bracket = Bracket(replace(fit, samples=kept), scope=problem.scope)
     # Between the samples, noise can be several times its usual size.
-    noise = 4 * function.noise(peaks)
-    if noise > max(fit.error / 10, exact) and fit.error + noise > (atol or 0):
+    noise = 4 * function.noise(peaks, fit.form)
+    if noise > max(fit.error / 10, exact, 4 * fit.rounding) and fit.error + noise > (atol or 0):
         bracket = replace(bracket, stop=Status.UNRESOLVED)
     return Descent(bracket, certificates=tuple(certificates)).proved()
 

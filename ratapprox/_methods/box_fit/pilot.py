@@ -37,7 +37,7 @@ class Pilot:
 
 @dataclass(frozen=True, eq=False)
 class Pilots:
-    """Makes fits with max q / min q within a `bound`, to samples that start evenly spread."""
+    """Makes fits whose max q / min q is at most about `bound`. The samples start evenly spread."""
 
     samples: Samples
     box: Ranges
@@ -54,7 +54,7 @@ class Pilots:
         An error that is small `enough` ends them.
         """
         samples, size = self.samples, terms[0].size + terms[1].size
-        even = np.arange(min(FITTED * size + 20, len(samples)))
+        even = np.flatnonzero(samples.all_weights)[: FITTED * size + 20]
         last = start or self.constant
         hard, denominator = last.hard, last.form.q if terms[1].size > 1 else self.constant.form.q
         q0 = np.abs(evaluate_series(denominator, samples.points, self.box))
@@ -62,6 +62,7 @@ class Pilots:
         best, stalls = self.constant, 0
         for step in range(MAX_STEPS):
             rows = np.union1d(even, np.append(hard, [q0.argmin(), q0.argmax()]))
+            rows = rows[samples.all_weights[rows] > 0]
             operations = (2 * len(rows) + 5 * size) * size**2 + 30 * len(samples) * (size + 100)
             self.history.spend(operations / FLOPS)
             family = ChebyshevFamily(samples[rows], degree, self.box, caps)
@@ -92,9 +93,9 @@ class Pilots:
     @cached_property
     def constant(self) -> Pilot:
         one = np.ones((1,) * len(self.box))
-        form = ChebyshevRatio(self.samples.midrange * one, one, self.box)
-        error = np.abs(self.samples.weighted(self.samples.values - self.samples.midrange)).max()
-        return Pilot(form, float(error), 1.0, np.empty(0, np.intp))
+        forms = (ChebyshevRatio(c * one, one, self.box) for c in (self.samples.midrange, 0))
+        form = min(forms, key=self.samples.error)
+        return Pilot(form, self.samples.error(form), 1.0, np.empty(0, np.intp))
 
     def _worst(self, heights: Array, least: float, count: int) -> Array:
         """Return up to `count` samples above `least`, each the highest in its cell."""

@@ -45,7 +45,7 @@ class Proposer:
     @property
     def most(self) -> int:
         """The most coefficients that a type may have."""
-        return min(MAX_COEFFICIENTS, len(self.problem.samples))
+        return min(MAX_COEFFICIENTS, 2 * len(self.problem.samples))
 
     def at_top(self) -> Pilot:
         """Return a pilot fit of the problem's own type. Lower types supply its first q."""
@@ -121,7 +121,7 @@ class Proposer:
                 needed = next((k for k, iterate in iterates if iterate.error <= enough), 0)
                 degrees[axis] = max(degrees[axis], needed)
         kind = Type.of(max(degrees), max(degrees), *degrees).scaled(1, self.top)
-        while kind.size > self.most / 2 and max(kind.limits):
+        while not kind.is_within(self.most / 2) and max(kind.limits):
             kind = Type.of(*(3 * limit // 4 for limit in kind.limits))
         return kind
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from ..._base.errors import InputError
 from ..._base.progress import BUDGET, History
 from ..._base.types import EPS, NOISE, ROUNDING, TINY
 from ..._certify.claims import BOX_GAP
@@ -17,7 +18,7 @@ from ..uniform import UniformFit
 from .on_box import best_on_box
 from .pilot import Pilot
 from .proposal import Proposer
-from .type_search import Type
+from .type_search import BEGUN, Type
 
 # On eleven test functions, a pilot fit's error was 1.6 to 7 times the best of its type.
 PILOT_EXCESS = 1.6
@@ -61,12 +62,25 @@ class BoxFit:
         start: Any = pilot.form
         bound = self._bound(pilot)
         while kind.is_within(proposer.most) or not found:
-            found.append(last := self._solved(self._of(kind), bound, start, atol))
+            try:
+                found.append(last := self._solved(self._of(kind), bound, start, atol))
+            except InputError:  # the constraints need a higher type
+                higher = Type.of(*(limit + 1 for limit in kind.limits)).scaled(1, proposer.top)
+                if (
+                    found
+                    or higher == kind
+                    or not higher.is_within(proposer.most)
+                    or self.history.is_spent
+                ):
+                    raise
+                kind = higher
+                continue
             if last.stop is Status.UNRESOLVED:
                 return last
             if (error := last.fit.error) <= atol:
                 return self._lowered(last, kind, proposer, atol)
             stalled = any(1.5 * error > before.fit.error for before in found[:-2])
+            stalled &= error < BEGUN * scale
             needed = self._needed(error, atol)
             higher = kind.scaled(1 + max(min(needed, 0.5), 1 / max(*kind.limits, 1)), proposer.top)
             if stalled or higher == kind or self.history.is_spent or error <= NOISE / 100 * scale:
@@ -80,7 +94,12 @@ class BoxFit:
         """Try lower types while the fit is far within the tolerance, and that is quick."""
         error, bound = found.fit.error, cast(Scope, found.scope).bound
         exact = error <= NOISE * self.problem.samples.scale
-        if exact or SPARE * error > atol or self.history.work > BUDGET / 4:
+        if (
+            exact
+            or self.problem.constraints
+            or SPARE * error > atol
+            or self.history.work > BUDGET / 4
+        ):
             return found
         if (lower := kind.scaled(1 + self._needed(error, atol), kind)) == kind:
             return found

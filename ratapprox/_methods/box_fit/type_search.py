@@ -15,6 +15,10 @@ from .pilot import Pilot, Pilots
 
 # Each step up raises the degrees by this share, and by at least two, as f may be even or odd.
 GROWTH = 0.25
+# Above this share of f, an error that does not fall may only mean a type too low to follow f.
+BEGUN = 1 / 15
+# If the target is out of reach, a smaller type within this factor leaves more work for best fits.
+NEAR = 2.5
 
 
 class Type(NamedTuple):
@@ -75,11 +79,10 @@ class TypeSearch:
             if (higher := self._grown(kind, target)) == kind:
                 break
             kind = higher
-            # While the error is nearly as large as f, the types may be too low to follow it.
-            begun = error < self.pilots.constant.error / 15
+            begun = error < BEGUN * self.pilots.constant.error
             stalls = stalls + 1 if begun and self.fit(kind).error > 0.8 * error else 0
         least = min(fit.error for fit in self._fits.values())
-        enough = target if least <= target else 1.2 * least
+        enough = target if least <= target else NEAR * least
         return min(self._fits, key=lambda each: (self.fit(each).error > enough, each.size))
 
     def smallest(self, target: float, kind: Type) -> Type:

@@ -104,8 +104,10 @@ class ChebyshevFamily:
 
 def _independent(columns: Array, triangle: Array) -> tuple[Array, Array]:
     """Return an orthonormal basis for columns @ triangle, and the map to those coefficients."""
-    turn, factor, order = qr(triangle, mode="economic", pivoting=True, check_finite=False)
+    # Of columns that are alike on the samples, the one of lowest degree is taken.
+    preference = 1 - 1e-9 * np.arange(triangle.shape[1])
+    turn, factor, order = qr(triangle * preference, mode="economic", pivoting=True)
     rank = max(int(np.sum(np.abs(factor.diagonal()) > RANK * abs(factor[0, 0]))), 1)
     back = np.zeros((triangle.shape[1], rank), factor.dtype)
     back[order[:rank]] = back_substitute(factor[:rank, :rank], np.eye(rank))
-    return columns @ turn[:, :rank], back
+    return columns @ turn[:, :rank], preference[:, None] * back
