@@ -90,7 +90,7 @@ class BoxFunction:
         return float(sizes[-1][steady].max(initial=0))
 
     def noise(self, rows: Array, r: Callable[[Array], Array]) -> float:
-        """Return how far f - r usually is from a cubic through values very close to these samples."""
+        """Return how far f - r usually is from a cubic through values close to these samples."""
         angles = self.box.angles(self.samples.points[rows[:: len(rows) // 30 + 1]]).clip(0.01, 0.99)
         near = np.array([self.rows(self.box.point(angles + CLOSE * k)) for k in range(1, 6)])
         fourth = np.diff(self.samples[near.ravel()].residual(r).reshape(near.shape), 4, axis=0)
