@@ -80,10 +80,13 @@ def large_bounds() -> Iterator[Row]:
         u, axes = data["u"], (data["x"], data["t"])
     for deg, bound in (20, 1e3), (20, 1e5), (20, 1e7), (30, 1e4):
         for method in (ratapprox.minimax, ratapprox.bisection):
-            start = time.perf_counter()
-            r = method(u, axes, deg=deg, denominator_bound=bound)
+            seconds = []
+            for _ in range(2 if bound < 1e6 and deg < 30 else 1):
+                start = time.perf_counter()
+                r = method(u, axes, deg=deg, denominator_bound=bound)
+                seconds.append(time.perf_counter() - start)
             yield {
                 "work": f"{method.__name__}, KdV, degree {deg}, K = {bound:g}",
-                "seconds": time.perf_counter() - start,
+                "seconds": min(seconds),
                 "note": f"error {r.error:.3g}, {r.status.name}",
             }

@@ -84,14 +84,21 @@ class Ladder:
             starts = sorted((descend(start, *SCREEN)[0] for start in starts), key=_squares)
         effort = SCREEN if self.rough else RUNG if self._is_dense(degree) else LARGE
         runs, closest = [(start, effort) for start in starts[: 1 if self.rough else 2]], None
+        sure = starts[:1]
         if isinstance(family, ChebyshevFamily) and not self.rough:
-            runs.append((damped_fit(family)[0], LARGE))  # as on the direct route
+            # This is the direct route's start. At a high type, the others must beat its result.
+            runs.insert(0, (damped_fit(family)[0], LARGE))
+            sure = [runs[0][0], *sure * self._is_dense(degree)]
         for start, effort in runs:
-            beaten = best and best.projection.sum_of_squares <= start.sum_of_squares
-            if beaten and start in starts[1:]:
+            if (
+                best
+                and best.projection.sum_of_squares <= start.sum_of_squares
+                and start not in sure
+            ):
                 continue
             found = self._admissible(start, effort)
-            closest = closest or (found.closest if found else start)
+            if start is starts[0]:
+                closest = found.closest if found else start
             if found and (best is None or found.fit.rms < best.fit.rms):
                 best = found
         if not best or (not self._is_dense(degree) and best in below):
