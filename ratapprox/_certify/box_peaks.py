@@ -29,8 +29,9 @@ CREASE, ONWARD = 25, 0.05
 MAX_HIGH = 20_000
 # Samples below this share of the largest error start no climb.
 LOW = 0.4
-# The new samples around each peak, and the searches that they may lead to.
-AROUND, MAX_SEARCHES = 2, 4
+# The new samples beside singular points, for the square of the number of variables, and the most
+# searches for a finished fit.
+BESIDE, MAX_SEARCHES = 150, 4
 
 
 def measured_in_box(
@@ -50,11 +51,23 @@ def measured_in_box(
         points, parents = _along_crease(function.samples.points[sharp], box, rng)
         more = _climb(form, function, function.rows(points), sharp[parents], step / 5, level)
         peaks = np.append(peaks, more[0])
-    # Beside a singular point, other peaks hide at any distance. The next search starts from these.
-    around = box.angles(function.samples.points[rng.choice(peaks, AROUND * len(peaks) + 200)])
-    radii = function.spacing * 2.0 ** (2 - rng.exponential(3, (len(around), 1)))
-    function.rows(box.point(around + radii * rng.uniform(-1, 1, around.shape)))
+    function.rows(_around(form, function, peaks, rng))
     return Candidate(form, function.samples, box, whole=True), np.unique(peaks)
+
+
+def _around(form: Form, function: BoxFunction, peaks: Array, rng: np.random.Generator) -> Array:
+    """Return points around the peaks, from which the next search can start.
+
+    Beside a singular point, where q is least, other peaks hide at any distance. Some of the
+    coordinates are kept, so that many of the points lie on the same faces and edges.
+    """
+    points, variables = function.samples.points[peaks], function.samples.variables
+    chance = 1 / (np.abs(form.denominator(points)) + TINY)
+    singular = rng.choice(len(points), BESIDE * variables**2, p=chance / chance.sum())
+    angles = function.box.angles(np.vstack([points, points[singular]]))
+    radii = function.spacing * 2.0 ** (2 - rng.exponential(4, (len(angles), 1)))
+    offsets = rng.uniform(-1, 1, angles.shape) * (rng.random(angles.shape) < 0.6)
+    return function.box.point(angles + radii * offsets)
 
 
 def _along_crease(sharp: Array, box: Box, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -77,7 +90,7 @@ def _along_crease(sharp: Array, box: Box, rng: np.random.Generator) -> tuple[Arr
 
 def finally_measured(form: Form, function: BoxFunction) -> tuple[Candidate, Array]:
     """Measure until a further search finds no higher peak."""
-    error = function.samples.error(form)
+    error = 0.0
     for _ in range(MAX_SEARCHES):
         fit, peaks = measured_in_box(form, function)
         if not fit.error > (1 + FLAT) * error:

@@ -83,7 +83,7 @@ class Ladder:
         if len(others) > 1 and not self.rough:
             starts = sorted((descend(start, *SCREEN)[0] for start in starts), key=_squares)
         effort = SCREEN if self.rough else RUNG if self._is_dense(degree) else LARGE
-        runs, closest = [(start, effort) for start in starts[: 1 if self.rough else 2]], None
+        runs, closest = [(start, effort) for start in starts[: 1 if self.rough else 2]], starts[0]
         sure = starts[:1]
         if isinstance(family, ChebyshevFamily) and not self.rough:
             # This is the direct route's start. At a high type, the others must beat its result.
@@ -104,7 +104,7 @@ class Ladder:
         if not best or (not self._is_dense(degree) and best in below):
             best = self.rung(lower(degree))
         self.history.record("least squares", best.fit.error)
-        return best._replace(closest=closest or best.closest)
+        return best._replace(closest=closest)
 
     def _below(self, degree: Degree) -> list[Degree]:
         """Return the types to start from. Stable poles have a good start of their own."""

@@ -119,7 +119,7 @@ def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, 
         left, values, right = np.linalg.svd(factor[:-1, :-1])
         pull = left.conj().T @ factor[:-1, -1]
         # No step gains more than this, so there is no need to try one.
-        if (most := np.vdot(pull, pull).real / fit.sum_of_squares) < tolerance / 2:
+        if (most := np.vdot(pull, pull).real / fit.sum_of_squares) < tolerance / 10:
             return fit, float(most)
         same = fit.flat(fit.bases.q).conj().T @ fit.flat(fit.weights)
         # The damping is relative to the residual: near an exact fit, weak directions count.
