@@ -16,6 +16,8 @@ from .feasibility import Feasibility, FeasibilityLP
 MAX_STEPS = 150
 # Where alternation marks the optimum, the last corrections converge quadratically, to this gap.
 FINE_GAP = 1e-7
+# Steps at rounding level that find no admissible fit, after which easier levels are asked for.
+PATIENCE = 5
 # For breaking ties: margins around the neighbouring values, as fractions of the range of all.
 MARGINS = (0.05, 0.3, 2.0)
 
@@ -43,13 +45,15 @@ class Descent:
         An estimate far ahead of every admissible fit would lead to levels where LPs answer noise.
         """
         fit, lower = self.bracket.fit, max(self.lower, self.bracket.certificate.bound)
-        reached = min(fit.error, max(self.estimate, 1e-7 * fit.error))
+        astray = self.estimate <= 10 * NOISE * fit.samples.scale and self.stalls > PATIENCE
+        reached = min(fit.error, max(self.estimate, (1e-2 if astray else 1e-7) * fit.error))
         least = ROUNDING * fit.samples.scale or 1.0
         return lower, max(reached, min(lower * (1 + GAP / 4), fit.error), least)
 
     def is_over(self, gap: float) -> bool:
-        rounding = self.bracket.fit.error <= NOISE * self.bracket.fit.samples.scale
-        return (rounding and self.stalls > 1) or self.bracket.is_closed(gap, self.lower)
+        noise = NOISE * self.bracket.fit.samples.scale
+        astray = self.estimate <= 10 * noise and self.stalls > 4 * PATIENCE
+        return astray or (self.bracket.fit.error <= noise and self.stalls > 1) or self.bracket.is_closed(gap, self.lower)
 
     def after(self, lp: FeasibilityLP, kind: str, level: float) -> tuple["Descent", Feasibility]:
         """Solve the LP at this level, and return what is then known."""
