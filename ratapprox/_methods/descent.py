@@ -53,7 +53,11 @@ class Descent:
     def is_over(self, gap: float) -> bool:
         noise = NOISE * self.bracket.fit.samples.scale
         astray = self.estimate <= 10 * noise and self.stalls > 4 * PATIENCE
-        return astray or (self.bracket.fit.error <= noise and self.stalls > 1) or self.bracket.is_closed(gap, self.lower)
+        return (
+            astray
+            or (self.bracket.fit.error <= noise and self.stalls > 1)
+            or self.bracket.is_closed(gap, self.lower)
+        )
 
     def after(self, lp: FeasibilityLP, kind: str, level: float) -> tuple["Descent", Feasibility]:
         """Solve the LP at this level, and return what is then known."""
