@@ -68,6 +68,7 @@ class BoxFit:
                 higher = Type.of(*(limit + 1 for limit in kind.limits)).scaled(1, proposer.top)
                 if (
                     found
+                    or not self.problem.constraints
                     or higher == kind
                     or not higher.is_within(proposer.most)
                     or self.history.is_spent
