@@ -122,10 +122,7 @@ def _form(op: Operation, left: Operand, right: Operand, x: Array) -> Form:
     if x.ndim > 1:
         if any(form.shape for form in forms):
             raise InputError("In several variables, arithmetic needs fits of one function each.")
-        one = np.ones((1,) * x.shape[1])
-        return of_chebyshev(
-            op, *both(lambda f: f, lambda c: ChebyshevRatio(c * one, one, first.box))
-        )
+        return of_chebyshev(op, *both(lambda f: f, lambda c: ChebyshevRatio.constant(c, first.box)))
     if all(isinstance(form, PowerRatio) and form.about == first.about for form in forms):
         return of_powers(
             op, *both(lambda f: f, lambda c: replace(first, p=np.array([c]), q=np.ones(1)))

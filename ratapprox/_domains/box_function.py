@@ -124,7 +124,7 @@ class BoxFunction:
             self._refuse(
                 "weight is negative or not finite",
                 points,
-                ~(abs(weights - 1) < np.inf) | (weights < 0),
+                ~np.isfinite(weights) | (weights < 0),
             )
             return Samples(points, values, weights)
         size = np.abs(rows).max(axis=1)

@@ -26,6 +26,11 @@ class ChebyshevRatio(Frozen):
 
     RECORD: ClassVar[tuple[str, ...]] = ("chebyshev ratio", "p", "q", "box")
 
+    @classmethod
+    def constant(cls, value: complex, box: Ranges) -> "ChebyshevRatio":
+        one = np.ones((1,) * len(box))
+        return cls(value * one, one, box)
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self.p.shape[len(self.box) :]

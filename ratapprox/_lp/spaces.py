@@ -97,8 +97,7 @@ class ChebyshevSpace:
         return self.problem.terms[0].size, self.problem.terms[1].size
 
     def constant(self) -> Form:
-        one = np.ones((1,) * len(self.box))
-        return ChebyshevRatio(self.problem.samples.midrange * one, one, self.box)
+        return ChebyshevRatio.constant(self.problem.samples.midrange, self.box)
 
     def frame(self, points: Array, weights: Array, log_q: Array) -> Frame:
         terms = self.problem.terms

@@ -118,15 +118,14 @@ def solved(
 ) -> tuple[Any, Outcome, Certificate | None]:
     """Solve one LP. Return its fit, how it ended, and any proof that the level is out of reach."""
     lp, problem = Statement(rows, latest, level, growth), rows.problem
-    solution, proof = solve(lp.program, problem.solver), None
+    solution = solve(lp.program, problem.solver)
     history.spend(len(lp.program.h) * lp.program.size + 10_000)
-    if solution.y is not None and solution.is_positive:
-        if problem.constraints.convex:
-            return (
-                lp.form(solution),
-                solution.outcome,
-                Unchecked(level),
-            )  # a cone is not ours to check
+    proof: Certificate | None
+    if solution.y is None or not solution.is_positive:
+        proof = None
+    elif problem.constraints.convex:
+        proof = Unchecked(level)  # the multipliers of a cone are not ours to check
+    else:
         weights = lp.dual_weights(solution.y)
         proof = DualWeights(problem, level, lp.points, lp.index, lp.log_q0, *weights)
     return lp.form(solution), solution.outcome, proof

@@ -92,8 +92,7 @@ class Pilots:
 
     @cached_property
     def constant(self) -> Pilot:
-        one = np.ones((1,) * len(self.box))
-        forms = (ChebyshevRatio(c * one, one, self.box) for c in (self.samples.midrange, 0))
+        forms = (ChebyshevRatio.constant(c, self.box) for c in (self.samples.midrange, 0))
         form = min(forms, key=self.samples.error)
         return Pilot(form, self.samples.error(form), 1.0, np.empty(0, np.intp))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._base.terms import Terms
 from ..._base.types import EPS, lower
-from ..._forms.chebyshev import ChebyshevRatio
+from ..._forms.chebyshev import ChebyshevRatio, ratio_of
 from .chebyshev_family import ChebyshevFamily
 from .variable_projection import Projection
 
@@ -67,11 +67,8 @@ def damped_step(fit: Projection, bound: float) -> Damped:
     allowed[0] = True
     k = np.argmax(allowed & (errors <= SLACK * errors[allowed].min()))
     numerator = bases.key[0] @ np.column_stack([each[:, k] for each in p])
-    form = ChebyshevRatio(
-        family.terms[0].array(numerator.reshape(-1, *family.samples.values.shape[1:])),
-        family.terms[1].array(bases.key[1] @ steps[:, k]),
-        family.box,
-    )
+    numerator = numerator.reshape(-1, *family.samples.values.shape[1:])
+    form = ratio_of(numerator, bases.key[1] @ steps[:, k], family.terms, family.box)
     rounding = 100 * EPS * np.linalg.norm(fit.data / size)
     held_back, moved = errors[k] > 2 * errors.min() + rounding, np.abs(change[:, k])
     settled = moved.max() < SETTLED * moved.min()
