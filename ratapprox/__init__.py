@@ -21,6 +21,7 @@ from ._result import Approximation
 from ._status import Status, Step
 from ._use.apply import apply
 from ._use.export import Exported, export
+from ._use.jit import jit
 from ._use.storage import load, save
 
 __version__ = "0.1.0"
@@ -46,6 +47,7 @@ __all__ = [
     "compare",
     "differential_correction",
     "export",
+    "jit",
     "least_squares",
     "load",
     "minimax",

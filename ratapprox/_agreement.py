@@ -126,7 +126,7 @@ class Agreement:
             own = samples.weights * np.abs(self.reduction.factor(samples.points))
             size = np.abs(self.reduction.factor(points, 1j * blurred * self.blur))
             points = points[size > TINY / EPS]
-            weights = np.exp(self._between(np.log(own + TINY), points)) / size[size > TINY / EPS]
+            weights = np.exp(self.between(np.log(own + TINY), points)) / size[size > TINY / EPS]
         found = Samples(points, self.form(points), weights)
         return found[np.isfinite(found.values).reshape(len(points), -1).all(axis=1)]
 
@@ -139,7 +139,7 @@ class Agreement:
         blur: Array = distances.min(axis=1, initial=np.ptp(self.samples.points)) / 10
         return blur
 
-    def _between(self, values: Array, points: Array) -> Array:
+    def between(self, values: Array, points: Array) -> Array:
         """Interpolate what is known at the samples."""
         z = self.samples.points
         if z.ndim == 1 and z.dtype.kind == "f":

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._agreement import Agreement
 from ._arithmetic import combined
 from ._base.errors import InputError
-from ._base.types import Array, Degree, Function, Points
+from ._base.types import Array, Degree, Function, Points, Ranges
 from ._certify.candidate import Candidate
 from ._domains import Domain, Periodic, domain_of
 from ._forms import Form, variables_of
@@ -110,6 +110,11 @@ class Approximation(Frozen):
         return getattr(self._form, "axis_degree", (max(self.degree),))
 
     @property
+    def digits(self) -> int | None:
+        """The `digits` of a fit beyond double precision, and otherwise None."""
+        return None
+
+    @property
     def converged(self) -> bool:
         """False if the fit stopped short of what was asked. `status` says why."""
         return self.status.converged
@@ -187,14 +192,18 @@ class Approximation(Frozen):
         basis : {"monomial", "chebyshev"}
             Powers of x itself, or Chebyshev polynomials with `domain` mapped to [-1, 1].
         """
-        read_choice("basis", basis, ("monomial", "chebyshev"))
-        box = self._domain.ranges if basis == "chebyshev" else None
-        if basis == "chebyshev" and (box is None or not np.isfinite(box).all()):
-            raise InputError("basis='chebyshev' needs a finite real domain. Use 'monomial'.")
+        box = self._box_of(basis)
         with np.errstate(all="ignore"):
             p, q = self._form.coefficients(box)
         self._agrees(lambda x: evaluate_ratio(p, q, x, box), f"{basis} coefficients")
         return p, q
+
+    def _box_of(self, basis: str) -> Ranges | None:
+        read_choice("basis", basis, ("monomial", "chebyshev"))
+        box = self._domain.ranges if basis == "chebyshev" else None
+        if basis == "chebyshev" and (box is None or not np.isfinite(box).all()):
+            raise InputError("basis='chebyshev' needs a finite real domain. Use 'monomial'.")
+        return box
 
     def partial_fractions(self) -> "Approximation":
         """Return the fit as a polynomial plus terms residue / (x - pole), in one variable.
@@ -367,6 +376,7 @@ class Approximation(Frozen):
         capped = min(self.axis_degree) < max(self.degree)
         lines = {
             "degree": str(self.degree) + f" in total, and {self.axis_degree} by variable" * capped,
+            "digits": str(self.digits or ""),
             "error": claim(self.error, self._error_scope) or "not measured",
             "rms": claim(self.rms, "") if self.method == "least squares" else "",
             "lower bound": claim(self.lower_bound, self._bound_scope),
@@ -381,7 +391,7 @@ class Approximation(Frozen):
         verdict = f"{'none' if self.pole_free else 'not ruled out'} in {self._domain}"
         if self.variables > 1:
             return verdict if self.domain else "none" if self.pole_free else "not ruled out"
-        poles = self.poles()
+        poles = self._form.poles()
         if self.domain is None:
             return str(len(poles))
         if len(inside := self._domain.nearest(poles[self._domain.holds(poles)])):
@@ -412,7 +422,7 @@ def _combined(op: Operation, left: Any, right: Any) -> Approximation:
     if not is_affine or fits[0].error is None or known is None or known.weights is not None:
         return replace(r, _samples=found.fitted)
     values = op(*(known.values if isinstance(each, Agreement) else each for each in operands))
-    fit = Candidate(found.form, replace(known, values=values), found.domain)
+    fit = Candidate(found.form, Samples(known.points, values), found.domain)
     scope = fits[0]._error_scope
     return replace(r, error=fit.error, rms=fit.rms, _samples=fit.samples, _error_scope=scope)
 

@@ -1,13 +1,14 @@
 """Samples of f, as every method takes them and every fit keeps them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base.types import Array, Ranges
+from ._base.precision import balls, fractions, guarded_bits, working
+from ._base.types import NOISE, Array, Ranges
 
 # Values this many times larger than all the rest lie next to a pole.
 OUTLIER = 1e4
@@ -33,8 +34,7 @@ class Samples:
         return len(self.points)
 
     def __getitem__(self, index: Any) -> "Samples":
-        fields = (self.weights, self.pinned)
-        weights, pinned = (None if field is None else field[index] for field in fields)
+        weights, pinned = (None if a is None else a[index] for a in (self.weights, self.pinned))
         return Samples(self.points[index], self.values[index], weights, pinned)
 
     def joined(self, other: "Samples") -> "Samples":
@@ -64,6 +64,16 @@ class Samples:
     def scale(self) -> float:
         """The largest weighted value, which is the error of r = 0."""
         return float(np.abs(self.weighted(self.values)).max())
+
+    @property
+    def rounding_share(self) -> float:
+        """The rounding in the values, as a share of that in doubles."""
+        return 1.0
+
+    @property
+    def rounding_scale(self) -> float:
+        """What EPS, ROUNDING and NOISE are shares of."""
+        return self.rounding_share * self.scale
 
     @cached_property
     def usual_scale(self) -> float:
@@ -121,3 +131,46 @@ class Samples:
         counts = np.diff(self.groups, append=len(self))
         means = (np.add.reduceat(self.values, self.groups).T / counts).T
         return replace(self[self.groups], values=means)
+
+
+@dataclass(frozen=True, eq=False)
+class PreciseSamples(Samples):
+    """Real samples in one variable, whose points and values are the rounded columns of `exact`."""
+
+    exact: Array = field(default_factory=lambda: np.empty((0, 2), object))
+    digits: int = 16
+
+    RECORD: ClassVar[tuple[str, ...]] = ("precise samples", *Samples.RECORD[1:], "exact", "digits")
+
+    @classmethod
+    def of(cls, samples: Samples, exact: Array, digits: int) -> Self:
+        return cls(samples.points, samples.values, samples.weights, samples.pinned, exact, digits)
+
+    def __getitem__(self, index: Any) -> "PreciseSamples":
+        return self.of(super().__getitem__(index), self.exact[index], self.digits)
+
+    @property
+    def rounded(self) -> Samples:
+        return Samples(self.points, self.values, self.weights, self.pinned)
+
+    @property
+    def stored(self) -> "PreciseSamples":
+        """The same with fractions, which can be saved and pickled. What underflows is zero."""
+        return replace(self, exact=fractions(np.where(self.exact.astype(float), self.exact, 0)))
+
+    @property
+    def bits(self) -> int:
+        return guarded_bits(self.digits)
+
+    @property
+    def rounding_share(self) -> float:
+        """An error counts as rounding four digits after the last, so that all can be proved."""
+        return 10.0 ** -(self.digits + 4) / NOISE
+
+    def residual(self, r: Any) -> Array:
+        if not hasattr(r, "precise_values"):
+            return super().residual(r)
+        x, f = balls(self.exact).T
+        with working(self.bits):
+            residual = self.weighted((f - r.precise_values(x)).astype(float))
+        return np.where(np.isnan(residual), np.inf, residual)

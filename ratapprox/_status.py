@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import ClassVar
+from typing import Any, ClassVar
 
 
 class Status(Enum):
@@ -21,7 +21,10 @@ class Status(Enum):
         "The function was converted or combined, not fitted. validate measures it against f."
     )
     SERIES = "The function agrees with the Taylor series. Measure its error with validate."
-    BELOW_ROUNDING = "The tolerance is below what double precision reaches here. Loosen it."
+    BELOW_ROUNDING = (
+        "The tolerance is below what the working precision reaches here. Loosen it, or fit on an "
+        "interval by minimax with more digits, as in digits=30."
+    )
     DEGREE_LIMIT = (
         "The tolerance was not reached at the highest degree tried. "
         "Pass a higher deg, or a looser tolerance."
@@ -63,6 +66,15 @@ class Status(Enum):
 
     def __str__(self) -> str:
         return self.value
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return getattr, (type(self), self.name)
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Status | None":
+        """Pickles of the first release hold a status by its text, whose first words have stayed."""
+        first = str(value).split()[:3]
+        return next((status for status in cls if status.value.split()[:3] == first), None)
 
     @property
     def converged(self) -> bool:

@@ -14,6 +14,7 @@ from ._domains import Domain, Path, domain_of, read_path
 from ._domains.box import Box
 from ._domains.box_function import BoxFunction
 from ._domains.continuum import Continuum
+from ._domains.precise_function import PreciseContinuum, PreciseFunction
 from ._forms import Form, variables_of
 from ._forms.coefficients import to_unit
 from ._input.arguments import read_box
@@ -49,7 +50,8 @@ def largest_error(
         box = None if variables == 1 else domain_of(read_box(points, variables, name="points"))
         domain = box or read_path(points, "points")
     elif points is not None:
-        return at(read_samples(f, points, weight)).error
+        samples = read_samples(f, points, weight)
+        return at(f.with_digits(samples) if isinstance(f, PreciseFunction) else samples).error
     if not callable(f):
         raise InputError("f holds values, so validate needs their points too.")
     if domain.ends is None or any(a == b for a, b in domain.ranges or ()):
@@ -62,7 +64,8 @@ def largest_error(
         return finally_measured(form, on_box)[0].error
     if domain.holds(form.poles()).any():
         return np.inf
-    function = Continuum(f, cast(Path, domain), weight)
+    kind = PreciseContinuum if isinstance(f, PreciseFunction) else Continuum
+    function = kind(cast(Any, f), cast(Path, domain), weight)
     at(function.sample(function.grid[:1]))
     own = np.empty(0) if fitted is None else function.domain.parameter(fitted.points).real
     own = own[(function.grid[0] < own) & (own < function.grid[-1])][:: len(own) // 10**4 + 1]

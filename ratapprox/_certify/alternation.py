@@ -8,8 +8,11 @@ import numpy as np
 from .._base.extrema import alternating, sign_pattern
 from .._base.types import EPS, Degree
 from .._forms.barycentric import Barycentric
+from .._forms.precise import PreciseRatio
 from .._samples import Samples
 from .candidate import Candidate
+
+Witness = Barycentric | PreciseRatio
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,7 @@ class Alternation:
     That covers the fits whose q changes its sign at the `flips`, and nowhere else.
     """
 
-    witness: Barycentric
+    witness: Witness
     reference: Samples
     degree: Degree
     flips: tuple[float, ...] = ()
@@ -29,8 +32,8 @@ class Alternation:
     @classmethod
     def of(cls, fit: Candidate, degree: Degree, flips: tuple[float, ...] = ()) -> "Alternation":
         """Return the certificate that a fit's own error gives for this type."""
-        witness = Barycentric.of(fit.form, fit.samples.points)
-        x, residual = fit.samples.points, fit.residual
+        form, x, residual = fit.form, fit.samples.points, fit.residual
+        witness = form if isinstance(form, Witness) else Barycentric.of(form, x)
         if len(fit.domain.parts) > 1:
             residual = residual * witness.denominator_sign(x) * sign_pattern(x, flips)
         found = alternating(residual, _needed(witness, degree))
@@ -47,12 +50,13 @@ class Alternation:
         if not (in_turn.all() and sign.all()):
             return 0.0
         # The rounding in evaluating the witness can alternate too, and proves nothing.
-        rounding = reference.weighted(witness.rounding(x) + EPS * np.abs(reference.values))
+        in_values = EPS * reference.rounding_share * np.abs(reference.values)
+        rounding = reference.weighted(witness.rounding(x) + in_values)
         return max(float(np.nan_to_num(np.abs(residual) - rounding, posinf=0).min()), 0.0)
 
 
-def _needed(witness: Barycentric, degree: Degree) -> int:
+def _needed(witness: Witness, degree: Degree) -> int:
     """Return m + n + 2 less the witness's defect."""
     m, n = degree
-    mu, nu = witness.stated_degree if witness.values.any() else (-1 - n, 0)
+    mu, nu = (-1 - n, 0) if witness.is_zero else witness.stated_degree
     return max(mu + n, m + nu, -1) + 2

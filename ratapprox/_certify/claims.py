@@ -42,7 +42,7 @@ def proved_bound(fit: Candidate, certificate: Certificate) -> float:
     """Return the certificate's bound, unless the fit itself shows it to be wrong."""
     bound = certificate.bound
     if bound > fit.error and fit.is_proved:
-        bound -= ROUNDING * fit.samples.scale  # by which the measured error may fall short
+        bound -= ROUNDING * fit.samples.rounding_scale  # by which the measured error may fall short
         if bound > fit.error:
             logger.info("Dropped a lower bound of %.6e: a fit has %.6e.", bound, fit.error)
             return 0.0
@@ -53,7 +53,9 @@ def alternation_points(fit: Candidate, lower_bound: float, count: int) -> Array 
     """Return up to `count` points where the error alternates, at about the bound's size."""
     if fit.samples.variables > 1 or not fit.samples.is_real:
         return None
-    high = fit.residual * (fit.misses >= 2 * lower_bound - fit.error - ROUNDING * fit.samples.scale)
+    high = fit.residual * (
+        fit.misses >= 2 * lower_bound - fit.error - ROUNDING * fit.samples.rounding_scale
+    )
     return np.asarray(fit.samples.points[alternating(high, min(count, len(peaks(high))))])
 
 
@@ -66,7 +68,7 @@ def status_of(
     """
     if stop in (Status.JUMP, Status.UNRESOLVED):
         return stop
-    status, scale = stop, fit.samples.scale
+    status, scale = stop, fit.samples.rounding_scale
     gap = WHOLE_GAP if fit.whole and fit.samples.is_real else GAP
     gap = BOX_GAP if fit.whole and fit.samples.variables > 1 else gap
     reached = tolerance is not None and fit.error <= tolerance

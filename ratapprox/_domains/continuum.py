@@ -159,7 +159,7 @@ class Continuum:
             return None
         far = self.sample(self.far)
         settled = far.scale > SETTLED * self.sample(self.far / 10).scale
-        if not (settled and far.scale > NOISE * self.sample(self.grid).scale):
+        if not (settled and far.scale > NOISE * self.sample(self.grid).rounding_scale):
             return None
         return far[[np.abs(far.weighted(far.values)).argmax()]]
 
@@ -205,9 +205,11 @@ class Continuum:
         x = self.grid[np.abs(self.grid) <= min(-self.grid[0], self.grid[-1])]
         if not len(x) or not np.allclose(self._weights(x), self._weights(-x), ROUNDING, 0):
             return []
-        here, there = self(x), self(-x)
-        noise, signs = ROUNDING * np.abs(here).max(), {"even": 1, "odd": -1}
-        return [name for name, s in signs.items() if np.abs(here - s * there).max() <= noise]
+        noise, signs = ROUNDING * np.abs(self(x)).max(), {"even": 1, "odd": -1}
+        return [name for name, sign in signs.items() if self._asymmetry(x, sign) <= noise]
+
+    def _asymmetry(self, x: Array, sign: int) -> float:
+        return float(np.abs(self(x) - sign * self(-x)).max())
 
     def repeats(self, most: int) -> int:
         """Return how often f seems to repeat on its span, up to `most` times."""

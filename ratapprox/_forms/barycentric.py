@@ -11,6 +11,7 @@ import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
 from .._base.types import EPS, TINY, Array, Degree, Ranges
+from .._samples import Samples
 from . import Form
 from .kernels import (
     Frozen,
@@ -92,6 +93,10 @@ class Barycentric(Frozen):
     def scaled(self, factor: float) -> "Barycentric":
         return replace(self, values=factor * self.values)
 
+    def may_shift(self, samples: Samples) -> bool:
+        """Say whether the weights allow `shifted`, which is accurate beside the largest value."""
+        return bool(samples.all_weights.max() * np.abs(self.values).max() < 100 * samples.scale)
+
     def without(self, poles: Array) -> "Barycentric":
         """Divide the denominator by these poles' factors, and drop a support point for each."""
         keep = np.ones(len(self.support), bool)
@@ -136,6 +141,10 @@ class Barycentric(Frozen):
     def stated_degree(self) -> Degree:
         """The degrees by construction. `degree` also counts what cancels to rounding."""
         return self.degree_bound or (len(self.support) - 1, len(self.support) - 1)
+
+    @property
+    def is_zero(self) -> bool:
+        return not self.values.any()
 
     @cached_property
     def degree(self) -> Degree:
@@ -354,15 +363,24 @@ class Barycentric(Frozen):
         residues: Array = (pull * nearest[:-1] - sums[:-1]) * (radius / slope)
         return residues.T.reshape(len(k), *self.shape)
 
-    def coefficients(self, box: Ranges | None) -> tuple[Array, Array]:
-        """Expand sum(c_j prod(x - z_i, i != j)) for c = w f and c = w."""
+    def coefficients(self, box: Ranges | None, m: int | None = None) -> tuple[Array, Array]:
+        """Expand sum(c_j prod(x - z_i, i != j)) for c = w f and c = w. p has degree m if given."""
         expand, z, unit = polynomial.polyfromroots, self.support, 1.0
         if box is not None:
             ((a, b),) = box
             unit = (b - a) / 2 or 1.0
             expand, z = chebyshev.chebfromroots, (z - (a / 2 + b / 2)) / unit
-        basis = np.array([expand(np.delete(z, j)) for j in range(len(z))]).T
+
+        def expanded(c: Array, degree: int) -> Array:
+            """A lower degree interpolates at fewer points. Cutting powers off would lose more."""
+            nodes = z
+            while len(nodes) > degree + 1:
+                k = np.abs(c).max(axis=1).argmax()
+                nodes, c = np.delete(nodes, k), np.delete(c * (nodes - nodes[k])[:, None], k, 0)
+            basis = np.array([expand(np.delete(nodes, j)) for j in range(len(nodes))])
+            return np.asarray(basis.T @ c)
+
         scale = np.exp((len(z) - 1) * np.log(unit) - self._q_log) / self._q_phase
-        p, q = basis @ (self.values.T * self.weights).T.reshape(len(z), -1), basis @ self.weights
-        m, n = self.degree
-        return scale * p[: m + 1].reshape(m + 1, *self.shape), scale * q[: n + 1]
+        p = expanded(self._columns * self.weights[:, None], self.degree[0] if m is None else m)
+        q = expanded(self.weights[:, None], self.degree[1])
+        return scale * p.reshape(-1, *self.shape), scale * q[:, 0]

@@ -87,11 +87,18 @@ class Reduction:
         weights = samples.weighted(np.abs(factor))
         t, keep = self._variable(samples.points), np.flatnonzero(weights > 0)
         keep = keep[np.argsort(t[keep], kind="stable")]
-        return Samples(t[keep], samples.values[keep] / factor[keep], weights[keep])
+        kept = samples[keep]
+        return replace(
+            kept,
+            points=t[keep],
+            values=kept.values / factor[keep],
+            weights=weights[keep],
+            pinned=None,
+        )
 
     def restore(self, core: Any) -> Form:
         """Return r from R."""
-        if isinstance(core, Barycentric) and not core.values.any():
+        if isinstance(core, Barycentric) and core.is_zero:
             return core
         rest = core if self.parity is None else Even(core)
         return Factored(self.zeros, rest) if len(self.zeros) else rest

@@ -20,6 +20,8 @@ MAX_AAA_ENTRIES, MAX_SQUARES_ENTRIES = 250_000_000, 60_000_000
 DEFAULT_BOUND, MAX_AUTO_BOUND = 1e4, 1e8
 # In several variables: the coefficients of p and q together, and the array that holds either.
 MAX_COEFFICIENTS, MAX_TENSOR = 2000, 1_000_000
+# The digits of a best fit. Its error is a float, and must not underflow.
+MAX_DIGITS = 250
 # The variables of a whole box. In more, no scan of it is dense enough to find the peaks.
 MAX_BOX_VARIABLES = 5
 

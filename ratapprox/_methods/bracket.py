@@ -28,7 +28,7 @@ class Bracket:
 
     def with_fit(self, fit: Candidate | None) -> "Bracket":
         """Take the fit if it is better. At rounding level, none is."""
-        exact = self.fit.error <= ROUNDING * self.fit.samples.scale
+        exact = self.fit.error <= ROUNDING * self.fit.samples.rounding_scale
         return replace(self, fit=fit) if fit and fit.error < self.fit.error and not exact else self
 
     def with_certificate(self, other: Certificate) -> "Bracket":
@@ -40,7 +40,7 @@ class Bracket:
     def is_closed(self, gap: float, lower_bound: float = 0.0) -> bool:
         """Say whether nothing that matters can be gained, given this bound or the certificate's."""
         left = self.fit.error - max(lower_bound, self.certificate.bound)
-        return left <= max(gap * self.fit.error, ROUNDING * self.fit.samples.scale)
+        return left <= max(gap * self.fit.error, ROUNDING * self.fit.samples.rounding_scale)
 
     def conclude(self, method: str, history: History, **more: Any) -> Approximation:
         more |= {"certificate": self.certificate, "scope": self.scope}

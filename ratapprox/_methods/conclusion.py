@@ -7,8 +7,10 @@ from .._base.progress import History
 from .._certify.candidate import Candidate
 from .._certify.claims import Certificate, alternation_points, proved_bound, status_of
 from .._domains import Periodic, regions
+from .._precise_result import PreciseApproximation
 from .._problem import Scope
 from .._result import Approximation
+from .._samples import PreciseSamples
 from .._status import Status
 
 
@@ -42,8 +44,12 @@ def conclude(
         where = f"on {count:,} sample{'s' * (count > 1)}"
     if not status.converged:
         warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
-    return Approximation(
+    result: type[Approximation] = Approximation
+    samples = fit.samples
+    if isinstance(samples, PreciseSamples):
+        result, samples = PreciseApproximation, samples.stored
+    return result(
         fit.form, method, fit.domain.ends, status, fit.error, fit.rms, bound, fit.pole_free,
-        tuple(history.steps), _samples=fit.samples, _weight=weight if callable(weight) else None,
+        tuple(history.steps), _samples=samples, _weight=weight if callable(weight) else None,
         _error_scope=where, **facts,
     )  # fmt: skip

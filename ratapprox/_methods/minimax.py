@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from .._base.threads import one_thread
 from .._base.types import NOISE, Degree, Function, Points, lower
 from .._domains.box_function import BoxFunction, read_box_function
 from .._domains.continuum import Continuum, read_continuum
+from .._domains.precise_function import (
+    PreciseContinuum,
+    read_precise_continuum,
+    read_precise_function,
+)
 from .._input.arguments import read_choice, read_parity, read_real, read_type
 from .._input.constraints import Constraint
 from .._input.limits import MAX_DEGREE, SEARCH_DEGREE
@@ -29,6 +35,7 @@ from .complex_fit.on_domain import best_on_boundary, best_on_samples
 from .differential_correction import correct
 from .loewner import aaa_iterates
 from .remez.on_interval import IntervalRemez
+from .remez.precise import PreciseRemez
 from .uniform import UniformFit
 
 
@@ -46,6 +53,7 @@ def minimax(
     denominator_bound: float | str | None = "auto",
     constraints: Iterable[Constraint] = (),
     solver: str = "auto",
+    digits: int | None = None,
 ) -> Approximation:
     """Find the best uniform fit on a whole domain or on samples, and prove it best.
 
@@ -92,6 +100,10 @@ def minimax(
         coefficients on `domain`, ordered by total degree and then by the first variable's exponent.
     solver : {"auto", "interior", "highs", "cvxpy"}
         For samples, what solves the linear programs. All solve the same problem.
+    digits : int, optional
+        For a real f on an interval, the decimal digits to work with, from 16 to 250. Errors down to
+        ``10**-digits`` of f can then be reached. f is called with one of mpmath's numbers at a
+        time. It needs the extra ``ratapprox[digits]``.
 
     Returns
     -------
@@ -155,13 +167,17 @@ def minimax(
         raise InputError("minimax needs points, or a callable with one interval or box.")
     if whole and constraints:
         raise InputError("Only samples take constraints. Pass points.")
-    with searching("minimax") as history:
+    if digits is not None and not (whole and callable(f) and not is_box(ends)):
+        raise InputError("digits needs a callable f and an interval, and no samples or box.")
+    precise = None if digits is None else read_precise_function(cast(Any, f), digits)
+    with searching("minimax") as history, precise.working() if precise else nullcontext():
         if whole and not is_box(ends):
             if denominator_bound not in ("auto", None):
                 raise InputError("Only samples or a box take denominator_bound. Pass points.")
             deg = SEARCH_DEGREE if deg is None and axis_deg is None else deg
             top, test = read_type(deg, axis_deg, 1, MAX_DEGREE)[0], True
-            bracket = _on_path(read_continuum(f, ends, weight), top, atol, parity, history)
+            read: Any = read_precise_continuum if precise else read_continuum
+            bracket = _on_path(read(precise or f, ends, weight), top, atol, parity, history)
         else:
             box = read_box_function(f, ends, weight) if whole else None
             samples = box.samples if box else read_samples(f, ends, weight)
@@ -177,7 +193,8 @@ def _on_path(
 ) -> Bracket:
     """Return the best fit on a whole domain in one variable."""
     if function.is_real:
-        best: Callable[[Degree], Bracket] = IntervalRemez(function, parity, history).best
+        remez: Any = PreciseRemez if isinstance(function, PreciseContinuum) else IntervalRemez
+        best: Callable[[Degree], Bracket] = remez(function, parity, history).best
     else:
         read_parity(parity, allowed=False)
         best = partial(best_on_boundary, function, history)
@@ -209,7 +226,7 @@ def _lowest(
         tried = [next((k for k, iterate in enumerate(iterates) if iterate.error <= enough), *tried)]
     while (last := at(high := tried[-1])).fit.error > atol:
         errors.append(last.fit.error)
-        closest, rounding = at(tried[np.argmin(errors)]), NOISE * last.fit.samples.scale
+        closest, rounding = at(tried[np.argmin(errors)]), NOISE * last.fit.samples.rounding_scale
         if last.stop in (Status.JUMP, Status.UNRESOLVED, Status.POLES_INSIDE):
             return last
         # A type that proves nothing, after much work or two types without gain, ends the search.

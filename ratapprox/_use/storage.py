@@ -5,6 +5,7 @@ import json
 import math
 import os
 from dataclasses import fields, is_dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,11 @@ from .._forms.even import Even
 from .._forms.factored import Factored
 from .._forms.partial_fractions import PartialFractions
 from .._forms.powers import PowerRatio
+from .._forms.precise import PreciseRatio
 from .._forms.trigonometric import Trigonometric
+from .._precise_result import PreciseApproximation
 from .._result import Approximation, read_fit
-from .._samples import Samples
+from .._samples import PreciseSamples, Samples
 from .._status import Status, Step
 from .files import write_files
 
@@ -33,6 +36,7 @@ RECORDS: dict[str, Any] = {
     record.RECORD[0]: record
     for record in (
         *(Approximation, Samples, Step),
+        *(PreciseApproximation, PreciseRatio, PreciseSamples),
         *(Circle, Disc, Periodic, Polygon, Union),
         *(Barycentric, ChebyshevRatio, Even, Factored, PartialFractions),
         *(PowerRatio, Trigonometric),
@@ -86,8 +90,11 @@ def _encode(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         flat = np.ascontiguousarray(value).ravel()
         flat = flat.view(float) if flat.dtype.kind == "c" else flat
-        data = flat.tolist() if np.isfinite(flat).all() else [*map(_encode, flat)]
+        plain = flat.dtype != object and np.isfinite(flat).all()
+        data = flat.tolist() if plain else [*map(_encode, flat)]
         return {"type": "array", "dtype": value.dtype.name, "shape": value.shape, "data": data}
+    if isinstance(value, Fraction):
+        return f"{value.numerator:#x}p-{value.denominator.bit_length() - 1}"
     if isinstance(value, complex):
         return {"type": "complex", "real": value.real, "imag": value.imag}
     if isinstance(value, float) and not math.isfinite(value):
@@ -109,6 +116,10 @@ def _decode(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     match value["type"]:
+        case "array" if value["dtype"] == "object":
+            parts = (text.split("p-") for text in value["data"])
+            numbers = [Fraction(int(digits, 16), 1 << int(shift)) for digits, shift in parts]
+            return np.array(numbers, object).reshape(value["shape"])
         case "array":
             dtype = {"float64": float, "complex128": complex, "bool": bool}[value["dtype"]]
             data = [_decode(v) if isinstance(v, dict) else v for v in value["data"]]

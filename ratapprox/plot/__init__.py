@@ -118,7 +118,10 @@ def phase(
     shown = _marked(r, ax, given, "k", ("w", "k"))
     x, y = (np.linspace(low, high, PIXELS) for low, high in shown)
     look: Any = {"cmap": "hsv", "vmin": 0, "vmax": 2 * np.pi, "interpolation": "nearest"}
-    angles = np.mod(np.angle(r(x + 1j * y[:, None])), 2 * np.pi)
+    angles = np.mod(
+        np.angle(r._agreement.form(np.ravel(x + 1j * y[:, None])).reshape(PIXELS, PIXELS)),
+        2 * np.pi,
+    )
     image = ax.imshow(angles, origin="lower", extent=(*shown[0], *shown[1]), **look)
     ax.figure.colorbar(image, ax=ax, label="argument of r")
     return _plane(ax, shown, "phase portrait")
@@ -213,8 +216,8 @@ def _columns(values: Array) -> Array:
 
 def _marked(r: Approximation, ax: "Axes", shown: Any, grey: str, colours: tuple[str, str]) -> Any:
     """Mark the samples, zeros and poles. Return the limits of the view, unless they are `shown`."""
-    places, z = read_fit(r).poles(), r._agreement.samples.points
-    zeros, z = places[:0] if r._form.shape else r.zeros(), z[:: len(z) // POINTS + 1]
+    places, z = read_fit(r)._univariate("poles").poles(), r._agreement.samples.points
+    zeros, z = places[:0] if r._form.shape else r._form.zeros(), z[:: len(z) // POINTS + 1]
     if is_infinite(r._domain):
         z = z[np.abs(z) <= max(2 * np.abs(places).max(initial=1), np.abs(z).min())]
     if r.error is not None:
@@ -245,7 +248,7 @@ def _labelled(ax: "Axes", r: Approximation, along: Track, ylabel: str, title: st
     ax.set_xscale(kind, **options)
     if kind == "symlog":
         # Far beyond its poles, a fit on an infinite interval is constant.
-        reach = 1e3 * np.abs([*r.poles(), np.abs(along.x).min(), 1]).max()
+        reach = 1e3 * np.abs([*r._form.poles(), np.abs(along.x).min(), 1]).max()
         ax.set_xlim(
             *along.x[[0, -1]].clip(-reach, reach) if is_infinite(r._domain) else along.x[[0, -1]]
         )

@@ -73,7 +73,7 @@ def _chained(samples: Samples, label: str) -> Track:
 
 def scale(r: Approximation, along: Track) -> tuple[str, dict[str, float]]:
     """Return the kind of x axis. It is logarithmic where the samples or poles crowd towards 0."""
-    x, nearest = along.x, np.abs(r.poles()).min(initial=np.inf)
+    x, nearest = along.x, np.abs(r._form.poles()).min(initial=np.inf)
     size = np.abs(x[x != 0])
     if is_infinite(r._domain):
         return "symlog", {}

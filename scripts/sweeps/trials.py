@@ -14,6 +14,7 @@ from .boxes import box
 from .conversions import conversions
 from .domains import periodic, plane, union
 from .judges import Finding, against_spline, beaten, claims, dense, real_poles
+from .precise import digits
 from .problems import Array, Problem
 
 Findings = list[Finding]
@@ -153,4 +154,5 @@ TRIALS: dict[str, tuple[Callable[[int], Iterator[Finding]], int]] = {
     "union": (union, 150),
     "periodic": (periodic, 150),
     "conversions": (conversions, 300),
+    "digits": (digits, 300),
 }

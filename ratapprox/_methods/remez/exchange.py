@@ -4,7 +4,8 @@ Filip, Nakatsukasa, Trefethen and Beckermann, "Rational minimax approximation vi
 barycentric representations" (2018).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -26,15 +27,21 @@ MAX_EXCHANGES = 40
 
 
 def exchange_iterates(
-    problem: Problem, reference: Array, degree: Degree, history: History
+    problem: Problem,
+    reference: Array,
+    degree: Degree,
+    history: History,
+    solve: Callable[..., Any] | None = None,
 ) -> Iterator[Candidate]:
     """Yield fits whose error on the reference is levelled and rises.
 
     Each step moves the reference to the error's peaks. Only fits whose denominator has the right
     signs on the samples are yielded. The iteration ends early at a reference without such a fit.
+    `solve` takes the place of `level`.
     """
+    solve = solve or level
     samples, wanted, level_steps = problem.samples, problem.sign(problem.samples.points), 0
-    step, noise = level(samples[reference], degree, problem.flips), EPS * samples.scale
+    step, noise = solve(samples[reference], degree, problem.flips), EPS * samples.rounding_scale
     for _ in range(MAX_EXCHANGES):
         history.spend(4000 + len(samples) * len(reference) / 50)
         if step is None or level_steps > MAX_EXCHANGES // 10:
@@ -53,7 +60,7 @@ def exchange_iterates(
         moved = alternating(residual, len(reference))
         if moved is None or np.array_equal(moved, reference):
             return
-        step = level(samples[moved], degree, problem.flips)
+        step = solve(samples[moved], degree, problem.flips)
         if step is None or step[1] <= height - noise:
             return
         reference, level_steps = moved, level_steps + (step[1] <= height)
@@ -94,7 +101,12 @@ def levelled_error(
     columns = orthonormal_columns(basis)
     heights, vectors, _ = lapack.dsyevd((columns.T * (signs * weights * f)) @ columns)
     q = columns @ vectors * sign_pattern(x, flips)[:, None]
-    one_signed = np.flatnonzero((q > 0).all(axis=0) | (q < 0).all(axis=0))
-    if not len(one_signed):
+    if (k := one_signed(q)) is None:
         return None
-    return heights[one_signed[0]], np.log(np.abs(q[:, one_signed[0]])) - log_root
+    return heights[k], np.log(np.abs(q[:, k])) - log_root
+
+
+def one_signed(columns: Array) -> int | None:
+    """Return the index of the first column whose entries all have one sign."""
+    found = np.flatnonzero((columns > 0).all(axis=0) | (columns < 0).all(axis=0))
+    return int(found[0]) if len(found) else None

@@ -40,7 +40,7 @@ class IntervalRemez:
 
     def best(self, degree: Degree) -> Bracket:
         bracket = self._by_usable_types(degree)
-        blur = WHOLE_GAP / 2 * bracket.fit.error + NOISE * bracket.fit.samples.scale
+        blur = WHOLE_GAP / 2 * bracket.fit.error + NOISE * bracket.fit.samples.rounding_scale
         stop = self.function.obstacle(blur) or bracket.stop
         return replace(bracket, scope=Scope(degree, self.parity), stop=stop)
 
@@ -65,29 +65,26 @@ class IntervalRemez:
     def _on_grids(self, degree: Degree) -> Bracket:
         """The best error on any grid is a lower bound for the interval."""
         function, reduction, degree = self.function, self.reduction, self.reduction.degree(degree)
-        (a, b), grid = function.domain.span, function.grid
-        whole = reduction.domain(function.domain)
-        if reduction.parity is not None:
-            grid = grid[grid >= 0] if b >= -a else grid[grid <= 0]
+        grid, ends = self._grid, function.grid[[0, -1]]
 
         def solve(x: Array, last: Bracket | None) -> Bracket:
-            samples = reduction.reduce(function.with_jumps_joined(function.distinct(x)))
-            problem = Problem.free(samples, whole, degree, *whole.parts)
+            problem = self._problem(x, degree)
             # The first grid misses the peaks by more than the final gap.
             gap = WHOLE_GAP / 4 if last else 0.01
             if last is None and repeated is not None:
                 last = Bracket(Candidate.of(repeated[0], problem))
-            bounded = len(function.far) > 0 and function.weight is None
-            return Continuation(problem, self.history, gap, bounded).best(degree, last)
+            return self._on_grid(problem, last, gap)
 
         def check(x: Array, part: Bracket) -> tuple[Candidate, Array]:
-            reference = reduction.inverse(Alternation.of(part.fit, degree).reference.points, (a, b))
+            reference = reduction.inverse(
+                Alternation.of(part.fit, degree).reference.points, function.domain.span
+            )
             form = reduction.restore(part.fit.form)
-            fit, peaks = measured(form, function, reduction.mirrored(x, function.grid[[0, -1]]))
+            fit, peaks = measured(form, function, reduction.mirrored(self._searched(x, part), ends))
             self.history.record("extrema", fit.error)
             # After the first, a finer grid cannot help where it is not what keeps the bracket open.
-            slack, noise = part.fit.error - part.certificate.bound, EPS * fit.samples.scale
-            first = x is start and slack > NOISE * fit.samples.scale
+            slack, noise = part.fit.error - part.certificate.bound, EPS * fit.samples.rounding_scale
+            first = x is start and slack > NOISE * fit.samples.rounding_scale
             stalled = not first and fit.error - part.fit.error <= max(slack / 2 - noise, noise)
             if stalled or fit.error - part.certificate.bound <= WHOLE_GAP / 2 * fit.error:
                 return fit, x[:0]
@@ -100,6 +97,30 @@ class IntervalRemez:
             start = np.union1d(start, repeated[1])
         fit, _, last = on_active_set(start, solve, check, rounds=15)
         return Bracket(fit, last.certificate)
+
+    @cached_property
+    def _grid(self) -> Array:
+        """The function's grid. Under a parity, its longer side is enough."""
+        (a, b), grid = self.function.domain.span, self.function.grid
+        if self.reduction.parity is None:
+            return grid
+        return grid[grid >= 0] if b >= -a else grid[grid <= 0]
+
+    def _problem(self, x: Array, degree: Degree) -> Problem:
+        function, whole = self.function, self.reduction.domain(self.function.domain)
+        samples = self.reduction.reduce(function.with_jumps_joined(function.distinct(x)))
+        return Problem.free(samples, whole, degree, *whole.parts)
+
+    def _continuation(self, problem: Problem, gap: float) -> Continuation:
+        bounded = len(self.function.far) > 0 and self.function.weight is None
+        return Continuation(problem, self.history, gap, bounded)
+
+    def _on_grid(self, problem: Problem, last: Bracket | None, gap: float) -> Bracket:
+        return self._continuation(problem, gap).best(problem.degree, last)
+
+    def _searched(self, x: Array, part: Bracket) -> Array:
+        """Return the points from which the peaks of a fit on the grid x are searched for."""
+        return x
 
     def _repeated(self, harmonics: int) -> tuple[Barycentric, Array] | None:
         """If f repeats within its period, return the best fit to one repeat, and its samples.

@@ -1,9 +1,10 @@
 """References from which the exchange may converge, the likeliest first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement, islice
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class References:
     top: int
     history: History
     flips: tuple[float, ...]
+    levelled_error: Callable[..., Any] = levelled_error
 
     @cached_property
     def aaa(self) -> list[Iterate]:
@@ -77,7 +79,7 @@ class References:
         for lengths in _shared_out([len(part) for part in parts], count):
             reference = _spread_out(np.concatenate([*map(_places, parts, lengths)]), size)
             self.history.spend(1000 + count**2 / 5)
-            if step := levelled_error(self.samples[reference], degree[1], self.flips):
+            if step := self.levelled_error(self.samples[reference], degree[1], self.flips):
                 heights[tuple(reference)] = abs(step[0])
         yield from map(np.array, sorted(heights, key=heights.__getitem__)[: -STRETCHES - 1 : -1])
 

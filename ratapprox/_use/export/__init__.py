@@ -6,25 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from ..._agreement import LOSS, Agreement
+from ..._agreement import LOSS
 from ..._base.errors import InputError
 from ..._base.threads import one_thread
 from ..._domains import Interval, Periodic, domain_of
 from ..._input.arguments import read_choice
 from ..._result import Approximation, read_fit
-from .code import Code
+from .choice import best_code
 from .languages import LANGUAGES, Heading
-from .measure import Grid
+from .measure import Grid, Target
 from .names import check_name
-from .schemes import SCHEMES, write
 
 # The sizes of the grids on which schemes are compared, and on which the chosen one is bounded.
 COARSE, DENSE = 2000, 50_000
-# A scheme is good enough when it adds this fraction to the error, or this many roundings.
-SMALL_LOSS, ROUNDINGS = 0.02, 10
 # Code that loses the fit's accuracy is refused if it is also off by these shares of max|f|: at half
 # of the points, or at any one.
 RUINED = 1e-3, 0.1
+# Between the samples of a fit with digits, the error against f is interpolated to this factor.
+INTERPOLATED = 1.02
 
 
 @dataclass(frozen=True)
@@ -40,16 +39,25 @@ class Exported:
         of the domain. It holds with and without fused multiply-adds, but not with ``-ffast-math``.
     scheme : str
         How the code evaluates.
+    ulps : float
+        The largest error that was found against f, in units of the last place of the dtype. It is
+        measured without fused multiply-adds, and includes the fit's own error.
     """
 
     source: str
     error: float
     scheme: str
+    ulps: float
 
 
 @one_thread
 def export(
-    r: Approximation, language: str = "c", *, name: str = "f", dtype: Any = "float64"
+    r: Approximation,
+    language: str = "c",
+    *,
+    name: str = "f",
+    dtype: Any = "float64",
+    compute: Any = None,
 ) -> Exported:
     """Write a fit as a function in C99 or in plain NumPy, which needs nothing of this package.
 
@@ -64,6 +72,10 @@ def export(
     name : str
         An identifier. In C it may not be a name of the standard library, such as exp or y1.
     dtype : {"float64", "float32"}
+        The type of the arguments and of the result.
+    compute : {"float64", "float32"}, optional
+        The type of the arithmetic, which is `dtype` by default. With "float64", a float32 function
+        rounds only once.
 
     Raises
     ------
@@ -78,58 +90,49 @@ def export(
     (True, True)
     """
     read_choice("language", language, LANGUAGES)
-    dtype = np.dtype(dtype).name if dtype in (np.float32, np.float64, float) else dtype
-    read_choice("dtype", dtype, ("float64", "float32"))
+    dtype = _read_dtype("dtype", dtype)
+    compute = dtype if compute is None else _read_dtype("compute", compute)
+    if (dtype, compute) == ("float64", "float32"):
+        raise InputError("compute='float32' is narrower than dtype='float64'. Set dtype instead.")
     check_name(name, language)
-    fit = read_fit(r)._agreement
+    target = Target(read_fit(r))
+    fit, grid = target.fit, Grid(target, dtype, DENSE)
     with np.errstate(all="ignore"):
-        scheme, grid = _choose(Grid(fit, dtype, COARSE)), Grid(fit, dtype, DENSE)
-        if scheme is None:
+        if (code := best_code(Grid(target, dtype, COARSE), compute)) is None:
             raise _refusal(dtype, "it overflows")
-        loss = grid.bounds(*_code(fit, scheme, "numpy", dtype)) + grid.argument_rounding
+        loss = (
+            grid.bounds(code, against_f=bool(target.precise))
+            + grid.argument_rounding
+            + grid.result_rounding(code)
+        )
         levels = np.maximum(np.multiply(RUINED, fit.samples.scale), LOSS * fit.accuracy)
         if not (np.array([np.median(loss), loss.max()]) <= levels).all():
             culprit = "x alone" if grid.argument_rounding.max() > loss.max() / 4 else "its terms"
             raise _refusal(dtype, f"rounding {culprit} costs up to {loss.max():.3g}")
-        code, results = _code(fit, scheme, language, dtype)
-    error = fit.error + float(loss.max())
-    shape, comment = fit.form.shape, _comment(fit, scheme, error)
-    heading = Heading(name, comment, fit.domain.ranges is None, shape)
-    return Exported(LANGUAGES[language](code, results, heading), error, scheme)
+        error = (target.error + float(loss.max())) * (INTERPOLATED if target.precise else 1)
+        ulps = grid.ulps(code)
+    comment = _comment(target, code.scheme, error, ulps)
+    heading = Heading(name, comment, dtype, fit.domain.ranges is None, fit.form.shape)
+    return Exported(LANGUAGES[language](code, heading), error, code.scheme, ulps)
 
 
-def _choose(grid: Grid) -> str | None:
-    """Return the cheapest scheme that is good enough, or else one of the most accurate."""
-    fit, bounds = grid.fit, {}
-    enough = SMALL_LOSS * fit.error + ROUNDINGS * np.finfo(grid.dtype).eps * fit.samples.scale
-    for scheme in SCHEMES if len(grid.samples) else ():
-        code, results = _code(fit, scheme, "numpy", grid.dtype)
-        if results and not code.overflows:
-            bounds[scheme] = grid.bounds(code, results).max()
-            if bounds[scheme] <= enough:
-                return scheme
-    least = min(bounds.values(), default=np.inf)
-    return next((name for name, size in bounds.items() if size <= 1.5 * least < np.inf), None)
+def _read_dtype(name: str, given: Any) -> str:
+    dtype: str = np.dtype(given).name if given in (np.float32, np.float64, float) else given
+    read_choice(name, dtype, ("float64", "float32"))
+    return dtype
 
 
-def _code(fit: Agreement, scheme: str, language: str, dtype: str) -> tuple[Code, list[str]]:
-    variables = fit.samples.variables
-    arguments = ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
-    code = Code(language, dtype, arguments, np.iscomplexobj(fit.reference.values))
-    if clamp := fit.clamp(float(np.finfo(dtype).eps)):
-        code.clamp = tuple(np.clip(clamp, np.finfo(dtype).min, np.finfo(dtype).max))
-    return code, write(code, scheme, fit)
-
-
-def _comment(fit: Agreement, scheme: str, error: float) -> str:
+def _comment(target: Target, scheme: str, error: float, ulps: float) -> str:
+    fit = target.fit
     where: Any = domain_of(fit.samples.box) if fit.domain.ends is None else fit.domain
     where = "the fitted points" if where.ends is None else where
     where = f"the period {Interval(*where.span)}" if isinstance(where, Periodic) else where
     kind = "Error" if fit.samples.weights is None else "Weighted error"
-    bound = float(Context(3, ROUND_UP).create_decimal(error))
+    error, ulps = (float(Context(3, ROUND_UP).create_decimal(each)) for each in (error, ulps))
     function = f"{fit.reduction.parity or ''} rational function".strip().capitalize()
     return (
-        f"{function} of degree {fit.form.degree} on {where}, by {scheme}. {kind} bound {bound:g}."
+        f"{function} of degree {target.r.degree} on {where}, by {scheme}. "
+        f"{kind} bound {error:g}. Largest measured error {ulps:g} ulps."
     )
 
 

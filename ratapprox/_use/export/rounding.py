@@ -5,20 +5,15 @@ how much that moves the result, and the bound is the sum of those sizes. Linnain
 expansion of the accumulated rounding error" (1976).
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from ..._base.types import Array
-from .code import Code
+from .code import Code, columns
 
-NUMBER = r"\d[\d.]*(?:e[-+]?\d+)?"
-SIGNED = rf"(?:{NUMBER}|\(-{NUMBER}\))"
-LITERAL = rf"(\({SIGNED} \+ {SIGNED} \* 1j\)|(?<![\w.]){NUMBER})"
 # Room for the products of two roundings, which the derivatives leave out.
 SECOND_ORDER = 1.05
 
@@ -41,9 +36,6 @@ class Term:
     def __sub__(self, other: "Term") -> "Term":
         return self._result(self.value - other.value, (self, 1), (other, -1))
 
-    def __neg__(self) -> "Term":
-        return Term(-self.value, self.tape)  # only literals are negated
-
     def __mul__(self, other: "Term") -> "Term":
         return self._result(self.value * other.value, (self, other.value), (other, self.value))
 
@@ -51,13 +43,9 @@ class Term:
         value = self.value / other.value
         return self._result(value, (self, 1 / other.value), (other, -value / other.value))
 
-    def __eq__(self, other: Any) -> Any:
-        return self.value == other.value
-
-    __hash__ = object.__hash__
-
-    def where(self, condition: Array, other: "Term") -> "Term":
-        return self._result(np.where(condition, self.value, other.value), (other, ~condition))
+    def nonzero_or(self, least: "Term") -> "Term":
+        is_zero = self.value == 0
+        return self._result(np.where(is_zero, least.value, self.value), (self, ~is_zero))
 
     def tan(self) -> "Term":
         """A maths library may be off by a few units, so the result is rounded several times."""
@@ -79,46 +67,31 @@ class Term:
                 return np.inf
             # A complex product or quotient errs by up to four roundings of its modulus.
             unit = float(dtype.eps) / 2 * (8 if np.iscomplexobj(term.value) else 1)
-            total = total + np.abs(slope) * unit * _binade(size, float(dtype.tiny))
+            total = total + np.abs(slope) * unit * binade(size, float(dtype.tiny))
             for operand, factor in term.operands:
                 if operand.operands:
                     slopes[operand] = slopes.get(operand, 0) + slope * factor
         return SECOND_ORDER * total
 
 
-def _binade(size: Array, least: float) -> Array:
+def binade(size: Array, least: float) -> Array:
     """Return the power of two below each size, or the next if the size is about to reach it."""
-    binade: Array = np.ldexp(0.5 * (size > 0), np.frexp(np.maximum(1.01 * size, least))[1])
-    return binade
+    power: Array = np.ldexp(0.5 * (size > 0), np.frexp(np.maximum(1.01 * size, least))[1])
+    return power
 
 
-def bounded_evaluation(code: Code, results: list[str]) -> Callable[[Array], tuple[Array, Array]]:
+def bounded_evaluation(code: Code) -> Callable[[Array], tuple[Array, Array]]:
     """Return a function from points to the results in double precision, and their rounding bounds.
 
     Each has one column per result. A fused multiply-add only leaves a rounding out.
     """
-    real, dtype = np.dtype(code.dtype).type, np.finfo(code.dtype)
-    lines = [f"{name} = {expression}" for name, expression in code.needed(results)]
-    text = "\n".join([*lines, f"results = [{', '.join(results)}]"])
-    program = compile(re.sub(LITERAL, r"exact(\1)", text), "<exported code>", "exec")
+    run, dtype = code.compiled(), np.finfo(code.dtype)
 
     def evaluate(points: Array) -> tuple[Array, Array]:
-        def exact(number: complex) -> Term:
-            value, imag = np.float64(real(number.real)), float(real(number.imag))
-            return Term(value + 1j * imag if imag else value, tape)
-
-        tape, zeros = list[Term](), np.zeros(len(points))
-        columns = (points.clip(*code.clamp) if code.clamp else points).reshape(len(points), -1).T
-        names: dict[str, Any] = {
-            name: Term(np.array(x), tape) for name, x in zip(code.arguments, columns, strict=True)
-        }
-        names |= {
-            "exact": exact,
-            "np": SimpleNamespace(where=lambda c, a, b: a.where(c, b), tan=Term.tan),
-        }
-        exec(program, names)  # our own arithmetic: none of the user's text is in it
-        values = np.column_stack([zeros + result.value for result in names["results"]])
-        bounds = np.column_stack([zeros + result.bound(dtype) for result in names["results"]])
+        tape = list[Term]()
+        results = run(points, lambda value: Term(np.array(value), tape))
+        values = columns([result.value for result in results], len(points))
+        bounds = columns([result.bound(dtype) for result in results], len(points))
         tape.clear()  # it and its terms hold each other
         return values, bounds
 

@@ -1,11 +1,11 @@
 """Ways to evaluate a fit. Each writes arithmetic in x, and returns one result per function."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import zip_longest
 
 import numpy as np
 
-from ..._agreement import Agreement
 from ..._base.types import Array, Ranges
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
@@ -13,6 +13,7 @@ from ..._forms.partial_fractions import PartialFractions
 from ..._forms.reduction import HalfAngle
 from ..._samples import Samples
 from .code import Code
+from .measure import Target
 
 Sum = Callable[[Code, str, list[str]], str]
 
@@ -20,7 +21,7 @@ Sum = Callable[[Code, str, list[str]], str]
 def horner(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
     """Powers of x itself: the fewest operations, for low degrees on a domain near the origin."""
     p, q = form.coefficients(None)
-    return _ratio(code, _horner, x, p, q)
+    return _ratio(code, by_horner, x, p, q)
 
 
 def clenshaw(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
@@ -38,17 +39,19 @@ def partial_fractions(code: Code, x: list[str], form: Form, samples: Samples) ->
     form = PartialFractions.of(form, samples, 0.0)
     residues, series = form.columns
     unit = code.let(f"({x[0]} - {code.number(form.centre)}) / {code.number(form.radius)}")
-    totals = [_clenshaw(code, unit, [*map(code.number, column)]) for column in series.T]
+    totals = [_clenshaw(code, unit, [*map(code.coefficient, column)]) for column in series.T]
     for pole, row in zip(form.poles(), residues, strict=True):
         if code.is_complex or not pole.imag:
             offset = code.let(f"{x[0]} - {code.number(pole)}")
-            terms = [f"{code.number(c if code.is_complex else c.real)} / {offset}" for c in row]
+            terms = [
+                f"{code.coefficient(c if code.is_complex else c.real)} / {offset}" for c in row
+            ]
         elif pole.imag > 0:
             # In units of the pole's height, so that the square stays in range.
             t = code.let(f"({x[0]} - {code.number(pole.real)}) * {code.number(1 / pole.imag)}")
             square = code.let(f"{t} * {t} + {code.number(1.0)}")
             terms = [
-                f"({code.number(c.real)} * {t} - {code.number(c.imag)}) / {square}"
+                f"({code.coefficient(c.real)} * {t} - {code.coefficient(c.imag)}) / {square}"
                 for c in 2 * row / pole.imag
             ]
         else:
@@ -94,8 +97,9 @@ def barycentric(code: Code, x: list[str], form: Form, samples: Samples) -> list[
     for z, w, row in zip(
         form.support, form.weights / np.abs(form.weights).max(), columns, strict=True
     ):
+        offset = code.let(f"{x[0]} - {code.number(z)}")
         term = code.let(
-            f"{code.number(w)} / {code.nonzero(code.let(f'{x[0]} - {code.number(z)}'), least)}"
+            f"{code.number(w)} / {code.let(f'nonzero({offset}, {code.number(least)})')}"
         )
         sums = [
             code.let(f"{total} + {code.number(c)} * {term}")
@@ -114,23 +118,51 @@ SCHEMES = {
 }
 
 
-def write(code: Code, scheme: str, fit: Agreement) -> list[str]:
+def write(target: Target, dtype: str, scheme: str) -> Code:
     """Write the fit by a scheme, with its parity and its exact zeros as factors around that."""
-    reduction = fit.reduction
-    x = [code.let("x * x")] if reduction.parity else code.arguments
+    code, fit = new_code(target, dtype, scheme), target.fit
+    # Powers of the tangent overflow beside its pole.
+    if not isinstance(fit.reduction, HalfAngle) or SCHEMES[scheme] in (
+        partial_fractions,
+        barycentric,
+    ):
+        x = variables_of(code, target)
+        results = SCHEMES[scheme](code, x, fit.core, fit.reduction.reduce(fit.reference))
+        for factor in factors_of(code, target):
+            results = [code.let(f"{factor} * ({result})") for result in results]
+        code.finish(results)
+    return code
+
+
+def new_code(target: Target, dtype: str, scheme: str) -> Code:
+    fit, limits = target.fit, np.finfo(dtype)
+    variables, clamp = fit.samples.variables, fit.clamp(float(limits.eps))
+    arguments = ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
+    clamp = clamp and tuple(np.clip(clamp, limits.min, limits.max).astype(dtype).tolist())
+    return Code(dtype, arguments, np.iscomplexobj(fit.reference.values), clamp, scheme)
+
+
+def variables_of(code: Code, target: Target) -> list[str]:
+    """Return the variables of the fit once its parity or its period is taken out."""
+    reduction = target.fit.reduction
     if isinstance(reduction, HalfAngle):
-        if SCHEMES[scheme] not in (partial_fractions, barycentric):
-            return []  # powers of the tangent overflow beside its pole
         centre, slope = code.number(reduction.centre), code.number(np.pi / reduction.period)
-        x = [code.tangent(f"(x - {centre}) * {slope}")]
-    results = SCHEMES[scheme](code, x, fit.core, reduction.reduce(fit.reference))
-    for zero in reduction.zeros:
-        # In two parts, a zero that the dtype cannot hold is still right for its neighbours.
-        high, factor = float(np.dtype(code.dtype).type(zero)), "x"
-        for part in filter(None, (high, zero - high)):
+        return [code.let(f"tan((x - {centre}) * {slope})")]
+    return [code.let("x * x")] if reduction.parity else code.arguments
+
+
+def factors_of(code: Code, target: Target) -> list[str]:
+    """Return x - zero for each exact zero.
+
+    In two parts, a zero that the dtype cannot hold is still right for its neighbours.
+    """
+    factors = []
+    for zero in target.zeros:
+        high, factor = code.rounded(zero), "x"
+        for part in filter(None, (high, zero - Fraction(high))):
             factor = f"({factor} - {code.number(part)})"
-        results = [code.let(f"{factor} * ({result})") for result in results]
-    return results
+        factors.append(factor)
+    return factors
 
 
 def _to_unit(code: Code, variables: list[str], box: Ranges) -> list[str]:
@@ -143,7 +175,7 @@ def _to_unit(code: Code, variables: list[str], box: Ranges) -> list[str]:
 def _ratio(code: Code, rule: Sum, variables: list[str], p: Array, q: Array) -> list[str]:
     def nested(series: Array, axis: int) -> str:
         if axis == len(variables):
-            return code.number(series.item())
+            return code.coefficient(series.item())
         count = max(np.flatnonzero(series.reshape(len(series), -1).any(axis=1)), default=0) + 1
         return rule(code, variables[axis], [nested(part, axis + 1) for part in series[:count]])
 
@@ -153,7 +185,7 @@ def _ratio(code: Code, rule: Sum, variables: list[str], p: Array, q: Array) -> l
     return [nested(numerator, 0) + below for numerator in numerators]
 
 
-def _horner(code: Code, x: str, terms: list[str]) -> str:
+def by_horner(code: Code, x: str, terms: list[str]) -> str:
     total = terms[-1]
     for term in reversed(terms[:-1]):
         total = code.let(f"{total} * {x} + {term}")

@@ -1,0 +1,98 @@
+"""Numbers with more digits than a double.
+
+Users give and get mpmath's numbers. python-flint's balls do the arithmetic, which is a hundred
+times faster on matrices. A finished fit keeps fractions, which are exact and need neither library.
+"""
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .errors import require
+from .types import Array
+
+# The digits that f is computed with, beyond those asked for. They absorb its own cancellation.
+GUARD_DIGITS = 20
+
+# Both libraries keep one precision for the whole process.
+_lock = threading.RLock()
+
+
+@cache
+def flint() -> Any:
+    return require("flint", "digits")
+
+
+@cache
+def mpmath() -> Any:
+    return require("mpmath", "digits")
+
+
+def guarded_bits(digits: int) -> int:
+    return math.ceil((digits + GUARD_DIGITS) * math.log2(10))
+
+
+@contextmanager
+def working(bits: int) -> Iterator[None]:
+    """Let both libraries round to this many bits, and restore their precision afterwards."""
+    with _lock, flint().ctx.workprec(bits), mpmath().workprec(bits):
+        yield
+
+
+def each(function: Callable[[Any], Any], numbers: Any) -> Array:
+    """Return an array of objects with the function's value at each number."""
+    numbers = np.asarray(numbers)
+    flat = np.fromiter(map(function, numbers.ravel().tolist()), object, numbers.size)
+    return flat.reshape(numbers.shape)
+
+
+def balls(numbers: Any) -> Array:
+    """Return floats, binary fractions or mpmath's numbers as balls, without rounding."""
+    arb, acb = flint().arb, flint().acb
+
+    def ball(x: Any) -> Any:
+        if type(x) is arb or type(x) is acb:
+            return x
+        if type(x) is Fraction:
+            return arb((x.numerator, 1 - x.denominator.bit_length()))
+        return acb(x) if isinstance(x, complex) or hasattr(x, "_mpc_") else arb(x)
+
+    return each(ball, numbers)
+
+
+def fractions(numbers: Any) -> Array:
+    """Return real numbers as fractions. Of a ball, that is its centre."""
+
+    def fraction(x: Any) -> Fraction:
+        mantissa, exponent = map(int, x.mid().man_exp())
+        return Fraction(mantissa << max(exponent, 0), 1 << max(-exponent, 0))
+
+    return each(fraction, balls(numbers))
+
+
+def to_mpmath(numbers: Any) -> Array:
+    """Return numbers as mpmath's, with all their digits whatever its precision is."""
+    mp = mpmath().mp
+
+    def parts(x: Any) -> tuple[int, ...]:
+        return tuple(map(int, x.mid()._mpf_))
+
+    def number(x: Any) -> Any:
+        if type(x) is flint().acb:
+            return mp.make_mpc((parts(x.real), parts(x.imag)))
+        return mp.make_mpf(parts(x))
+
+    return each(number, balls(numbers))
+
+
+def has_mpmath_numbers(x: Any) -> bool:
+    """Say whether an argument is one of mpmath's numbers, or a sequence with some."""
+    given = np.asarray(x)
+    numbers = given.flat if given.dtype == object else ()
+    return any(hasattr(number, "_mpf_") or hasattr(number, "_mpc_") for number in numbers)

@@ -1,0 +1,114 @@
+"""The result of a fit with `digits`."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._agreement import LOSS, Agreement
+from ._base.errors import warn
+from ._base.precision import has_mpmath_numbers, mpmath, to_mpmath
+from ._base.types import EPS, Array, Function, Points
+from ._domains.precise_function import PreciseFunction
+from ._forms.barycentric import Barycentric
+from ._forms.precise import PreciseRatio
+from ._input.arguments import read_count, read_numbers
+from ._result import Approximation
+from ._samples import PreciseSamples
+
+
+class PreciseApproximation(Approximation):
+    """Gives mpmath's numbers for mpmath's numbers, and as its poles and coefficients.
+
+    What is not overridden here works on the fit rounded to double precision.
+    """
+
+    _form: PreciseRatio
+    _samples: PreciseSamples
+
+    RECORD: ClassVar[tuple[str, ...]] = ("precise approximation", *Approximation.RECORD[1:])
+
+    @property
+    def digits(self) -> int:
+        return self._samples.digits
+
+    @cached_property
+    def _agreement(self) -> Agreement:
+        samples = self._samples.rounded
+        error = max(self.error or 0.0, EPS * samples.scale)
+        return Agreement(self._form.rounded(samples), self._domain, samples, error, self.pole_free)
+
+    def __call__(self, *x: ArrayLike) -> Any:
+        return self.derivative(x[0], 0) if len(x) == 1 else super().__call__(*x)
+
+    def derivative(self, x: ArrayLike, order: int = 1) -> Any:
+        precise = partial(self._form.precise_values, order=read_count("order", order, most=100))
+        return _at(x, precise, partial(super().derivative, order=order))
+
+    def gradient(self, *x: ArrayLike) -> Any:
+        return np.asarray(self.derivative(x[0]))[..., None] if len(x) == 1 else super().gradient(*x)
+
+    def denominator(self, *x: ArrayLike) -> Any:
+        rounded = super().denominator
+        return _at(x[0], self._form.precise_denominator, rounded) if len(x) == 1 else rounded(*x)
+
+    def poles(self) -> Array:
+        return to_mpmath(self._form.precise_poles)
+
+    def zeros(self) -> Array:
+        return to_mpmath(self._form.precise_zeros)
+
+    def residues(self) -> Array:
+        form, samples = self._form, self._samples
+        with np.errstate(all="ignore"):
+            terms = np.abs(form.residues() / (samples.points[:, None] - form.poles())).sum(axis=1)
+        if not samples.weighted(terms).max() <= LOSS * max(self._reach, 100 * samples.scale):
+            warn(
+                f"The partial fractions lose the fit's accuracy if they are summed with "
+                f"{self.digits} digits, since their terms cancel, as they do at a multiple pole. "
+                "Evaluate the fit itself, or sum them with more digits."
+            )
+        return to_mpmath(form.precise_residues)
+
+    @property
+    def _reach(self) -> float:
+        """The size of a term whose rounding to the digits is as large as the error."""
+        return (self.error or 0.0) * 10.0**self.digits
+
+    def polynomial_part(self) -> Array:
+        return to_mpmath(self._form.precise_polynomial_part())
+
+    def partial_fractions(self) -> Approximation:
+        """With the digits to spare, the sum is the same function."""
+        self.residues()
+        return self
+
+    def coefficients(self, basis: str = "monomial") -> tuple[Array, Array]:
+        p, q = map(to_mpmath, self._form.precise_coefficients(self._box_of(basis)))
+        return p, q
+
+    def barycentric(self) -> tuple[Array, Array, Array]:
+        form, samples = self._form, self._samples
+        z = Barycentric.of(form, samples.points, samples.all_weights.clip(1e-300)).support
+        return to_mpmath(z), to_mpmath(form.precise_values(z)), to_mpmath(form.precise_weights(z))
+
+    def validate(self, f: Function, points: Points | None = None) -> float:
+        if callable(f):
+            with (precise := PreciseFunction(f, self.digits)).working():
+                if not precise.flaw_on(*self.domain[0]):
+                    return super().validate(precise, points)
+        return super().validate(f, points)
+
+
+def _at(x: Any, precise: Callable[[Array], Array], rounded: Callable[[Any], Any]) -> Any:
+    """Evaluate with all digits if x has mpmath's numbers, and otherwise in floats."""
+    if not has_mpmath_numbers(x):
+        return rounded(x)
+    read_numbers("x", points := np.asarray(x, object))
+    finite = np.vectorize(mpmath().isfinite, [bool])(points)
+    values = np.empty(points.shape, object)
+    values[finite] = to_mpmath(precise(points[finite]))
+    values[~finite] = [*map(mpmath().mpmathify, rounded(points[~finite]))]
+    return values[()]
