@@ -9,6 +9,7 @@ nav:
       - samples.md
       - best-fits.md
       - intervals.md
+      - digits.md
       - complex-plane.md
       - unions-and-periods.md
       - series.md
@@ -16,6 +17,7 @@ nav:
       - several-variables.md
       - noisy-data.md
       - using-a-fit.md
+      - kernels.md
       - pictures.md
       - command.md
       - networks.md

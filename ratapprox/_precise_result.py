@@ -1,6 +1,7 @@
 """The result of a fit with `digits`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._agreement import LOSS, Agreement
 from ._base.errors import warn
-from ._base.precision import has_mpmath_numbers, mpmath, to_mpmath
+from ._base.precision import has_mpmath_numbers, mpmath, to_mpmath, working
 from ._base.types import EPS, Array, Function, Points
 from ._domains.precise_function import PreciseFunction
 from ._forms.barycentric import Barycentric
@@ -41,18 +42,23 @@ class PreciseApproximation(Approximation):
         return Agreement(self._form.rounded(samples), self._domain, samples, error, self.pole_free)
 
     def __call__(self, *x: ArrayLike) -> Any:
-        return self.derivative(x[0], 0) if len(x) == 1 else super().__call__(*x)
+        rounded = super().__call__
+        return self._at(x[0], PreciseRatio.precise_values, rounded) if len(x) == 1 else rounded(*x)
 
     def derivative(self, x: ArrayLike, order: int = 1) -> Any:
-        precise = partial(self._form.precise_values, order=read_count("order", order, most=100))
-        return _at(x, precise, partial(super().derivative, order=order))
+        precise = partial(PreciseRatio.precise_values, order=read_count("order", order, most=100))
+        return self._at(x, precise, partial(super().derivative, order=order))
 
     def gradient(self, *x: ArrayLike) -> Any:
         return np.asarray(self.derivative(x[0]))[..., None] if len(x) == 1 else super().gradient(*x)
 
     def denominator(self, *x: ArrayLike) -> Any:
         rounded = super().denominator
-        return _at(x[0], self._form.precise_denominator, rounded) if len(x) == 1 else rounded(*x)
+        return (
+            self._at(x[0], PreciseRatio.precise_denominator, rounded)
+            if len(x) == 1
+            else rounded(*x)
+        )
 
     def poles(self) -> Array:
         return to_mpmath(self._form.precise_poles)
@@ -101,14 +107,17 @@ class PreciseApproximation(Approximation):
                     return super().validate(precise, points)
         return super().validate(f, points)
 
-
-def _at(x: Any, precise: Callable[[Array], Array], rounded: Callable[[Any], Any]) -> Any:
-    """Evaluate with all digits if x has mpmath's numbers, and otherwise in floats."""
-    if not has_mpmath_numbers(x):
-        return rounded(x)
-    read_numbers("x", points := np.asarray(x, object))
-    finite = np.vectorize(mpmath().isfinite, [bool])(points)
-    values = np.empty(points.shape, object)
-    values[finite] = to_mpmath(precise(points[finite]))
-    values[~finite] = [*map(mpmath().mpmathify, rounded(points[~finite]))]
-    return values[()]
+    def _at(self, x: Any, precise: Callable[..., Array], rounded: Callable[[Any], Any]) -> Any:
+        """Give floats for floats. Otherwise give the fit's digits, or mpmath's if it has more."""
+        if not has_mpmath_numbers(x):
+            return rounded(x)
+        read_numbers("x", points := np.asarray(x, object))
+        mp, form, values = mpmath(), self._form, np.empty(points.shape, object)
+        bits = max(mp.mp.prec, mp.libmp.dps_to_prec(self.digits))
+        if (more := bits - self._samples.bits) > 0:
+            form = replace(form, bits=form.bits + more + 16)
+        finite = np.vectorize(mp.isfinite, [bool])(points)
+        with working(bits):
+            values[finite] = +to_mpmath(precise(form, points[finite]))
+        values[~finite] = [*map(mp.mpmathify, rounded(points[~finite]))]
+        return values[()]

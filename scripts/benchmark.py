@@ -9,7 +9,7 @@ import torch
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks import boxes, domains, networks, peers, surface
+from benchmarks import boxes, domains, networks, peers, precision, surface
 
 GROUPS = {
     group.__name__: group
@@ -19,6 +19,7 @@ GROUPS = {
         *(surface.fits, surface.surfaces, surface.use, surface.matrices),
         *(domains.complex_minimax, domains.regions, domains.operators, domains.calculus),
         *(boxes.boxes, boxes.large_bounds),
+        *(precision.digits, precision.kernels, precision.compiled),
         *(surface.files, surface.training),
     )
 }

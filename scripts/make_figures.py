@@ -1,7 +1,9 @@
 """Draw the pictures of the README and the manual."""
 
 from pathlib import Path
+from typing import Any
 
+import mpmath as mp
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.interpolate import AAA
@@ -50,8 +52,42 @@ def box() -> Figure:
     return figure
 
 
+def digits() -> Figure:
+    options: dict[str, Any] = {"deg": 30, "weight": "relative"}
+    fits = {
+        "double precision": ratapprox.minimax(lambda x: x**-0.5, (1e-4, 50), **options),
+        "digits=40": ratapprox.minimax(lambda x: x**-0.5, (1e-4, 50), digits=40, **options),
+    }
+    x, figure = np.geomspace(1e-4, 50, 3000), Figure(figsize=(9, 3), layout="constrained")
+    for ax, (title, r) in zip(figure.subplots(1, 2), fits.items(), strict=True):
+        with mp.workdps(40):
+            error = [float(1 - r(t) * mp.sqrt(t)) for t in map(mp.mpf, x)]
+        ax.semilogx(x, error, linewidth=0.7)
+        ax.set(title=f"{title}: degree {r.degree[0]}", xlabel="x", ylabel="relative error")
+    return figure
+
+
+def kernels() -> Figure:
+    r = ratapprox.minimax(mp.exp, (-0.3466, 0.3466), deg=(11, 0), weight="relative", digits=30)
+    exec(ratapprox.export(r, "numpy").source, names := dict[str, Any]())
+    x = np.random.default_rng(0).uniform(-0.3466, 0.3466, 30_000)
+    codes = {
+        "rounded ideal coefficients": np.polyval(r.coefficients()[0][::-1].astype(float), x),
+        "export": names["f"](x),
+    }
+    figure = Figure(figsize=(9, 3), layout="constrained")
+    for ax, (title, y) in zip(figure.subplots(1, 2, sharey=True), codes.items(), strict=True):
+        with mp.workdps(30):
+            ulps = np.array([value - mp.exp(t) for t, value in zip(x, y, strict=True)], float)
+        ulps /= np.spacing(np.exp(x))
+        ax.plot(x, ulps, ",")
+        ax.set(title=f"{title}: {np.abs(ulps).max():.2f} ulps", xlabel="t")
+    figure.supylabel("error in ulps", fontsize="medium")
+    return figure
+
+
 if __name__ == "__main__":
-    for draw in (cusp, plane, box):
+    for draw in (cusp, plane, box, digits, kernels):
         draw().savefig(
             Path(__file__).resolve().parents[1] / "docs" / f"{draw.__name__}.png", dpi=90
         )

@@ -1,9 +1,13 @@
 """Functions, grids and independent checks that several test files use."""
 
+import ctypes
+import shutil
+import subprocess
 import warnings
 from contextlib import contextmanager
 
 import numpy as np
+import pytest
 from scipy import special
 
 import ratapprox
@@ -82,3 +86,33 @@ def fits_of_every_kind():
         "periodic": ratapprox.minimax(runge, 3 * x, deg=1, domain=ratapprox.Periodic(-4, 4)),
         "pade": ratapprox.pade([1, 1, 1 / 2, 1 / 6], deg=(2, 1), about=0.5),
     }
+
+
+def compiled(source, folder, *more):
+    if not shutil.which("cc"):
+        pytest.skip("no C compiler")
+    (folder / "f.c").write_text(source)
+    flags = [
+        "-std=c99",
+        "-pedantic",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-Wdouble-promotion",
+        "-O2",
+        "-shared",
+        "-fPIC",
+    ]
+    subprocess.run(["cc", *flags, *more, "f.c", "-o", "f.so"], cwd=folder, check=True)
+    return ctypes.CDLL(str(folder / "f.so"))
+
+
+def python_function(source, name="f"):
+    exec(source, namespace := {})
+    return namespace[name]
+
+
+def in_c(code, x, folder, *flags):
+    kernel, kind = compiled(code.source, folder, *flags).f, np.ctypeslib.as_ctypes_type(x.dtype)
+    kernel.restype, kernel.argtypes = kind, [kind]
+    return np.array([kernel(point) for point in x.tolist()])

@@ -2,7 +2,6 @@
 
 import ctypes
 import re
-import shutil
 import subprocess
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 from scipy import special
 
 import ratapprox
-from cases import cusp, fits_of_every_kind, graded
+from cases import compiled, cusp, fits_of_every_kind, graded, in_c, python_function
 from ratapprox import InputError, export
 
 FITS = {
@@ -22,30 +21,6 @@ FITS = {
     "half-line": (np.exp, (-np.inf, 0), 10),
     "constant": (np.exp, (0, 1), 0),
 }
-
-
-def compiled(source, folder, *more):
-    if not shutil.which("cc"):
-        pytest.skip("no C compiler")
-    (folder / "f.c").write_text(source)
-    flags = [
-        "-std=c99",
-        "-pedantic",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        "-Wdouble-promotion",
-        "-O2",
-        "-shared",
-        "-fPIC",
-    ]
-    subprocess.run(["cc", *flags, *more, "f.c", "-o", "f.so"], cwd=folder, check=True)
-    return ctypes.CDLL(str(folder / "f.so"))
-
-
-def python_function(source, name="f"):
-    exec(source, namespace := {})
-    return namespace[name]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
@@ -116,12 +91,6 @@ def test_a_fit_beyond_the_dtype_is_refused():
 
 def test_the_bound_is_at_rounding_level_on_a_segment():
     assert ratapprox.export(ratapprox.aaa(np.sqrt, (1 + 1j, 3 - 2j))).error < 1e-11
-
-
-def in_c(code, x, folder, *flags):
-    kernel, kind = compiled(code.source, folder, *flags).f, np.ctypeslib.as_ctypes_type(x.dtype)
-    kernel.restype, kernel.argtypes = kind, [kind]
-    return np.array([kernel(point) for point in x.tolist()])
 
 
 @pytest.mark.parametrize("flags", [["-ffp-contract=off"], ["-march=native", "-ffp-contract=fast"]])

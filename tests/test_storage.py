@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cases import fits_of_every_kind
-from ratapprox import InputError, load, save
+from ratapprox import InputError, Status, load, save
 
 FITS = fits_of_every_kind()
 STORED = Path(__file__).parent / "data" / "format-1"
@@ -80,3 +80,16 @@ def test_pickles_of_the_first_release_still_open():
     for r in pickle.loads((STORED / "fits.pickle").read_bytes()).values():
         assert r._samples.error(r._form) == pytest.approx(r.error, rel=1e-6, abs=1e-14)
         assert r.method in str(r)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("The tolerance is below what double precision reaches here. Loosen it.", "BELOW_ROUNDING"),
+        ("The function was converted, not fitted. Measure its error on", "CONVERTED"),
+        ("f has a jump, and no fit without a pole has an error below half of it.", "JUMP"),
+        ("f varies too fast, or is too noisy, to be resolved on the interval, so", "UNRESOLVED"),
+    ],
+)
+def test_a_status_that_was_pickled_by_an_older_text_opens(text, name):
+    assert pickle.loads(f"cratapprox._status\nStatus\n(V{text}\ntR.".encode()) is Status[name]

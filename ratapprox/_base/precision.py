@@ -78,10 +78,10 @@ def fractions(numbers: Any) -> Array:
 
 def to_mpmath(numbers: Any) -> Array:
     """Return numbers as mpmath's, with all their digits whatever its precision is."""
-    mp = mpmath().mp
+    mp, libmp = mpmath().mp, mpmath().libmp
 
-    def parts(x: Any) -> tuple[int, ...]:
-        return tuple(map(int, x.mid()._mpf_))
+    def parts(x: Any) -> Any:
+        return libmp.from_man_exp(*map(int, x.mid().man_exp())) if x.is_finite() else libmp.fnan
 
     def number(x: Any) -> Any:
         if type(x) is flint().acb:

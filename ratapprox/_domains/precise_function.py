@@ -42,7 +42,7 @@ class PreciseFunction:
     def exactly(self, x: Any) -> Any:
         mp = mpmath()
         value = self.f(mp.mpf(x))
-        return value if type(value) is mp.mpf else mp.mpmathify(np.asarray(value).item())
+        return value if type(value) is mp.mpf else mp.mpmathify(np.asarray(value, object)[()])
 
     def _value(self, x: float) -> Any:
         if (value := self._known.get(x)) is None:

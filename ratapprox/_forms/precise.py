@@ -1,19 +1,27 @@
 """A ratio of polynomials with more digits than a double."""
 
 import math
+import operator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
 from .._base.precision import balls, each, flint, fractions, working
+from .._base.tracked import Tracked
 from .._base.types import Array, Degree, Ranges
 from .._samples import PreciseSamples, Samples
 from .barycentric import Barycentric
-from .kernels import Frozen, limit_at_infinity, quotient_derivative
+from .kernels import Frozen, in_blocks, limit_at_infinity, quotient_derivative
 from .reduction import Reduction
+
+# From this many points on, arrays of doubles are faster than balls.
+MANY = 200
+# Between this and its reciprocal, the rounding error of a double is a double too.
+SAFE = 1e-250
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +106,40 @@ class PreciseRatio(Frozen):
             return each(self.polynomials[1], balls(x))
 
     def __call__(self, points: Array) -> Array:
-        return self.derivative(points, 0)
+        """Twice the digits of a double settle most real values, many times faster than balls."""
+        if len(points) < MANY or points.dtype.kind == "c":
+            return self.derivative(points, 0)
+        values = in_blocks(self._where_settled, points, 16)
+        left = ~np.isfinite(values)
+        values[left] = self.derivative(points[left], 0)
+        return values
+
+    @cached_property
+    def _tracked(self) -> list[list[Tracked]]:
+        """p, q and the roots as pairs of doubles. What those cannot hold is NaN."""
+
+        def pair(c: Fraction) -> Tracked:
+            if c and not SAFE < abs(c) < 1 / SAFE:
+                return Tracked(np.nan)
+            return Tracked(float(c), float(c - Fraction(float(c))))
+
+        return [[*map(pair, part)] for part in (self.p, self.q, self.roots)]
+
+    @np.errstate(all="ignore")
+    def _where_settled(self, points: Array) -> Array:
+        """Return r, with NaN where its terms cancel by more than the second double makes up for."""
+        *series, roots = self._tracked
+        x = Tracked(points)
+        t = x * x if self.even else x
+        parts = [(x - root, np.abs(points) + abs(root.value)) for root in roots]
+        for terms in series:
+            total = reduce(lambda total, term: total * t + term, terms[::-1])
+            parts.append((total, polyval(np.abs(t.value), [abs(term.value) for term in terms])))
+        r = reduce(operator.mul, [part for part, _ in parts[:-1]]) / parts[-1][0]
+        unsettled = ~(np.abs(r.value) > SAFE)
+        for part, size in parts:
+            unsettled = unsettled | ~(np.abs(part.value) > size / 1e9 + SAFE)
+        return np.where(unsettled, np.nan, r.value + r.rest)
 
     def at(self, x: complex) -> None:
         return None

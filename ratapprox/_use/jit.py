@@ -1,5 +1,7 @@
 """A fit as machine code, by numba."""
 
+import ast
+import math
 from typing import Any
 
 import numpy as np
@@ -9,17 +11,23 @@ from .._base.threads import one_thread
 from .._result import Approximation, read_fit
 from .export import COARSE
 from .export.choice import fastest_code
-from .export.languages import Heading, scalar_source
+from .export.languages import scalar_source
 from .export.measure import Grid, Target
 
-# Compiling this many lines takes about a minute.
-MAX_LINES = 5000
-# A ufunc gives one number at each point, so several functions need a loop of their own.
-SEVERAL = """
-def several({x}):
-    arrays = np.broadcast_arrays({arrays})
-    rows = [at(*point) for point in zip({flat})]
-    return np.array(rows).reshape(arrays[0].shape + {shape})
+# Compiling code with this many coefficients takes up to a minute.
+MAX_COEFFICIENTS = 2000
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": True}
+# In a loop that holds the whole of `at`, the compiler works on several points at once. The loop of
+# a ufunc would only call it.
+ON_ARRAYS = """
+def on_arrays({x}):
+    arrays = {broadcast}({arrays},)
+    {x}, = {flat},
+    example = np.asarray(at({zeros}))
+    out = np.empty((arrays[0].size,) + example.shape, example.dtype)
+    for k in range(len(out)):
+        out[k] = at({entries})
+    return out.reshape(arrays[0].shape + {shape})
 """
 
 
@@ -27,9 +35,9 @@ def several({x}):
 def jit(r: Approximation) -> Any:
     """Compile a fit with numba, which comes with the extra ``ratapprox[jit]``.
 
-    The result takes numbers and arrays as r does, and can be called from other numba code. It is
-    the code of `export` in double precision, by the cheapest scheme that agrees with r to rounding
-    on its domain. The first call with each type of argument compiles it.
+    The result takes numbers and NumPy arrays as r does, and other numba code can call it. It is the
+    code of `export` in double precision, by the cheapest scheme that agrees with r to rounding on
+    its domain. The first call with each type of argument compiles it.
 
     Examples
     --------
@@ -40,22 +48,57 @@ def jit(r: Approximation) -> Any:
     """
     numba, target = require("numba", "jit"), Target(read_fit(r))
     shape = target.fit.form.shape
-    if (size := np.prod(shape) * sum(r.degree)) > MAX_LINES:
+    if (size := (math.prod(shape) + 1) * (max(r.degree) + 1)) > MAX_COEFFICIENTS:
         raise InputError(
-            f"The fit has {size:,} coefficients, and jit compiles up to {MAX_LINES:,}. "
+            f"The fit has {size:,} coefficients, and jit compiles up to {MAX_COEFFICIENTS:,}. "
             "Call the fit itself, which is fast on many functions."
         )
     with np.errstate(all="ignore"):
         code = fastest_code(Grid(target, "float64", COARSE))
     if code is None:
         raise InputError("The fit overflows on its domain. Scale x and f to sizes near one.")
-    source = scalar_source(code, Heading("at", "", "float64", False, shape))
-    if shape:
-        arrays = ", ".join(f"np.asarray({x})" for x in code.arguments)
-        flat = ", ".join(f"arrays[{k}].flatten()" for k in range(r.variables))
-        source += SEVERAL.format(x=", ".join(code.arguments), arrays=arrays, flat=flat, shape=shape)
-    exec(source, names := dict[str, Any](np=np))  # our own arithmetic, with no text of the user's
-    if not shape:
-        return numba.vectorize(fastmath={"contract"})(names["at"])
-    names["at"] = numba.njit(error_model="numpy", fastmath={"contract"})(names["at"])
-    return numba.njit(names["several"])
+    tree = ast.parse(scalar_source(code, "at", shape) + _loop(code.arguments, shape))
+    source = ast.unparse(_Quotients().visit(tree) if code.is_complex else tree)
+    inlined = numba.njit(**OPTIONS)
+    names: dict[str, Any] = {"np": np, "quotient": inlined(_quotient)}
+    exec(source, names)  # our own arithmetic: none of the user's text is in it
+    at, on_arrays = names["at"], names["on_arrays"]
+    names["at"] = inlined(at)
+
+    def either(*types: Any) -> Any:
+        is_single = not shape and all(isinstance(each, numba.types.Number) for each in types)
+        return at if is_single else on_arrays
+
+    numba.extending.overload(at, jit_options=OPTIONS, strict=False)(either)
+    x = ", ".join(code.arguments)
+    return inlined(eval(f"lambda {x}: at({x})", {"at": at}))
+
+
+def _loop(arguments: list[str], shape: tuple[int, ...]) -> str:
+    def each(template: str) -> str:
+        return ", ".join(template.format(x=x, k=k) for k, x in enumerate(arguments))
+
+    return ON_ARRAYS.format(
+        x=each("{x}"),
+        broadcast="np.broadcast_arrays" * (len(arguments) > 1),
+        arrays=each("np.asarray({x})"),
+        flat=each("arrays[{k}].ravel()"),
+        zeros=each("{x}[:0].sum()"),
+        entries=each("{x}[k]"),
+        shape=shape,
+    )
+
+
+def _quotient(a: complex, b: complex) -> complex:
+    """Divide without a branch, and without the exception that numba's own raises at a pole."""
+    scale = 1 / (abs(b.real) + abs(b.imag))
+    conjugate = complex(b.real * scale, -b.imag * scale)
+    above, below = a * conjugate, 1 / (b.real * conjugate.real - b.imag * conjugate.imag)
+    return complex(above.real * below, above.imag * below)
+
+
+class _Quotients(ast.NodeTransformer):
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        self.generic_visit(node)
+        call = ast.Call(ast.Name("quotient"), [node.left, node.right], [])
+        return call if isinstance(node.op, ast.Div) else node

@@ -83,6 +83,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--export", type=Path, metavar="FILE", help="write it as code: .c, .h or .py")
     add("--name", default="f", help="the exported function's name (default: f)")
     add("--dtype", choices=("float64", "float32"), default="float64", help="of the exported code")
+    add("--compute", choices=("float64",), help="the type of its arithmetic (default: the dtype)")
 
     compare = commands.add_parser(
         "compare",

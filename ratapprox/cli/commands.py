@@ -66,7 +66,8 @@ def fit(args: Namespace, notes: list[str]) -> str:
     if args.save:
         files[args.save] = to_json(r).encode()
     if args.export:
-        code = export(r, LANGUAGES[args.export.suffix], name=args.name, dtype=args.dtype)
+        options = {"name": args.name, "dtype": args.dtype, "compute": args.compute}
+        code = export(r, LANGUAGES[args.export.suffix], **options)
         files[args.export], extra["exported_error"] = code.source.encode(), code.error
     if args.plot:
         from .. import plot

@@ -58,13 +58,13 @@ def error(
     """Draw the weighted error on the samples, with the alternation points and the lower bound.
 
     A complex error is drawn by its modulus. Given the function `f`, draw f - r between real
-    samples too.
+    samples too. A fit with `digits` has enough samples, and does not use it.
     """
     along, ax = track(r, _measured(r)), _axes(ax)
     residual = along.samples.residual(r._form)
     signs, residual = (1,) if np.iscomplexobj(residual) else (1, -1), _columns(residual)
     ax.plot(along.broken(along.x), along.broken(residual), ".-", linewidth=0.6, markersize=2)
-    if f is not None and r._domain.ranges is not None:
+    if f is not None and r._domain.ranges is not None and not r.digits:
         x = along.finer()[0]
         between = np.full((len(x), residual.shape[1]), np.nan)
         drawn = ~np.isnan(x)

@@ -19,11 +19,13 @@ from ..._certify.alternation import Alternation
 from ..._certify.candidate import Candidate
 from ..._certify.continuum import between_doubles
 from ..._domains.precise_function import PreciseContinuum
+from ..._forms.barycentric import Barycentric
 from ..._forms.precise import PreciseRatio, PreciseReduction
 from ..._forms.reduction import Reduction
 from ..._problem import Problem
 from ..._samples import PreciseSamples, Samples
 from ..bracket import Bracket
+from ..loewner import aaa_iterates
 from .continuation import STRIDE, Continuation
 from .exchange import exchange_iterates
 from .on_interval import IntervalRemez
@@ -86,13 +88,14 @@ class PreciseRemez(IntervalRemez):
                 return bracket
         doubles = self._continuation(replace(problem, samples=samples.rounded), gap)
         doubles = replace(doubles, history=replace(self.history, work=0.0))
-        with hurried(0.1 if last else 0.02):
-            plain = doubles.best(degree)
-            footing = _footing(doubles, plain.fit) if degree[0] >= 0 else None
-        if footing and not len(self.function.jumps):
+        if degree[0] >= 0 and not len(self.function.jumps):
+            with hurried(0.1 if last else 0.02):
+                footing = _footing(doubles)
             fits += self._climb(problem, footing)
         if fits and _is_done(bracket := self._best_of(fits, problem), gap):
             return bracket
+        with hurried(0.2):
+            plain = doubles.best(degree)
         converted = PreciseRatio.like(plain.fit.form, samples.points, samples.bits)
         bracket = self._best_of([Candidate.of(converted, problem), *fits], problem)
         return (
@@ -111,6 +114,8 @@ class PreciseRemez(IntervalRemez):
 
     def _climb(self, problem: Problem, rung: Rung) -> list[Candidate]:
         """Return the fit of the highest type that is reached, if any. Halve a step that fails."""
+        if _is_exact(rung.fit) and isinstance(rung.fit.form, PreciseRatio):
+            return [rung.fit]
         degree, fits = problem.degree, list[Candidate]()
         step = left = rung.below(degree)
         while not self.history.is_spent:
@@ -148,7 +153,7 @@ class PreciseRemez(IntervalRemez):
         """Run the exchange on samples that follow the reference, until it stays where it is."""
         degree, before = problem.degree, 0.0
         for _ in range(ROUNDS):
-            fit = self._exchange(self._with(problem, subdivide(start, BETWEEN)), start, 1e-2)
+            fit = self._exchange(self._with(problem, subdivide(start, BETWEEN)), start)
             if fit is None:
                 return None
             if _is_exact(fit):
@@ -172,17 +177,18 @@ class PreciseRemez(IntervalRemez):
                 np.interp(s, near.samples.points, near.misses) for s in (t - h, t, t + h)
             )
             moves = np.nan_to_num((right - left) / (2 * middle - left - right) / 2).clip(-300, 300)
-            fit = self._exchange(self._at(np.append(t, t + h * moves), rung.degree), t, 0.0) or fit
-            t = (Rung.of(fit, rung.degree) or rung).reference
+            both = self._at(np.append(t, t + h * moves), rung.degree)
+            t = (Rung.of(Candidate.of(fit.form, both), rung.degree) or rung).reference
+            fit = self._exchange(self._at(t, rung.degree), t) or fit
         return Candidate.of(fit.form, self._with(problem, t)) if fit.is_proved else rung.fit
 
-    def _exchange(self, problem: Problem, start: Array, gap: float) -> Candidate | None:
-        """Return the best fit of the exchange, which ends once its error is level to the gap."""
+    def _exchange(self, problem: Problem, start: Array) -> Candidate | None:
+        """Return the best fit of the exchange, which ends once its error is level to 1%."""
         reference, fits = problem.samples.points.searchsorted(start), list[Candidate]()
         level = self._charged(precise_level)
         for fit in exchange_iterates(problem, reference, problem.degree, self.history, level):
             fits.append(fit)
-            if Rung.of(fit, problem.degree, gap):
+            if Rung.of(fit, problem.degree, 0.01):
                 break
         return min(fits, key=lambda fit: fit.error, default=None)
 
@@ -210,13 +216,22 @@ class PreciseRemez(IntervalRemez):
         return charged
 
 
-def _footing(doubles: Continuation, fit: Candidate) -> Rung:
-    """Return the fit in double precision, or one of a lower type whose error is above rounding."""
-    degree = cast(Any, fit.form).stated_degree
-    while any(degree) and not (fit.error > NOISE * fit.samples.scale and Rung.of(fit, degree)):
-        fit = doubles.best(lower(degree, 1 + max(degree) // 10)).fit
-        degree = cast(Any, fit.form).stated_degree
-    return Rung.of(fit, degree) or Rung(fit, degree, fit.samples.points[[0, -1]])
+def _footing(doubles: Continuation) -> Rung:
+    """Return a high type whose error double precision can level. AAA shows where those end."""
+    samples, degree = doubles.problem.samples.merged(), doubles.problem.degree
+    level, top = 100 * NOISE * np.abs(samples.values).max(), sum(degree) // 2
+    iterates = aaa_iterates(Samples(samples.points, samples.values), top)
+    degree = lower(
+        degree, top - next((k for k, it in enumerate(iterates) if it.error <= level), top)
+    )
+    while True:
+        fit = doubles.best(degree).fit
+        degree = cast(Barycentric, fit.form).stated_degree
+        if fit.error > NOISE * samples.scale and (rung := Rung.of(fit, degree)):
+            return rung
+        if not any(degree):
+            return Rung(fit, degree, samples.points[[0, -1]])
+        degree = lower(degree, 1 + max(degree) // 10)
 
 
 def _is_exact(fit: Candidate) -> bool:

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from ..._base.types import EPS
 from ..._domains import Periodic
 from .code import Code
 from .kernels import Kernel, Kernels
@@ -23,19 +24,25 @@ FEW = 300
 
 def fastest_code(grid: Grid) -> Code | None:
     """Return the cheapest code in double precision that agrees with the fit to rounding."""
+    if grid.target.precise:
+        return best_code(grid, "float64", share=0.0)
 
     def loss(code: Code) -> float:
-        return float(grid.bounds(code, against_f=False).max())
+        """Many roundings add up to about a tenth of their bound."""
+        bound = float(grid.bounds(code, against_f=False).max())
+        return bound - 0.9 * grid.rounding(code) if bound < np.inf else bound
 
-    return _cheapest(_written(grid, "float64"), loss, _rounding_level(grid, "float64"))
+    enough = 2 * ROUNDINGS * EPS * grid.target.fit.samples.scale
+    return _cheapest(_written(grid, "float64"), loss, enough)
 
 
-def best_code(grid: Grid, compute: str) -> Code | None:
-    """Return the cheapest code that adds little to the error. Where rounding counts, tune it."""
+def best_code(grid: Grid, compute: str, share: float = SMALL_LOSS) -> Code | None:
+    """Return the cheapest code that adds at most this share to the error, or else a tuned one."""
     target, fit = grid.target, grid.target.fit
     last_place = float(np.finfo(grid.dtype).eps) * fit.samples.scale * (compute != grid.dtype)
-    slight = SMALL_LOSS * max(target.error, last_place)
-    enough, codes = slight + _rounding_level(grid, compute), _written(grid, compute)
+    slight = share * max(target.error, last_place)
+    enough = slight + ROUNDINGS * float(np.finfo(compute).eps) * fit.samples.scale
+    codes = _written(grid, compute)
 
     def loss(code: Code) -> float:
         return float(grid.bounds(code, against_f=target.follows_f).max())
@@ -51,10 +58,6 @@ def best_code(grid: Grid, compute: str) -> Code | None:
     if code is None or code is kernel or loss(code) <= slight:
         return code
     return min(code, tuned(code, target), key=loss)
-
-
-def _rounding_level(grid: Grid, dtype: str) -> float:
-    return ROUNDINGS * float(np.finfo(dtype).eps) * grid.target.fit.samples.scale
 
 
 def _written(grid: Grid, dtype: str) -> Iterator[Code]:

@@ -71,7 +71,7 @@ def numpy_source(code: Code, heading: Heading) -> str:
     return f"import numpy as np\n\n\ndef {heading.name}({names}):\n{_indented(body)}"
 
 
-def scalar_source(code: Code, heading: Heading) -> str:
+def scalar_source(code: Code, name: str, shape: tuple[int, ...]) -> str:
     """Return Python for single numbers in double precision. Several functions give a tuple."""
     lines, results, ends = Spelling("", "1j", "np.tan", r"\2 if \1 == 0 else \1").spell(code)
     one = "(1 + 0j)" if code.is_complex else "1.0"
@@ -81,8 +81,8 @@ def scalar_source(code: Code, heading: Heading) -> str:
     body += [f"{variable} = {expression}" for variable, expression in lines]
     first = code.arguments[0]
     results = [r if re.search(VARIABLE, r) else f"{r} * {one} * {first}**0" for r in results]
-    body.append(f"return {', '.join(results)}{',' * bool(heading.shape)}")
-    return f"def {heading.name}({', '.join(code.arguments)}):\n{_indented(body)}"
+    body.append(f"return {', '.join(results)}{',' * bool(shape)}")
+    return f"def {name}({', '.join(code.arguments)}):\n{_indented(body)}"
 
 
 def c_source(code: Code, heading: Heading, linkage: str = "") -> str:

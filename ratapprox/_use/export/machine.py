@@ -16,9 +16,9 @@ from ..._methods.lawson import linear_minimax
 from ..._samples import Samples
 from .code import Code
 from .measure import Target
-from .tracking import computed
+from .rounding import computed
 
-MAX_COEFFICIENTS, ROWS_PER_COEFFICIENT, LAWSON_STEPS = 64, 20, 40
+MAX_COEFFICIENTS, ROWS_PER_COEFFICIENT, LAWSON_STEPS = 40, 20, 40
 # A rounding that changes the error by less than this share needs no new fit.
 NEGLIGIBLE = 0.01
 

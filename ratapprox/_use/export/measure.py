@@ -15,14 +15,15 @@ from ..._result import Approximation
 from ..._samples import PreciseSamples, Samples
 from ..._status import Status
 from .code import Code
-from .rounding import binade, bounded_evaluation
-from .tracking import computed
+from .rounding import binade, bounded_evaluation, computed
 
 # The most samples at which f is looked up.
 MAX_KNOWN = 20_000
 # The search for the largest error in ulps: its rounds, and in each the worst points so far and the
 # operations that are spent on new points beside them.
 ROUNDS, WORST, OPERATIONS = 4, 1000, 15_000_000
+# An error of more ulps than this comes from the fit, and the grid is enough to find it.
+MANY_ULPS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,32 +149,31 @@ class Grid:
         return self._largest(np.where(size < narrow.max, half, np.inf) * (code.dtype != self.dtype))
 
     def ulps(self, code: Code) -> float:
-        """Measure the largest error against f, on the grid and then beside its worst points."""
+        """Measure the largest error against f, on the grid and then around its worst points."""
         misses, narrow = self.target.misses_between(code), np.finfo(self.dtype)
 
         def at(x: Array) -> Array:
             values, rest = computed(code, x)
             rest = rest + misses(x)
-            size = np.maximum(np.abs(values + rest), narrow.tiny)
+            exponent = np.frexp(np.maximum(np.abs(values + rest), narrow.tiny))[1]
             errors = np.abs((values - self._narrowed(values)) + rest)
-            return np.asarray(
-                (errors / np.ldexp(narrow.eps / np.float64(2), np.frexp(size)[1])).max(1)
-            )
+            ulps = np.ldexp(errors, narrow.nmant + 1 - exponent).max(axis=1)
+            return np.asarray(np.nan_to_num(ulps, posinf=np.inf))
 
         # Following the rounding of doubles takes many times the operations.
         operations = (code.cost + 10) * (1 if code.dtype == "float32" else 3)
         count, rng = max(OPERATIONS // operations, 2 * WORST), np.random.default_rng(0)
         grid, fit = self.samples.points, self.target.fit
-        x = grid[:: len(grid) // count + 1]
-        x = np.concatenate([x, self._narrowed(self.target.known[0].points)])
-        errors = np.nan_to_num(at(x), posinf=np.inf)
-        for _ in range(ROUNDS if x.ndim == 1 and fit.domain.ranges and fit.pole_free else 0):
+        known = self._narrowed(self.target.known[0].points)
+        errors = at(x := np.concatenate([grid[:: 4 * len(grid) // count + 1], known]))
+        on_line = x.ndim == 1 and fit.domain.ranges and fit.pole_free
+        for _ in range(ROUNDS if on_line and errors.max() < MANY_ULPS else 0):
             worst = rng.choice(x[np.argpartition(-errors, min(WORST, len(x) - 1))[:WORST]], count)
             spread = np.geomspace(len(grid) / 3000 + 1, len(grid) / 30, count)
-            places = grid.searchsorted(worst) + spread * rng.uniform(-1, 1, count)
+            places = np.sort(grid.searchsorted(worst) + spread * rng.uniform(-1, 1, count))
             new = self._narrowed(np.interp(places, np.arange(len(grid)), grid))
-            new = np.sort(new[fit.domain.holds(new)])
-            x, errors = np.append(x, new), np.append(errors, np.nan_to_num(at(new), posinf=np.inf))
+            new = new[fit.domain.holds(new)]
+            x, errors = np.append(x, new), np.append(errors, at(new))
         return float(errors.max())
 
     @cached_property

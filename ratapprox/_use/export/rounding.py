@@ -1,4 +1,4 @@
-"""A bound on the rounding in straight-line code.
+"""The rounding in straight-line code: a bound on it, and what it really is.
 
 Each operation may be off by half a unit in its last place. Differentiating the code backwards says
 how much that moves the result, and the bound is the sum of those sizes. Linnainmaa, "Taylor
@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.tracked import Tracked
 from ..._base.types import Array
+from ..._forms.kernels import in_blocks
 from .code import Code, columns
 
 # Room for the products of two roundings, which the derivatives leave out.
@@ -96,3 +98,26 @@ def bounded_evaluation(code: Code) -> Callable[[Array], tuple[Array, Array]]:
         return values, bounds
 
     return evaluate
+
+
+def computed(code: Code, points: Array) -> tuple[Array, Array]:
+    """Return the code's results in its own dtype, and what exact arithmetic would add to them.
+
+    Both have one column per function. The rounding of complex doubles is not followed.
+    """
+    run, narrow = code.compiled(), code.dtype == "float32"
+
+    def single(value: Any) -> Array:
+        return np.asarray(value, np.complex64 if np.iscomplexobj(value) else np.float32)
+
+    def block(x: Array) -> Array:
+        if narrow or code.is_complex:
+            exact = columns(run(x, np.asarray), len(x))
+            values = columns(run(x, single), len(x)) if narrow else exact
+            return np.stack([values, exact - values])
+        results = run(x, lambda value: Tracked(np.asarray(value)))
+        parts = [result.value for result in results], [result.rest for result in results]
+        return np.stack([columns(part, len(x)) for part in parts])
+
+    both = in_blocks(lambda x: block(x).swapaxes(0, 1), points, min(len(code.lines) // 50 + 20, 50))
+    return both[:, 0], np.nan_to_num(both[:, 1], posinf=0, neginf=0)

@@ -9,6 +9,7 @@ import numpy as np
 from ..._base.types import Array, Ranges
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
+from ..._forms.kernels import power_of_two
 from ..._forms.partial_fractions import PartialFractions
 from ..._forms.reduction import HalfAngle
 from ..._samples import Samples
@@ -85,22 +86,38 @@ def product(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]
     return [total]
 
 
+def lagrange(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
+    """The barycentric formula times prod(x - z), which needs one division unless it overflows."""
+    if (terms := _barycentric_terms(form, samples)) is None:
+        return []
+    support, weights, columns = terms
+    scale = 4 / power_of_two(np.abs(support - support[0]).max())
+    y = code.let(f"{x[0]} * {code.number(scale)}")
+
+    def added(z: Array, rows: Array) -> tuple[list[str], str]:
+        """Return the sums of rows / (y - z), as numerators over one denominator."""
+        if len(z) == 1:
+            return [*map(code.coefficient, rows[0])], code.let(f"{y} - {code.number(z[0])}")
+        k = len(z) // 2
+        (left, a), (right, b) = added(z[:k], rows[:k]), added(z[k:], rows[k:])
+        sums = [code.let(f"{s} * {b} + {t} * {a}") for s, t in zip(left, right, strict=True)]
+        return sums, code.let(f"{a} * {b}")
+
+    order = np.argsort(support)
+    *above, below = added(scale * support[order], (weights * columns.T).T[order])[0]
+    return [f"{total} / {below}" for total in above]
+
+
 def barycentric(code: Code, x: list[str], form: Form, samples: Samples) -> list[str]:
     """A division for each support point, which suits any fit in one variable."""
-    if samples.variables > 1 or not 0 < max(form.degree) < len(samples.groups):
+    if (terms := _barycentric_terms(form, samples)) is None:
         return []
-    form = Barycentric.of(form, np.unique(samples.points))
-    gaps = np.abs(form.support[:, None] - form.support)
-    least = float(np.finfo(code.dtype).eps) ** 2 * gaps[gaps > 0].min()
-    columns = np.column_stack([form.values.reshape(len(gaps), -1), np.ones(len(gaps))])
-    sums = [code.number(0.0)] * columns.shape[1]
-    for z, w, row in zip(
-        form.support, form.weights / np.abs(form.weights).max(), columns, strict=True
-    ):
+    gaps = np.abs(terms[0][:, None] - terms[0])
+    least = code.number(float(np.finfo(code.dtype).eps) ** 2 * gaps[gaps > 0].min())
+    sums = [code.number(0.0)] * terms[2].shape[1]
+    for z, w, row in zip(*terms, strict=True):
         offset = code.let(f"{x[0]} - {code.number(z)}")
-        term = code.let(
-            f"{code.number(w)} / {code.let(f'nonzero({offset}, {code.number(least)})')}"
-        )
+        term = code.let(f"{code.number(w)} / {code.let(f'nonzero({offset}, {least})')}")
         sums = [
             code.let(f"{total} + {code.number(c)} * {term}")
             for total, c in zip(sums, row, strict=True)
@@ -108,10 +125,21 @@ def barycentric(code: Code, x: list[str], form: Form, samples: Samples) -> list[
     return [f"{total} / {sums[-1]}" for total in sums[:-1]]
 
 
+def _barycentric_terms(form: Form, samples: Samples) -> tuple[Array, Array, Array] | None:
+    """Return the support, the weights, and each function's values with a last column of ones."""
+    if samples.variables > 1 or not 0 < max(form.degree) < len(samples.groups):
+        return None
+    form = Barycentric.of(form, np.unique(samples.points))
+    count = len(form.support)
+    columns = np.column_stack([form.values.reshape(count, -1), np.ones(count)])
+    return form.support, form.weights / power_of_two(np.abs(form.weights).max()), columns
+
+
 # From the cheapest to the dearest.
 SCHEMES = {
     "Horner's rule": horner,
     "Clenshaw's rule": clenshaw,
+    "Lagrange's formula": lagrange,
     "partial fractions": partial_fractions,
     "a product of factors": product,
     "the barycentric formula": barycentric,

@@ -1,4 +1,4 @@
-"""The rounding errors that straight-line code really makes.
+"""Doubles that carry their own rounding errors, and so have about 32 digits.
 
 The error of a sum or a product of doubles is itself a double, and can be computed exactly. Dekker,
 "A floating-point technique for extending the available precision" (1971).
@@ -9,14 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.types import Array
-from ..._forms.kernels import in_blocks
-from .code import Code, columns
-
 
 @dataclass(frozen=True, eq=False)
 class Tracked:
-    """A `value` as the code computes it, and the `rest` that exact arithmetic would add."""
+    """A `value` as doubles compute it, and the `rest` that exact arithmetic would add."""
 
     value: Any
     rest: Any = 0.0
@@ -61,26 +57,3 @@ def _halves(a: Any) -> tuple[Any, Any]:
     scaled = (2**27 + 1) * a
     high = scaled - (scaled - a)
     return high, a - high
-
-
-def computed(code: Code, points: Array) -> tuple[Array, Array]:
-    """Return the code's results in its own dtype, and what exact arithmetic would add to them.
-
-    Both have one column per function. The rounding of complex doubles is not followed.
-    """
-    run, narrow = code.compiled(), code.dtype == "float32"
-
-    def single(value: Any) -> Array:
-        return np.asarray(value, np.complex64 if np.iscomplexobj(value) else np.float32)
-
-    def block(x: Array) -> Array:
-        if narrow or code.is_complex:
-            exact = columns(run(x, np.asarray), len(x))
-            values = columns(run(x, single), len(x)) if narrow else exact
-            return np.stack([values, exact - values])
-        results = run(x, lambda value: Tracked(np.asarray(value)))
-        parts = [result.value for result in results], [result.rest for result in results]
-        return np.stack([columns(part, len(x)) for part in parts])
-
-    both = in_blocks(lambda x: block(x).swapaxes(0, 1), points, min(len(code.lines) // 50 + 20, 50))
-    return both[:, 0], np.nan_to_num(both[:, 1], posinf=0, neginf=0)
