@@ -34,8 +34,8 @@ from .references import References
 
 # The samples that are put into each gap of a reference, and how often they follow it as it moves.
 BETWEEN, ROUNDS = 6, 30
-# From those samples, the error is level to about eight digits after this many steps.
-NEWTON_STEPS = 3
+# From those samples, Newton's method mostly needs three steps to level the error to ten digits.
+NEWTON_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,10 +124,12 @@ class PreciseRemez(IntervalRemez):
             sizes = [*sizes, 0] if step <= 1 and not fits else sizes
             steps = (self._step(problem.of_type(lower(degree, left - k)), rung) for k in sizes)
             if higher := next(filter(None, steps), None):
-                self._rungs.append(rung := higher)
-                fits, left = [rung.fit], rung.below(degree)
-                if not left or _is_exact(rung.fit):
-                    return [self._sharpened(problem, rung)] if len(rung.reference) else fits
+                left, is_exact = higher.below(degree), _is_exact(higher.fit)
+                rung = higher if left or is_exact else self._sharpened(problem, higher)
+                self._rungs.append(rung)
+                fits = [rung.fit]
+                if not left or is_exact:
+                    break
                 step = min(2 * step, left)
             elif not (step := step // 2):
                 break
@@ -138,7 +140,7 @@ class PreciseRemez(IntervalRemez):
         degree, size = problem.degree, rung.below(problem.degree)
         if (rung.degree, degree) in self._failed:
             return None
-        t = self._with(problem, subdivide(rung.reference, BETWEEN)).samples
+        t = self._with(problem, _between(rung.reference)).samples
         references = References(t, 0, self.history, (), self._charged(precise_levelled_error))
         starts = (t.points[start] for start in references.stretched(rung.reference, degree))
         for start in islice(starts, None if size <= STRIDE else 1) if size else [rung.reference]:
@@ -153,7 +155,7 @@ class PreciseRemez(IntervalRemez):
         """Run the exchange on samples that follow the reference, until it stays where it is."""
         degree, before = problem.degree, 0.0
         for _ in range(ROUNDS):
-            fit = self._exchange(self._with(problem, subdivide(start, BETWEEN)), start)
+            fit = self._exchange(self._with(problem, _between(start)), start)
             if fit is None:
                 return None
             if _is_exact(fit):
@@ -161,12 +163,12 @@ class PreciseRemez(IntervalRemez):
             if (rung := Rung.of(fit, degree)) is None:
                 return None
             room = np.diff(fit.samples.points.searchsorted(rung.reference)).min()
-            if room >= BETWEEN / 2 or fit.error <= 1.01 * before:
+            if room >= BETWEEN / 2 or abs(fit.error - before) <= fit.error / 100:
                 break
             start, before = rung.reference, fit.error
         return rung if rung and rung.fit.is_proved else None
 
-    def _sharpened(self, problem: Problem, rung: Rung) -> Candidate:
+    def _sharpened(self, problem: Problem, rung: Rung) -> Rung:
         """Move the reference to the peaks by Newton's method, which spares searches for them."""
         fit, t = rung.fit, rung.reference
         for _ in range(NEWTON_STEPS):
@@ -178,19 +180,22 @@ class PreciseRemez(IntervalRemez):
             )
             moves = np.nan_to_num((right - left) / (2 * middle - left - right) / 2).clip(-300, 300)
             both = self._at(np.append(t, t + h * moves), rung.degree)
-            t = (Rung.of(Candidate.of(fit.form, both), rung.degree) or rung).reference
+            before = Candidate.of(fit.form, both)
+            t = (Rung.of(before, rung.degree) or rung).reference
             fit = self._exchange(self._at(t, rung.degree), t) or fit
-        return Candidate.of(fit.form, self._with(problem, t)) if fit.is_proved else rung.fit
+            if fit.error >= (1 - 1e-5) * before.error:  # and the step has squared that
+                break
+        fit = Candidate.of(fit.form, self._with(problem, t))
+        return Rung(fit, rung.degree, t) if fit.is_proved else rung
 
     def _exchange(self, problem: Problem, start: Array) -> Candidate | None:
-        """Return the best fit of the exchange, which ends once its error is level to 1%."""
-        reference, fits = problem.samples.points.searchsorted(start), list[Candidate]()
+        """Return the last fit of the exchange, which ends once its error is level to 1%."""
+        reference, fit = problem.samples.points.searchsorted(start), None
         level = self._charged(precise_level)
         for fit in exchange_iterates(problem, reference, problem.degree, self.history, level):
-            fits.append(fit)
-            if Rung.of(fit, problem.degree, 0.01):
+            if _is_exact(fit) or Rung.of(fit, problem.degree, 0.01):
                 break
-        return min(fits, key=lambda fit: fit.error, default=None)
+        return fit
 
     def _at(self, t: Array, degree: Degree) -> Problem:
         return self._problem(self._places(np.unique(t)), degree)
@@ -232,6 +237,14 @@ def _footing(doubles: Continuation) -> Rung:
         if not any(degree):
             return Rung(fit, degree, samples.points[[0, -1]])
         degree = lower(degree, 1 + max(degree) // 10)
+
+
+def _between(t: Array) -> Array:
+    """Return samples in the gaps of a reference. Where it crowds, it may have to go far deeper."""
+    gaps = np.diff(t)
+    beside = np.fmin(np.append(gaps[1:], np.nan), np.append(np.nan, gaps[:-1]))
+    steps = np.outer(2.0 ** -np.arange(3, 14), gaps[k := np.flatnonzero(beside > 4 * gaps)])
+    return np.union1d(subdivide(t, BETWEEN), [t[k] + steps, t[k + 1] - steps])
 
 
 def _is_exact(fit: Candidate) -> bool:
