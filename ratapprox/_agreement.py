@@ -68,8 +68,11 @@ class Agreement:
     def is_infinite(self) -> bool:
         return is_infinite(self.domain)
 
-    def clamp(self, eps: float) -> Range | None:
-        """On an infinite interval, the x beyond which r is constant, and formulas overflow."""
+    def clamp(self, eps: float, share: float = 0.01) -> Range | None:
+        """On an infinite interval, the x beyond which r is constant, and formulas overflow.
+
+        Constant means to within `eps` of its size, and this share of its error.
+        """
         if not self.is_infinite:
             return None
         grid, ends = self.reference, []
@@ -77,7 +80,7 @@ class Agreement:
         for side, is_open in zip((1, -1), infinite, strict=True):
             x, values = grid.points[::side], grid.values[::side]
             change = np.abs(values - values[0]).reshape(len(x), -1).max(axis=1)
-            varies = change * grid.all_weights[::side] > self.error / 100 + eps * grid.scale
+            varies = change * grid.all_weights[::side] > self.error * share + eps * grid.scale
             ends.append(float(x[max(varies.argmax() - 1, 0)]) if is_open else -side * np.inf)
         return ends[0], ends[1]
 

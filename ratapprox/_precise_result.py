@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._agreement import LOSS, Agreement
 from ._base.errors import warn
-from ._base.precision import has_mpmath_numbers, mpmath, to_mpmath, working
+from ._base.precision import each, has_mpmath_numbers, mpmath, to_mpmath, working
 from ._base.types import EPS, Array, Function, Points
 from ._domains.precise_function import PreciseFunction
 from ._forms.barycentric import Barycentric
@@ -116,7 +116,9 @@ class PreciseApproximation(Approximation):
         bits = max(mp.mp.prec, mp.libmp.dps_to_prec(self.digits))
         if (more := bits - self._samples.bits) > 0:
             form = replace(form, bits=form.bits + more + 16)
-        finite = np.vectorize(mp.isfinite, [bool])(points)
+        with working(form.bits):
+            points = each(mp.mpmathify, points)
+        finite = each(mp.isfinite, points).astype(bool)
         with working(bits):
             values[finite] = +to_mpmath(precise(form, points[finite]))
         values[~finite] = [*map(mp.mpmathify, rounded(points[~finite]))]

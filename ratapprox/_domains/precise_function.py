@@ -8,12 +8,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.precision import balls, each, fractions, guarded_bits, mpmath, working
+from .._base.precision import GUARD_DIGITS, balls, each, fractions, guarded_bits, mpmath, working
 from .._base.types import EPS, Array
 from .._input.arguments import read_choice, read_count
 from .._input.limits import MAX_DIGITS
@@ -41,7 +41,7 @@ class PreciseFunction:
 
     def exactly(self, x: Any) -> Any:
         mp = mpmath()
-        value = self.f(mp.mpf(x))
+        value = self.f(mp.mpc(x) if type(x) is complex else mp.mpf(x))
         return value if type(value) is mp.mpf else mp.mpmathify(np.asarray(value, object)[()])
 
     def _value(self, x: float) -> Any:
@@ -53,8 +53,10 @@ class PreciseFunction:
         value = self._value(x)
         return complex(value) if hasattr(value, "_mpc_") else float(value)
 
-    def with_digits(self, samples: Samples) -> PreciseSamples:
-        """Return its own real samples with their exact values."""
+    def with_digits(self, samples: Samples) -> Samples:
+        """Return its own samples with their exact values, if they are real."""
+        if not samples.is_real:
+            return samples
         values = balls(each(lambda x: self._value(x).real, samples.points))
         return PreciseSamples.of(
             samples, np.column_stack([balls(samples.points), values]), self.digits
@@ -65,6 +67,20 @@ class PreciseFunction:
         x = each(mpmath().mpf, samples.points) + steps
         values = balls(each(lambda t: self.exactly(t).real, x))
         return PreciseSamples.of(samples, np.column_stack([balls(x), values]), self.digits)
+
+    def root(self, zero: float, step: float, order: int, noise: float) -> Any:
+        """Return the zero of this order that lies within a step of a rounded one."""
+        mp = mpmath()
+        root = mp.mpf(zero)
+        if abs(self.exactly(root)) > 10.0**-self.digits * abs(self.exactly(root + step)):
+            slope = mp.diffun(self.exactly, order - 1)
+            root = mp.findroot(slope, (root, root + step), verify=False).real
+        if not abs(self.exactly(root)) <= noise:
+            raise InputError(
+                f"f is nearly zero at x = {zero:.16g}, but not with all its digits, so "
+                "weight='relative' cannot follow it. Narrow the domain, or use the absolute error."
+            )
+        return root
 
     def flaw(self, x: Array, reach: Array) -> str | None:
         """Say why f cannot give the digits, judged within `reach` to the right of each x."""
@@ -108,18 +124,18 @@ class PreciseContinuum(Continuum):
 
     def roots(self, zeros: Array) -> Array:
         """Return f's zeros and their mirror images with all their digits, and others unchanged."""
-        mp, f, exact = mpmath(), self.f.exactly, dict[float, Any]()
-        for zero, order in zip(*np.unique(self.zeros[0], return_counts=True), strict=True):
-            root, inwards = mp.mpf(zero), 1 if zero < self.grid[-1] else -1
-            if f(root):
-                near = root + inwards * 4 * np.spacing(abs(zero))
-                slope = mp.diffun(f, int(order) - 1)
-                root = mp.findroot(slope, (root, near), verify=False).real
+        exact, (places, radii) = dict[float, Any](), self.zeros
+        noise = 10.0 ** -(self.f.digits + 4) * np.abs(self(self.grid)).max()
+        for zero, k, order in zip(
+            *np.unique(places, return_index=True, return_counts=True), strict=True
+        ):
+            step = radii[k] * (1 if zero < self.grid[-1] else -1)
+            root = self.f.root(zero, step, int(order), noise)
             exact = {-zero: -root} | exact | {zero: root}
         return fractions([exact.get(zero, zero) for zero in zeros.tolist()])
 
     def _asymmetry(self, x: Array, sign: int) -> float:
-        here, there = (self.f.with_digits(Samples(t, t)) for t in (x, -x))
+        here, there = (cast(PreciseSamples, self.f.with_digits(Samples(t, t))) for t in (x, -x))
         difference = (here.exact[:, 1] - sign * there.exact[:, 1]).astype(float)
         return float(np.abs(difference).max() / here.rounding_share)
 
@@ -139,4 +155,9 @@ def read_precise_continuum(f: PreciseFunction, ends: Any, weight: Any) -> Precis
     function = PreciseContinuum(f, domain, weight, single=True)
     if not function.is_real:
         raise InputError(f"digits needs a real f, and f is complex in part of {domain}.")
+    if 0 < function.sample(function.grid).scale < 10.0 ** (f.digits + GUARD_DIGITS - 300):
+        raise InputError(
+            f"f is so small that an error of {f.digits} digits less would underflow as a float. "
+            "Scale f up, or lower digits."
+        )
     return function

@@ -371,13 +371,13 @@ class Barycentric(Frozen):
             unit = (b - a) / 2 or 1.0
             expand, z = chebyshev.chebfromroots, (z - (a / 2 + b / 2)) / unit
 
+        log_q = log_product(z, z)[1] + np.log(np.abs(self.weights))
+
         def expanded(c: Array, degree: int) -> Array:
             """A lower degree interpolates at fewer points. Cutting powers off would lose more."""
-            nodes = z
-            while len(nodes) > degree + 1:
-                k = np.abs(c).max(axis=1).argmax()
-                nodes, c = np.delete(nodes, k), np.delete(c * (nodes - nodes[k])[:, None], k, 0)
-            basis = np.array([expand(np.delete(nodes, j)) for j in range(len(nodes))])
+            kept = np.sort(leja_nodes(z, -log_q, degree + 1))
+            c = c[kept] * (z[kept, None] - np.delete(z, kept)).prod(axis=1, keepdims=True)
+            basis = np.array([expand(z[np.delete(kept, j)]) for j in range(len(kept))])
             return np.asarray(basis.T @ c)
 
         scale = np.exp((len(z) - 1) * np.log(unit) - self._q_log) / self._q_phase

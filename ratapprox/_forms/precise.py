@@ -86,9 +86,10 @@ class PreciseRatio(Frozen):
     @cached_property
     def polynomials(self) -> tuple[Any, Any]:
         """Numerator and denominator by powers of x. They are exact."""
-        (p, q, roots), x = self._parts, flint().arb_poly([0, 1])
+        polynomial, roots = flint().arb_poly, self._parts[2]
+        parts = (np.insert(c, range(1, len(c)), 0) if self.even else c for c in (self.p, self.q))
+        p, q, x = (polynomial(balls(part).tolist()) for part in (*parts, [0, 1]))
         with working(self.bits * (len(roots) + 2)):
-            p, q = (_composed(part, x * x if self.even else x) for part in (p, q))
             return math.prod((x - root for root in roots), start=p), q
 
     def precise_values(self, x: Array, order: int = 0) -> Array:
@@ -258,13 +259,6 @@ def differences(x: Array) -> Array:
     matrix: Array = x[:, None] - x
     np.fill_diagonal(matrix, flint().arb(1))
     return matrix
-
-
-def _composed(outer: Any, inner: Any) -> Any:
-    total = 0 * inner
-    for coefficient in reversed(outer.coeffs()):
-        total = total * inner + coefficient
-    return total
 
 
 def _taylor(polynomial: Any, x: Array, order: int) -> list[Array]:

@@ -46,7 +46,7 @@ def jit(r: Approximation) -> Any:
     >>> fast(np.array([0.0, 1.0])).round(8)
     array([1.        , 2.71828183])
     """
-    numba, target = require("numba", "jit"), Target(read_fit(r))
+    numba, target = require("numba", "jit"), Target(read_fit(r), share=0.0)
     shape = target.fit.form.shape
     if (size := (math.prod(shape) + 1) * (max(r.degree) + 1)) > MAX_COEFFICIENTS:
         raise InputError(

@@ -214,9 +214,11 @@ class PreciseRemez(IntervalRemez):
         return np.union1d(x, self._places(reference))
 
     def _charged(self, level: Callable[..., Any]) -> Callable[..., Any]:
-        def charged(reference: Samples, *arguments: Any) -> Any:
+        """Return a step as the exchange calls it, with its work counted. q has no flips here."""
+
+        def charged(reference: Samples, degree: Any, flips: Any) -> Any:
             self.history.spend(2e4 + 30 * len(reference) ** 2)
-            return level(reference, *arguments)
+            return level(reference, degree)
 
         return charged
 

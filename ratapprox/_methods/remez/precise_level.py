@@ -1,7 +1,6 @@
 """The step of the exchange, with more digits than a double."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,9 +26,7 @@ class Levelled(NamedTuple):
     q: Array
 
 
-def precise_level(
-    reference: PreciseSamples, degree: Degree, flips: Sequence[float] = ()
-) -> tuple[PreciseRatio, float] | None:
+def precise_level(reference: PreciseSamples, degree: Degree) -> tuple[PreciseRatio, float] | None:
     """Return the fit whose error is +h, -h, ... on m + n + 2 points, and |h|, if there is one."""
     if (found := precise_levelled_error(reference, degree[1])) is None:
         return None
@@ -51,9 +48,7 @@ def precise_level(
     return None
 
 
-def precise_levelled_error(
-    reference: PreciseSamples, n: int, flips: Sequence[float] = ()
-) -> Levelled | None:
+def precise_levelled_error(reference: PreciseSamples, n: int) -> Levelled | None:
     """Solve the eigenproblem A q = h B q of `levelled_error`, in the same basis.
 
     A cancels down to the size of h, so only its inverse needs the digits. The wanted 1 / h is among

@@ -14,8 +14,8 @@ from .machine import tuned
 from .measure import Grid
 from .schemes import SCHEMES, write
 
-# A scheme is good enough when it adds this fraction to the error, or this many roundings.
-SMALL_LOSS, ROUNDINGS = 0.02, 10
+# A scheme is good enough with this many roundings, however small the error is.
+ROUNDINGS = 10
 # No arrangement of Horner's rule rounds this many times less than the plain one.
 HOPELESS = 30
 # The size of the grid on which they are compared.
@@ -25,7 +25,7 @@ FEW = 300
 def fastest_code(grid: Grid) -> Code | None:
     """Return the cheapest code in double precision that agrees with the fit to rounding."""
     if grid.target.precise:
-        return best_code(grid, "float64", share=0.0)
+        return best_code(grid, "float64")
 
     def loss(code: Code) -> float:
         """Many roundings add up to about a tenth of their bound."""
@@ -36,11 +36,11 @@ def fastest_code(grid: Grid) -> Code | None:
     return _cheapest(_written(grid, "float64"), loss, enough)
 
 
-def best_code(grid: Grid, compute: str, share: float = SMALL_LOSS) -> Code | None:
-    """Return the cheapest code that adds at most this share to the error, or else a tuned one."""
+def best_code(grid: Grid, compute: str) -> Code | None:
+    """Return the cheapest code that adds little to the error, or else a tuned one."""
     target, fit = grid.target, grid.target.fit
     last_place = float(np.finfo(grid.dtype).eps) * fit.samples.scale * (compute != grid.dtype)
-    slight = share * max(target.error, last_place)
+    slight = target.share * max(target.error, last_place)
     enough = slight + ROUNDINGS * float(np.finfo(compute).eps) * fit.samples.scale
     codes = _written(grid, compute)
 

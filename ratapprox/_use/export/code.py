@@ -1,6 +1,7 @@
 """Straight-line arithmetic, apart from any language."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,14 +35,9 @@ class Code:
     constants: dict[str, complex] = field(default_factory=dict)
     coefficients: list[str] = field(default_factory=list)
 
-    def rounded(self, value: Any) -> Any:
-        """Return the nearest number of the dtype, which is infinite if it overflows."""
-        real, imag = (float(np.dtype(self.dtype).type(part)) for part in (value.real, value.imag))
-        return complex(real, imag) if imag else real
-
     def number(self, value: Any) -> str:
         """Return the name of a new constant."""
-        self.constants[name := f"c{len(self.constants)}"] = self.rounded(value)
+        self.constants[name := f"c{len(self.constants)}"] = rounded(value, self.dtype)
         return name
 
     def coefficient(self, value: Any) -> str:
@@ -98,6 +94,14 @@ class Code:
             return results
 
         return run
+
+
+def rounded(value: Any, dtype: str) -> Any:
+    """Return the nearest number of the dtype, which is infinite if it overflows."""
+    if abs(value) > sys.float_info.max:
+        return np.inf
+    real, imag = (float(np.dtype(dtype).type(part)) for part in (value.real, value.imag))
+    return complex(real, imag) if imag else real
 
 
 def _nonzero_or(t: Array, least: Any) -> Array:

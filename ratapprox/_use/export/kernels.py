@@ -20,7 +20,7 @@ from numpy.polynomial import chebyshev, polynomial
 from ..._base.types import Array
 from ..._forms.barycentric import Barycentric
 from ..._samples import Samples
-from .code import Code
+from .code import Code, rounded
 from .measure import Target
 from .schemes import by_horner, factors_of, new_code, variables_of
 
@@ -102,7 +102,8 @@ class Kernels:
         step = 2.0 ** np.floor(np.log2((b - a) / 8))
         places = step * np.rint(np.array([0, a / 2 + b / 2, a, b]) / step)
         zeros = fit.reduction.zeros[: 0 if fit.reduction.parity else 2]
-        return [*dict.fromkeys(np.append(places, zeros).astype(self.dtype).tolist())]
+        centres = np.append(places, zeros).astype(self.dtype)
+        return [*dict.fromkeys(centres[np.isfinite(centres)].tolist())]
 
     @cached_property
     def _ratio(self) -> Ratio | None:
@@ -135,7 +136,7 @@ class Kernels:
         """Yield one fraction about each centre."""
         for centre in self._centres if self._ratio and self._ratio[0].any() else ():
             p, q = self._about(centre)
-            if max(map(abs, np.append(p, q))) < np.finfo(self.dtype).max:
+            if max(map(abs, np.append(p, q))) < float(np.finfo(self.dtype).max):
                 yield Kernel(PLAIN, centre, (p, q))
 
     def careful(self, plain: Kernel) -> Iterator[Kernel]:
@@ -151,12 +152,8 @@ class Kernels:
 
     def _led(self, centre: float) -> Iterator[Kernel]:
         """Yield a lead and ever more terms of the Taylor series at the centre, and what is left."""
-        (p, q), target, rounded = (
-            self._about(centre),
-            self.target,
-            Code(self.dtype, [], False).rounded,
-        )
-        if not (q[0] and 0 < abs(value := rounded(p[0] / q[0])) < np.inf):
+        (p, q), target = self._about(centre), self.target
+        if not (q[0] and 0 < abs(value := rounded(p[0] / q[0], self.dtype)) < np.inf):
             return
         # Times an exact zero's factor, a power of two does not round.
         leads = [
@@ -177,7 +174,10 @@ class Kernels:
                 if not rest.any() or (k == 2 and len(q) == 1):
                     break
                 term = rest[0] / q[0]
-                head = [*head, rounded(term) if k or abs(term) > negligible else 0.0]
+                head = [
+                    *head,
+                    rounded(term, self.dtype) if k or abs(term) > float(negligible) else 0.0,
+                ]
                 rest = polynomial.polysub(rest, term * q)[1:]
 
 

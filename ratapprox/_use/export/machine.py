@@ -14,7 +14,7 @@ import numpy as np
 from ..._base.types import Array
 from ..._methods.lawson import linear_minimax
 from ..._samples import Samples
-from .code import Code
+from .code import Code, rounded
 from .measure import Target
 from .rounding import computed
 
@@ -78,13 +78,13 @@ def _rounded_in_turn(
     )
     effects = sizes * np.spacing(np.abs(values).astype(code.dtype))
     level, order = np.abs(residual).max(), np.argsort(-effects)
-    system = np.vstack([slopes, np.diag(sizes * level / reach / 100)])[:, order]
+    system = np.vstack([slopes, np.diag(sizes * (level / reach / 100))])[:, order]
     left, changes, stale = np.append(residual, 0 * values), np.zeros(len(values)), np.inf
     for k, j in enumerate(order):
         if stale > NEGLIGIBLE * level:
             changes[k:] = linear_minimax(system[:, k:], left[:, None], LAWSON_STEPS)[:, 0]
             level, stale = np.abs(left - system[:, k:] @ changes[k:]).max(), 0.0
-        change = code.rounded(values[j] + changes[k]) - values[j]
+        change = rounded(values[j] + changes[k], code.dtype) - values[j]
         stale += abs(change - changes[k]) * sizes[j]
         values[j], left = values[j] + change, left - change * system[:, k]
     constants = code.constants | dict(zip(code.coefficients, values.tolist(), strict=True))

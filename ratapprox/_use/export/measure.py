@@ -28,9 +28,13 @@ MANY_ULPS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """The fit that code should compute, and what is known of f."""
+    """The fit that code should compute, and what is known of f.
+
+    Code is good enough if it adds this `share` to the fit's error.
+    """
 
     r: Approximation
+    share: float = 0.02
 
     @property
     def fit(self) -> Agreement:
@@ -42,7 +46,8 @@ class Target:
 
     @property
     def precise(self) -> PreciseRatio | None:
-        return self.r._form if isinstance(self.r._form, PreciseRatio) else None
+        form = self.r._form
+        return form if isinstance(form, PreciseRatio) and not form.is_zero else None
 
     @property
     def zeros(self) -> list[Any]:
@@ -60,7 +65,10 @@ class Target:
                 worst = np.argpartition(-misses.max(axis=1), WORST)[:WORST]
                 samples = samples[np.union1d(np.arange(0, len(samples), stride + 1), worst)]
             return samples, np.zeros(1)
-        samples = samples[(samples.all_weights > 0) & (samples.exact[:, 0] == samples.points)]
+        # Very near a zero, no two floats hold its place well enough for f / (x - zero).
+        zeros, x = self.fit.reduction.zeros, samples.points
+        clear = (np.abs(x[:, None] - zeros) >= 1e-6 * np.abs(zeros)).all(axis=1)
+        samples = samples[clear & (samples.all_weights > 0) & (samples.exact[:, 0] == x)]
         tails = samples.exact[:, 1] - [*map(Fraction, samples.values)]
         return samples.rounded, tails.astype(float)
 
@@ -196,7 +204,7 @@ class Grid:
         rest = replace(reduction, zeros=zeros[zeros == 0]).restore(fit.core)
         here = rest(x)
         for axis in np.eye(x.shape[1]) if x.ndim > 1 else (1, 1j)[: 1 + np.iscomplexobj(x)]:
-            step = axis * np.spacing(np.abs(x).astype(self.dtype)) / 2
+            step = axis * np.spacing(np.abs(x).astype(self.dtype)).astype(float) / 2
             ends = (domain.nearest(end) if domain.ranges else end for end in (x - step, x + step))
             total += np.maximum(*(np.abs(rest(end) - here) for end in ends))
         factor = replace(reduction, zeros=zeros[zeros != 0]).factor(x)

@@ -13,7 +13,7 @@ from ..._forms.kernels import power_of_two
 from ..._forms.partial_fractions import PartialFractions
 from ..._forms.reduction import HalfAngle
 from ..._samples import Samples
-from .code import Code
+from .code import Code, rounded
 from .measure import Target
 
 Sum = Callable[[Code, str, list[str]], str]
@@ -164,7 +164,7 @@ def write(target: Target, dtype: str, scheme: str) -> Code:
 
 def new_code(target: Target, dtype: str, scheme: str) -> Code:
     fit, limits = target.fit, np.finfo(dtype)
-    variables, clamp = fit.samples.variables, fit.clamp(float(limits.eps))
+    variables, clamp = fit.samples.variables, fit.clamp(float(limits.eps), target.share / 2)
     arguments = ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
     clamp = clamp and tuple(np.clip(clamp, limits.min, limits.max).astype(dtype).tolist())
     return Code(dtype, arguments, np.iscomplexobj(fit.reference.values), clamp, scheme)
@@ -186,8 +186,8 @@ def factors_of(code: Code, target: Target) -> list[str]:
     """
     factors = []
     for zero in target.zeros:
-        high, factor = code.rounded(zero), "x"
-        for part in filter(None, (high, zero - Fraction(high))):
+        high, factor = rounded(zero, code.dtype), "x"
+        for part in filter(None, (high, np.isfinite(high) and zero - Fraction(high))):
             factor = f"({factor} - {code.number(part)})"
         factors.append(factor)
     return factors
