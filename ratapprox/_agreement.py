@@ -68,10 +68,11 @@ class Agreement:
     def is_infinite(self) -> bool:
         return is_infinite(self.domain)
 
-    def clamp(self, eps: float, share: float = 0.01) -> Range | None:
+    @np.errstate(all="ignore")
+    def clamp(self, eps: float, share: float = 0.01, power: int = 0) -> Range | None:
         """On an infinite interval, the x beyond which r is constant, and formulas overflow.
 
-        Constant means to within `eps` of its size, and this share of its error.
+        Constant means a multiple of x**power, to within `eps` and this share of its error.
         """
         if not self.is_infinite:
             return None
@@ -79,8 +80,12 @@ class Agreement:
         infinite = np.isinf(self.domain.ranges or ())[0] | bool(self.reduction.parity)
         for side, is_open in zip((1, -1), infinite, strict=True):
             x, values = grid.points[::side], grid.values[::side]
-            change = np.abs(values - values[0]).reshape(len(x), -1).max(axis=1)
-            varies = change * grid.all_weights[::side] > self.error * share + eps * grid.scale
+            change = (
+                np.abs(values.T - np.multiply.outer(values[0].T, (x / x[0]) ** power))
+                .T.reshape(len(x), -1)
+                .max(axis=1)
+            )
+            varies = ~(change * grid.all_weights[::side] <= self.error * share + eps * grid.scale)
             ends.append(float(x[max(varies.argmax() - 1, 0)]) if is_open else -side * np.inf)
         return ends[0], ends[1]
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from ._agreement import LOSS, Agreement
 from ._base.errors import warn
-from ._base.precision import each, has_mpmath_numbers, mpmath, to_mpmath, working
-from ._base.types import EPS, Array, Function, Points
+from ._base.precision import Numbers, each, has_mpmath_numbers, mpmath, to_mpmath, working
+from ._base.types import Array, Function, Points
 from ._domains.precise_function import PreciseFunction
 from ._forms.barycentric import Barycentric
 from ._forms.precise import PreciseRatio
@@ -23,7 +23,7 @@ from ._samples import PreciseSamples
 class PreciseApproximation(Approximation):
     """Gives mpmath's numbers for mpmath's numbers, and as its poles and coefficients.
 
-    What is not overridden here works on the fit rounded to double precision.
+    What is not overridden here works with the fit's values rounded to double precision.
     """
 
     _form: PreciseRatio
@@ -37,9 +37,8 @@ class PreciseApproximation(Approximation):
 
     @cached_property
     def _agreement(self) -> Agreement:
-        samples = self._samples.rounded
-        error = max(self.error or 0.0, EPS * samples.scale)
-        return Agreement(self._form.rounded(samples), self._domain, samples, error, self.pole_free)
+        samples, error = self._samples.rounded, self.error or 0.0
+        return Agreement(self._form, self._domain, samples, error, self.pole_free)
 
     def __call__(self, *x: ArrayLike) -> Any:
         rounded = super().__call__
@@ -122,4 +121,4 @@ class PreciseApproximation(Approximation):
         with working(bits):
             values[finite] = +to_mpmath(precise(form, points[finite]))
         values[~finite] = [*map(mp.mpmathify, rounded(points[~finite]))]
-        return values[()]
+        return values.view(Numbers)[()]

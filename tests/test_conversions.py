@@ -134,3 +134,13 @@ def test_an_odd_fit_that_decays_converts_up_to_infinity():
     r, x = minimax(special.dawsn, (0, np.inf), deg=(9, 10), parity="odd"), -np.logspace(-3, 30, 99)
     for values in (nn.to_module(r)(torch.tensor(x)), exported(r, "float32")(x), exported(r)(x)):
         np.testing.assert_allclose(values, special.dawsn(x), atol=1.1 * r.error + 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("f", "domain", "deg"),
+    [(lambda x: np.exp(-x), (0, np.inf), (8, 12)), (np.exp, (-0.35, 0.35), (11, 0))],
+)
+def test_coefficients_keep_the_accuracy_where_the_degrees_differ(f, domain, deg):
+    r, x = minimax(f, domain, deg=deg), np.linspace(*np.clip(domain, -1, 50), 500)
+    p, q = (np.polynomial.polynomial.polyval(x, part) for part in r.coefficients())
+    assert np.abs(p / q - f(x)).max() < 2 * r.error + 2e-13

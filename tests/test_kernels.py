@@ -123,6 +123,27 @@ def test_arithmetic_in_double_rounds_once(f, tmp_path):
     assert compiled(export(r, dtype="float32", compute="float64").source, tmp_path).f
 
 
+def test_values_over_many_decades_keep_their_digits():
+    r = minimax(mp.exp, (-40, 40), deg=28, weight="relative", digits=25)
+    x = np.linspace(-40, 40, 99)
+    np.testing.assert_allclose(python_function(export(r, "numpy").source)(x), np.exp(x), 2e-14)
+
+
+def test_a_relative_bound_holds_out_to_infinity(tmp_path):
+    code = export(minimax(lambda x: 1 / np.hypot(1, x), (0, np.inf), deg=(4, 5), weight="relative"))
+    x = np.array([0, 1, 1e10, 1e100, 1e300])
+    assert np.abs(in_c(code, x, tmp_path) * np.hypot(1, x) - 1).max() <= code.error
+
+
+@pytest.mark.parametrize(
+    ("f", "domain"),
+    [(np.exp, (400, 401)), (np.exp, (690, 700)), (lambda x: np.exp(1e120 * x), (0, 1e-120))],
+)
+def test_any_scale_can_be_exported(f, domain):
+    code, x = export(minimax(f, domain, deg=6, weight="relative"), "numpy"), np.linspace(*domain)
+    np.testing.assert_allclose(python_function(code.source)(x), f(x), 1.01 * code.error + 1e-15)
+
+
 def test_narrower_arithmetic_is_refused():
     with pytest.raises(InputError, match="narrower"):
         export(aaa(np.exp, (0, 1)), compute="float32")

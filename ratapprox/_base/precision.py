@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,21 @@ def fractions(numbers: Any) -> Array:
     return each(fraction, balls(numbers))
 
 
+class Numbers(np.ndarray[Any, Any]):
+    """An array of mpmath's numbers. NumPy alone would say that all their imaginary parts are 0."""
+
+    def _part(self, name: str) -> Any:
+        array = np.asarray(self)
+        return each(attrgetter(name), array) if array.dtype == object else getattr(array, name)
+
+    real = property(lambda self: self._part("real"))
+    imag = property(lambda self: self._part("imag"))
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        array = np.asarray(array)
+        return array.view(Numbers) if array.ndim and array.dtype == object else array[()]
+
+
 def to_mpmath(numbers: Any) -> Array:
     """Return numbers as mpmath's, with all their digits whatever its precision is."""
     mp, libmp = mpmath().mp, mpmath().libmp
@@ -88,7 +104,7 @@ def to_mpmath(numbers: Any) -> Array:
             return mp.make_mpc((parts(x.real), parts(x.imag)))
         return mp.make_mpf(parts(x))
 
-    return each(number, balls(numbers))
+    return each(number, balls(numbers)).view(Numbers)
 
 
 def has_mpmath_numbers(x: Any) -> bool:

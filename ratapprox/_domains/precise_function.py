@@ -149,7 +149,10 @@ def read_precise_continuum(f: PreciseFunction, ends: Any, weight: Any) -> Precis
     if not callable(weight):
         read_choice("weight", weight, (None, "relative"))
     if not isinstance(domain := read_path(ends, "domain"), Interval):
-        raise InputError(f"digits needs a real interval, and the domain is {domain}.")
+        raise InputError(
+            f"digits needs one real interval, and the domain is {domain}. For two that mirror "
+            "each other, pass one of them and a parity."
+        )
     if flaw := f.flaw_on(*domain.span):
         raise InputError(f"digits={f.digits} cannot be reached: {flaw}. {HINT}")
     function = PreciseContinuum(f, domain, weight, single=True)

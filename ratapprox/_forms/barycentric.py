@@ -11,7 +11,6 @@ import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
 from .._base.types import EPS, TINY, Array, Degree, Ranges
-from .._samples import Samples
 from . import Form
 from .kernels import (
     Frozen,
@@ -88,14 +87,13 @@ class Barycentric(Frozen):
             return form
         values, (sign, log) = form(x), log_product(x, form.poles())
         sign = sign if np.iscomplexobj(values) else sign.real
-        return cls.through(x, values, log, form.degree, weight, first, sign)
+        found = cls.through(x, values, log, form.degree, weight, first, sign)
+        # The logarithms cost the weights two or three digits, which a precise form can make up for.
+        precise = getattr(form, "precise_weights", None)
+        return replace(found, weights=precise(found.support).astype(x.dtype)) if precise else found
 
     def scaled(self, factor: float) -> "Barycentric":
         return replace(self, values=factor * self.values)
-
-    def may_shift(self, samples: Samples) -> bool:
-        """Say whether the weights allow `shifted`, which is accurate beside the largest value."""
-        return bool(samples.all_weights.max() * np.abs(self.values).max() < 100 * samples.scale)
 
     def without(self, poles: Array) -> "Barycentric":
         """Divide the denominator by these poles' factors, and drop a support point for each."""

@@ -91,7 +91,8 @@ class PartialFractions(Frozen):
             solution[: len(poles)] = guess.reshape(len(poles), values.shape[1])
         for _ in range(2 if basis.size else 0):
             left = values - basis @ solution
-            solution += lstsq(basis / norms, left, EPS, lapack_driver="gelsy")[0] / norms[:, None]
+            step = lstsq(basis / norms, left, EPS, check_finite=False, lapack_driver="gelsy")[0]
+            solution += step / norms[:, None]
         residues, series = np.split(solution.reshape(len(solution), *shape), [len(poles)])
         if real and len(poles):
             partner = np.abs(poles[:, None] - poles.conj()).argmin(axis=1)

@@ -20,7 +20,10 @@ def polished(
     form: Barycentric, samples: Samples, signs: Array, height: float
 ) -> tuple[Barycentric, float]:
     """Return the fit whose weighted error is signs * height, and the corrected height."""
-    if form.may_shift(samples) and 0 < abs(height) < 10 * NOISE * samples.scale:
+    # Near rounding level, evaluate shifted.
+    # That is accurate beside the largest value, which a weight may not allow.
+    uniform = samples.all_weights.max() * np.abs(form.values).max() < 100 * samples.scale
+    if uniform and 0 < abs(height) < 10 * NOISE * samples.scale:
         form = replace(form, shifted=True)
     miss, scale = samples.residual(form) - signs * height, samples.scale
     basis = samples.weighted(form.cardinal_basis(samples.points))

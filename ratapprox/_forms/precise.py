@@ -14,7 +14,6 @@ from .._base.precision import balls, each, flint, fractions, working
 from .._base.tracked import Tracked
 from .._base.types import Array, Degree, Ranges
 from .._samples import PreciseSamples, Samples
-from .barycentric import Barycentric
 from .kernels import Frozen, in_blocks, limit_at_infinity, quotient_derivative
 from .reduction import Reduction
 
@@ -74,6 +73,16 @@ class PreciseRatio(Frozen):
     @property
     def is_zero(self) -> bool:
         return not self.p.any()
+
+    @property
+    def leading(self) -> Array:
+        with working(self.bits):
+            return np.asarray((balls(self.p[-1:]) / balls(self.q[-1:])).astype(float))
+
+    @property
+    def extent(self) -> float:
+        """No x is so large that a ball overflows."""
+        return np.inf
 
     def scaled(self, factor: float) -> "PreciseRatio":
         return replace(self, p=self.p * Fraction(factor))
@@ -149,8 +158,7 @@ class PreciseRatio(Frozen):
         (m, n), infinite = self.degree, np.isinf(x)
         result = self.precise_values(np.where(infinite, 0, x), order).astype(x.dtype)
         if infinite.any():
-            leading = np.array([float(self.p[-1] / self.q[-1])])
-            result[infinite] = limit_at_infinity(x[infinite], leading, m - n, order)[:, 0]
+            result[infinite] = limit_at_infinity(x[infinite], self.leading, m - n, order)[:, 0]
         return result
 
     def denominator(self, points: Array) -> Array:
@@ -220,15 +228,14 @@ class PreciseRatio(Frozen):
             weights = self.precise_denominator(support) / differences(balls(support)).prod(axis=1)
             return np.asarray(weights / np.abs(weights).max())
 
-    def rounded(self, fitted: Samples) -> Any:
-        """Return the function in barycentric form and double precision, to a few roundings."""
+    @cached_property
+    def reduced(self) -> tuple[Reduction, "PreciseRatio"]:
+        """The parity and the zeros in double precision, and p / q."""
         parity = ("odd" if len(self.roots) % 2 else "even") if self.even else None
-        reduction = Reduction(parity, self.roots.astype(float))
-        core = replace(self, roots=self.roots[:0], even=False)
-        samples = reduction.reduce(fitted).merged()
-        form = Barycentric.of(core, samples.points, samples.all_weights)
-        weights = core.precise_weights(form.support).astype(float)
-        return reduction.restore(replace(form, weights=weights, shifted=form.may_shift(samples)))
+        core = (
+            replace(self, roots=self.roots[:0], even=False) if parity or len(self.roots) else self
+        )
+        return Reduction(parity, self.roots.astype(float)), core
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ type, and fits f / factor with the weight times |factor|.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -52,6 +52,8 @@ class Reduction:
         """Return the reduction and the R that `restore` made this form from."""
         if isinstance(form, Trigonometric):
             return HalfAngle(None, NO_ZEROS, form.centre, form.period, form.start), form.rest
+        if reduced := getattr(form, "reduced", None):
+            return cast(tuple[Reduction, Form], reduced)
         zeros, rest = (form.roots, form.rest) if isinstance(form, Factored) else (np.empty(0), form)
         if isinstance(rest, Even):
             return cls("odd" if len(zeros) % 2 else "even", zeros), rest.rest

@@ -13,6 +13,7 @@ from .export import COARSE
 from .export.choice import fastest_code
 from .export.languages import scalar_source
 from .export.measure import Grid, Target
+from .export.rounding import computed
 
 # Compiling code with this many coefficients takes up to a minute.
 MAX_COEFFICIENTS = 2000
@@ -21,13 +22,13 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "fo
 # a ufunc would only call it.
 ON_ARRAYS = """
 def on_arrays({x}):
-    arrays = {broadcast}({arrays},)
+    shape = {shapes}
     {x}, = {flat},
     example = np.asarray(at({zeros}))
-    out = np.empty((arrays[0].size,) + example.shape, example.dtype)
+    out = np.empty((len({first}),) + example.shape, example.dtype)
     for k in range(len(out)):
         out[k] = at({entries})
-    return out.reshape(arrays[0].shape + {shape})
+    return out.reshape(shape + {shape})
 """
 
 
@@ -57,6 +58,8 @@ def jit(r: Approximation) -> Any:
         code = fastest_code(Grid(target, "float64", COARSE))
     if code is None:
         raise InputError("The fit overflows on its domain. Scale x and f to sizes near one.")
+    values = target.fit.difference(lambda x: computed(code, x)[0].reshape(len(x), *shape))
+    target.fit.judge("compiled values", values)
     tree = ast.parse(scalar_source(code, "at", shape) + _loop(code.arguments, shape))
     source = ast.unparse(_Quotients().visit(tree) if code.is_complex else tree)
     inlined = numba.njit(**OPTIONS)
@@ -78,11 +81,16 @@ def _loop(arguments: list[str], shape: tuple[int, ...]) -> str:
     def each(template: str) -> str:
         return ", ".join(template.format(x=x, k=k) for k, x in enumerate(arguments))
 
+    # numba's broadcast_arrays takes only arrays of one type, and copies a single one.
+    shapes, flat = "np.asarray(x).shape", "np.asarray(x).ravel()"
+    if len(arguments) > 1:
+        shapes = f"np.asarray({each('np.asarray({x})').replace(', ', ' + ')}).shape"
+        flat = each("np.asarray({x} + np.zeros(shape)).ravel()")
     return ON_ARRAYS.format(
         x=each("{x}"),
-        broadcast="np.broadcast_arrays" * (len(arguments) > 1),
-        arrays=each("np.asarray({x})"),
-        flat=each("arrays[{k}].ravel()"),
+        first=arguments[0],
+        shapes=shapes,
+        flat=flat,
         zeros=each("{x}[:0].sum()"),
         entries=each("{x}[k]"),
         shape=shape,

@@ -40,7 +40,9 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
         ChebyshevRatio: ChebyshevModule,
         PartialFractions: PartialFractionsModule,
     }
-    core = core if type(core) in modules else fit.barycentric
+    if type(core) not in modules:
+        points = reduction.reduce(fit.reference).merged()
+        core = Barycentric.of(core, points.points, points.all_weights)
     module: _FormModule = modules[type(core)](core, trainable)
     module.variables, module.several = r.variables, bool(core.shape)
     module.squared, module.clamp = bool(reduction.parity), fit.clamp(0)

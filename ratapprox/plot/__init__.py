@@ -117,9 +117,10 @@ def phase(
     ax, given = _axes(ax), limits and read_box(limits, 2, name="limits")
     shown = _marked(r, ax, given, "k", ("w", "k"))
     x, y = (np.linspace(low, high, PIXELS) for low, high in shown)
+    form = r._agreement.barycentric if r.digits else r._form  # colours need no digits
     look: Any = {"cmap": "hsv", "vmin": 0, "vmax": 2 * np.pi, "interpolation": "nearest"}
     angles = np.mod(
-        np.angle(r._agreement.form(np.ravel(x + 1j * y[:, None])).reshape(PIXELS, PIXELS)),
+        np.angle(form(np.ravel(x + 1j * y[:, None])).reshape(PIXELS, PIXELS)),
         2 * np.pi,
     )
     image = ax.imshow(angles, origin="lower", extent=(*shown[0], *shown[1]), **look)

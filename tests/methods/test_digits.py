@@ -9,6 +9,7 @@ import flint
 import mpmath as mp
 import numpy as np
 import pytest
+import torch
 
 import ratapprox
 from ratapprox import ConvergenceWarning, InputError, Status, minimax
@@ -80,6 +81,7 @@ def test_a_polynomial_reaches_chebyshevs_optimum():
         (mp.log, (1000, 1010), (8, 0), None),
         (mp.sin, (2, 4), 8, "relative"),
         (lambda x: 1 - mp.cos(x), (-1, 1), 8, "relative"),
+        (lambda x: mp.digamma(1 + x) + mp.euler, (0, 1), 6, "relative"),
         (lambda x: x**2.5, (0, 1), 16, None),
         (lambda x: mp.exp(-x * x), (-np.inf, np.inf), 32, None),
         (lambda x: mp.cos(x) + x / 10**17, (-1, 1), 10, None),
@@ -93,7 +95,7 @@ def test_the_error_is_true_and_level(f, domain, deg, weight):
         return np.array([float(abs((f(x) - r(x)) * weigh(x))) for x in map(mp.mpf, points)])
 
     assert r.status is Status.OPTIMAL
-    assert misses(np.linspace(*np.clip(domain, -30, 2000), 400)).max() <= r.error * (1 + 1e-6)
+    assert misses(np.linspace(*np.clip(domain, -30, 2000), 400)[1:]).max() <= r.error * (1 + 1e-6)
     assert misses(r.alternation_points).min() >= r.error * (1 - 1e-4)
     assert r.error < 1e-13
 
@@ -153,11 +155,13 @@ def test_validate_uses_the_digits_of_f():
     assert r.validate(mp.exp) == pytest.approx(2.1248537e-16, rel=1e-6, abs=0)
     assert r.validate(mp.exp, r.alternation_points) == pytest.approx(r.error, rel=1e-6, abs=0)
     assert r.validate(np.exp) < 1e-15
+    assert r.validate(lambda x: mp.exp(x) + 1j) == pytest.approx(1)
 
 
 def test_the_rest_works_in_double_precision():
     r = heat()
     assert r.integral(-1, 0) == pytest.approx(1 - math.exp(-1), abs=1e-14)
+    assert ratapprox.nn.to_module(sine())(torch.ones(1, 1)).item() == pytest.approx(math.sin(1))
     assert r.inverse(0.5) == pytest.approx(-math.log(2), abs=1e-14)
     assert (r + r)(-1.0) == pytest.approx(2 / math.e, abs=1e-14)
     assert ratapprox.apply(r, [[-1.0]], [1.0]) == pytest.approx(1 / math.e, abs=1e-12)
@@ -174,6 +178,18 @@ def test_a_tolerance_beyond_the_precision_points_to_digits(f, digits):
     with pytest.warns(ConvergenceWarning, match="digits"):
         r = minimax(f, (0, 1), atol=1e-60, digits=digits)
     assert r.status is Status.BELOW_ROUNDING
+
+
+def test_a_degree_beyond_the_digits_ends_at_rounding_level():
+    r = minimax(lambda x: x**0.25, (1e-5, 100), deg=60, weight="relative", digits=16)
+    assert r.status is Status.ROUNDING_LEVEL
+    assert r.error < 1e-16
+
+
+def test_arrays_of_mpmaths_numbers_have_their_parts():
+    poles = minimax(lambda x: 1 / (x * x + 4), (0, 1), deg=2, digits=20).poles()
+    assert sorted(poles.imag.astype(float)) == pytest.approx([-2, 2])
+    assert poles.real.astype(float) == pytest.approx([0, 0])
 
 
 def test_a_rational_function_comes_back_as_itself():
@@ -208,6 +224,8 @@ def test_the_precision_of_both_libraries_is_restored():
         (lambda x: [x, x], (0, 1), {}, "one"),
         (mp.sqrt, (-1, 1), {}, "real f"),
         (mp.log, (0, 1), {}, "unbounded at x = 0"),
+        (lambda x: mp.sin(x) ** 2 + 1e-16, (-1, 2), {"weight": "relative"}, "nearly zero"),
+        (lambda x: 1e-300 * mp.exp(x), (0, 1), {}, "underflow"),
         (mp.exp, np.linspace(0, 1, 9), {}, "no samples"),
         (mp.exp, ratapprox.Disc(), {}, "real interval"),
         (mp.exp, (0, 1), {"digits": 1000}, "limit of 250"),

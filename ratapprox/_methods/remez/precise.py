@@ -114,7 +114,7 @@ class PreciseRemez(IntervalRemez):
 
     def _climb(self, problem: Problem, rung: Rung) -> list[Candidate]:
         """Return the fit of the highest type that is reached, if any. Halve a step that fails."""
-        if _is_exact(rung.fit) and isinstance(rung.fit.form, PreciseRatio):
+        if _is_enough(rung.fit) and isinstance(rung.fit.form, PreciseRatio):
             return [rung.fit]
         degree, fits = problem.degree, list[Candidate]()
         step = left = rung.below(degree)
@@ -124,11 +124,11 @@ class PreciseRemez(IntervalRemez):
             sizes = [*sizes, 0] if step <= 1 and not fits else sizes
             steps = (self._step(problem.of_type(lower(degree, left - k)), rung) for k in sizes)
             if higher := next(filter(None, steps), None):
-                left, is_exact = higher.below(degree), _is_exact(higher.fit)
-                rung = higher if left or is_exact else self._sharpened(problem, higher)
+                left = higher.below(degree)
+                rung = higher if left or _is_exact(higher.fit) else self._sharpened(problem, higher)
                 self._rungs.append(rung)
                 fits = [rung.fit]
-                if not left or is_exact:
+                if not left or _is_enough(rung.fit):
                     break
                 step = min(2 * step, left)
             elif not (step := step // 2):
@@ -250,11 +250,17 @@ def _between(t: Array) -> Array:
 
 
 def _is_exact(fit: Candidate) -> bool:
-    return fit.error <= NOISE * fit.samples.rounding_scale
+    """Say whether the error is too small to be levelled."""
+    return fit.error <= NOISE / 100 * fit.samples.rounding_scale
+
+
+def _is_enough(fit: Candidate) -> bool:
+    """Say whether the error is at rounding level, with room for peaks between the samples."""
+    return fit.error <= NOISE / 2 * fit.samples.rounding_scale
 
 
 def _is_done(bracket: Bracket, gap: float) -> bool:
-    return bracket.is_closed(gap) or _is_exact(bracket.fit)
+    return bracket.is_closed(gap) or _is_enough(bracket.fit)
 
 
 def _trimmed(fit: Candidate) -> Candidate:

@@ -33,6 +33,7 @@ def precise_level(reference: PreciseSamples, degree: Degree) -> tuple[PreciseRat
     (t, f), weights = balls(reference.exact).T, reference.all_weights
     errors = (1.0 - 2 * (np.arange(len(t)) % 2)) * found.height
     bits, noise = reference.bits + BITS_PER_POINT * len(t), EPS * reference.rounding_scale
+    miss = np.inf
     while bits <= MAX_BITS:
         with working(bits):
             q = _interpolant(t[found.nodes], found.q)
@@ -42,7 +43,10 @@ def precise_level(reference: PreciseSamples, degree: Degree) -> tuple[PreciseRat
             p = _interpolant(t[nodes], (f - errors / weights)[nodes] * values[nodes])
             unit = 1 / values[log_q.argmin()].mid()
             form = PreciseRatio.of(p * unit, q * unit, bits)
-        if reference.weighted(form.rounding(reference.points)).max() <= noise / 1e4:
+        # More bits cannot mend the eigenvector, only the rounding of the powers.
+        before, miss = miss, np.abs(reference.residual(form) - errors).max()
+        miss += reference.weighted(form.rounding(reference.points)).max()
+        if miss <= 1e-8 * abs(found.height) + noise / 1e4 or abs(miss - before) < miss / 100:
             return form, abs(found.height)
         bits *= 2
     return None
@@ -88,4 +92,6 @@ def _doubles(matrix: Any) -> Array:
 
 
 def _interpolant(x: Array, y: Array) -> Any:
-    return flint().arb_poly.interpolate(x.tolist(), y.tolist(), algorithm="newton")
+    """Newton's form loses least on its way to powers if it starts from the points nearest to 0."""
+    order = np.argsort(np.abs(x.astype(float)))
+    return flint().arb_poly.interpolate(x[order].tolist(), y[order].tolist(), algorithm="newton")

@@ -11,6 +11,8 @@ import numpy as np
 from ..._base.types import Array, Range
 
 VARIABLE, CONSTANT = r"\b[tx]\d*\b", r"\bc\d+\b"
+# The one argument as it was given, before the clamp.
+GIVEN = "x0"
 # What a division takes, in sums or products.
 DIVISION = 4
 
@@ -22,7 +24,7 @@ class Code:
     An expression holds arguments, earlier variables t0, t1, ... and constants c0, c1, ... It may be
     a call of ``tan(t)``, or of ``nonzero(t, c)``, which is c where t is 0. The `coefficients` are
     those constants that may be tuned. x is first brought within `clamp`, beyond which the function
-    is constant and powers overflow.
+    is its leading term and powers overflow.
     """
 
     dtype: str
@@ -65,6 +67,10 @@ class Code:
         return " ".join([*(expression for _, expression in self.lines), *self.results])
 
     @property
+    def needs_given(self) -> bool:
+        return bool(self.clamp) and GIVEN in self.text
+
+    @property
     def cost(self) -> int:
         return 1 + sum(map(self.text.count, "+-*")) + DIVISION * self.text.count("/")
 
@@ -86,7 +92,9 @@ class Code:
             columns = (
                 (points.clip(*self.clamp) if self.clamp else points).reshape(len(points), -1).T
             )
-            given = dict(zip(self.arguments, columns, strict=True)) | self.constants
+            given = (
+                {GIVEN: points} | dict(zip(self.arguments, columns, strict=True)) | self.constants
+            )
             names = {name: make(value) for name, value in given.items()} | (changed or {})
             names |= {"tan": _method("tan", np.tan), "nonzero": _method("nonzero_or", _nonzero_or)}
             exec(program, names)  # our own arithmetic: none of the user's text is in it

@@ -22,7 +22,7 @@ from ..._forms.barycentric import Barycentric
 from ..._samples import Samples
 from .code import Code, rounded
 from .measure import Target
-from .schemes import by_horner, factors_of, new_code, variables_of
+from .schemes import by_horner, continued, factors_of, new_code, variables_of
 
 Ratio = tuple[Array, Array]
 
@@ -62,7 +62,7 @@ class Kernel:
             result = f"{factor if self.lead == 1 else f'{lead} * {factor}'} + {factor} * {rest}"
         else:
             result = " * ".join(filter(None, [factor, _sum(code, lead, rest)]))
-        code.finish([result])
+        code.finish(continued(code, target, [result]))
         return code
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .code import CONSTANT, VARIABLE, Code
+from .code import CONSTANT, GIVEN, VARIABLE, Code
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ def numpy_source(code: Code, heading: Heading) -> str:
     arrays = ", ".join(f"np.asarray({x}, np.{outer}){widen}" for x in code.arguments)
     arrays = f"np.broadcast_arrays({arrays})" if len(code.arguments) > 1 else arrays
     body = [f'"""{heading.comment}"""', f"{names} = {arrays}"]
+    body += [f"{GIVEN} = x"] * code.needs_given
     body += ["x = np.clip(x, {}, {})".format(*ends)] if ends else []
     body += [f"{variable} = {expression}" for variable, expression in lines]
     results = [r if re.search(VARIABLE, r) else f"np.full_like({first}, {r})[()]" for r in results]
@@ -76,6 +77,7 @@ def scalar_source(code: Code, name: str, shape: tuple[int, ...]) -> str:
     lines, results, ends = Spelling("", "1j", "np.tan", r"\2 if \1 == 0 else \1").spell(code)
     one = "(1 + 0j)" if code.is_complex else "1.0"
     body = [f"{x} = {x} * 1.0" for x in code.arguments]
+    body += [f"{GIVEN} = x"] * code.needs_given
     if ends:
         body.append("x = {0} if x.real < {0} else {1} if x.real > {1} else x".format(*ends))
     body += [f"{variable} = {expression}" for variable, expression in lines]
@@ -101,6 +103,7 @@ def c_source(code: Code, heading: Heading, linkage: str = "") -> str:
             body.append(f"(void){name};")
         elif name != x:
             body.append(f"{inner}{given} {x} = ({inner}{given}){name};")
+    body += [f"const {inner} {GIVEN} = x;"] * code.needs_given
     if ends and re.search(VARIABLE, code.text):
         body.append("x = x < {0} ? {0} : x > {1} ? {1} : x;".format(*ends))
     body += [f"const {inner}{made} {variable} = {expression};" for variable, expression in lines]

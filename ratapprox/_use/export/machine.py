@@ -81,6 +81,8 @@ def _rounded_in_turn(
     system = np.vstack([slopes, np.diag(sizes * (level / reach / 100))])[:, order]
     left, changes, stale = np.append(residual, 0 * values), np.zeros(len(values)), np.inf
     for k, j in enumerate(order):
+        if not np.isfinite(left).all():
+            return code, np.inf
         if stale > NEGLIGIBLE * level:
             changes[k:] = linear_minimax(system[:, k:], left[:, None], LAWSON_STEPS)[:, 0]
             level, stale = np.abs(left - system[:, k:] @ changes[k:]).max(), 0.0

@@ -13,7 +13,7 @@ from ..._forms.kernels import power_of_two
 from ..._forms.partial_fractions import PartialFractions
 from ..._forms.reduction import HalfAngle
 from ..._samples import Samples
-from .code import Code, rounded
+from .code import GIVEN, Code, rounded
 from .measure import Target
 
 Sum = Callable[[Code, str, list[str]], str]
@@ -158,13 +158,26 @@ def write(target: Target, dtype: str, scheme: str) -> Code:
         results = SCHEMES[scheme](code, x, fit.core, fit.reduction.reduce(fit.reference))
         for factor in factors_of(code, target):
             results = [code.let(f"{factor} * ({result})") for result in results]
-        code.finish(results)
+        code.finish(continued(code, target, results))
     return code
+
+
+def continued(code: Code, target: Target, results: list[str]) -> list[str]:
+    """Return the results, made to rise or fall beyond the clamp as the fit does."""
+    if not target.power:
+        return results
+    one = code.number(1.0)
+    clamped, given = (code.let(f"nonzero({x}, {one})") for x in ("x", GIVEN))
+    ratio = code.let(f"{given} / {clamped}" if target.power > 0 else f"{clamped} / {given}")
+    return [" * ".join([code.let(result), *[ratio] * abs(target.power)]) for result in results]
 
 
 def new_code(target: Target, dtype: str, scheme: str) -> Code:
     fit, limits = target.fit, np.finfo(dtype)
-    variables, clamp = fit.samples.variables, fit.clamp(float(limits.eps), target.share / 2)
+    variables, clamp = (
+        fit.samples.variables,
+        fit.clamp(float(limits.eps), target.share / 2, target.power),
+    )
     arguments = ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
     clamp = clamp and tuple(np.clip(clamp, limits.min, limits.max).astype(dtype).tolist())
     return Code(dtype, arguments, np.iscomplexobj(fit.reference.values), clamp, scheme)
