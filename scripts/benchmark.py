@@ -1,4 +1,4 @@
-"""Time ratapprox beside its peers. All groups together take about fifteen minutes."""
+"""Time ratapprox beside its peers. All groups together take about half an hour."""
 
 import argparse
 import json

@@ -2,6 +2,7 @@
 
 import ast
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ def on_arrays({x}):
     shape = {shapes}
     {x}, = {flat},
     example = np.asarray(at({zeros}))
-    out = np.empty((len({first}),) + example.shape, example.dtype)
+    out = memory(len({first}) * example.nbytes).view(example.dtype)
+    out = out.reshape((len({first}),) + example.shape)
     for k in range(len(out)):
         out[k] = at({entries})
     return out.reshape(shape + {shape})
@@ -63,7 +65,7 @@ def jit(r: Approximation) -> Any:
     tree = ast.parse(scalar_source(code, "at", shape) + _loop(code.arguments, shape))
     source = ast.unparse(_Quotients().visit(tree) if code.is_complex else tree)
     inlined = numba.njit(**OPTIONS)
-    names: dict[str, Any] = {"np": np, "quotient": inlined(_quotient)}
+    names: dict[str, Any] = {"np": np, "quotient": inlined(_quotient), "memory": _memory(numba)}
     exec(source, names)  # our own arithmetic: none of the user's text is in it
     at, on_arrays = names["at"], names["on_arrays"]
     names["at"] = inlined(at)
@@ -75,6 +77,20 @@ def jit(r: Approximation) -> Any:
     numba.extending.overload(at, jit_options=OPTIONS, strict=False)(either)
     x = ", ".join(code.arguments)
     return inlined(eval(f"lambda {x}: at({x})", {"at": at}))
+
+
+@cache
+def _memory(numba: Any) -> Any:
+    """NumPy asks for large pages for a large array. Filling small ones takes as long as r does."""
+
+    def memory(size: int) -> Any:
+        if size < 2**22:
+            return np.empty(size, np.uint8)
+        with numba.objmode(large="uint8[::1]"):
+            large = np.empty(size, np.uint8)
+        return large
+
+    return numba.njit(memory)
 
 
 def _loop(arguments: list[str], shape: tuple[int, ...]) -> str:

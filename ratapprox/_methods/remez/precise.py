@@ -66,6 +66,8 @@ class PreciseRemez(IntervalRemez):
 
     function: PreciseContinuum
     _rungs: list[Rung] = field(default_factory=list)
+    # An exchange that does not settle still proves a lower bound.
+    _proofs: list[Alternation] = field(default_factory=list)
     _failed: set[tuple[Degree, Degree]] = field(default_factory=set)
 
     @cached_property
@@ -110,7 +112,9 @@ class PreciseRemez(IntervalRemez):
             problem = self._with(problem, np.concatenate([fit.samples.points for fit in fits]))
             fits = [Candidate.of(fit.form, problem) for fit in fits]
         fit = min(fits, key=lambda fit: fit.error)
-        return Bracket(fit).with_alternation(fit, problem.degree, problem)
+        proofs = [proof for proof in self._proofs if proof.degree == problem.degree]
+        proof = max([Alternation.of(fit, problem.degree), *proofs], key=lambda each: each.bound)
+        return Bracket(fit, proof)
 
     def _climb(self, problem: Problem, rung: Rung) -> list[Candidate]:
         """Return the fit of the highest type that is reached, if any. Halve a step that fails."""
@@ -161,6 +165,7 @@ class PreciseRemez(IntervalRemez):
             if _is_exact(fit):
                 return Rung(fit, degree, start[:0]) if (fit := _trimmed(fit)).is_proved else None
             if (rung := Rung.of(fit, degree)) is None:
+                self._proofs.append(Alternation.of(fit, degree))
                 return None
             room = np.diff(fit.samples.points.searchsorted(rung.reference)).min()
             if room >= BETWEEN / 2 or abs(fit.error - before) <= fit.error / 100:

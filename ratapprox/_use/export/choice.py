@@ -32,7 +32,10 @@ def fastest_code(grid: Grid) -> Code | None:
         bound = float(grid.bounds(code, against_f=False).max())
         return bound - 0.9 * grid.rounding(code) if bound < np.inf else bound
 
-    enough = 2 * ROUNDINGS * EPS * grid.target.fit.samples.scale
+    fit = grid.target.fit
+    # The fit's own values are no better than its own rounding.
+    own = 0 if fit.form.shape else fit.reference.weighted(fit.form.rounding(fit.reference.points))
+    enough = 2 * ROUNDINGS * EPS * fit.samples.scale + float(np.nan_to_num(own, posinf=0).max())
     return _cheapest(_written(grid, "float64"), loss, enough)
 
 

@@ -19,6 +19,9 @@ from .rounding import binade, bounded_evaluation, computed
 
 # The most samples at which f is looked up.
 MAX_KNOWN = 20_000
+# The fit's own rounding is part of its difference from the code. Between the grid's points that can
+# be this many times larger.
+OWN_ROUNDING = 1.25
 # The search for the largest error in ulps: its rounds, and in each the worst points so far and the
 # operations that are spent on new points beside them.
 ROUNDS, WORST, OPERATIONS = 4, 1000, 15_000_000
@@ -149,7 +152,8 @@ class Grid:
         """
         (values, rounding), grid, target = self._evaluated(code), self.samples, self.target
         if not against_f:
-            return self._largest(np.abs(values - grid.values.reshape(len(grid), -1)) + rounding)
+            misses = np.abs(values - grid.values.reshape(len(grid), -1))
+            return self._largest(OWN_ROUNDING * misses + rounding)
         misses = np.abs(target.misses_between(code)(grid.points))
         return np.maximum(self._largest(misses + rounding) - target.error, 0)
 
