@@ -22,8 +22,8 @@ class Status(Enum):
     )
     SERIES = "The function agrees with the Taylor series. Measure its error with validate."
     BELOW_ROUNDING = (
-        "The tolerance is below what the working precision reaches here. Loosen it, or fit on an "
-        "interval by minimax with more digits, as in digits=30."
+        "The tolerance is below what double precision reaches here, or the digits if you gave any. "
+        "Loosen it, or fit on an interval by minimax with more digits, as in digits=30."
     )
     DEGREE_LIMIT = (
         "The tolerance was not reached at the highest degree tried. "
