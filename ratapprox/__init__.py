@@ -10,7 +10,7 @@ from ._domains.circle import Circle, Disc
 from ._domains.periodic import Periodic
 from ._domains.polygon import Polygon
 from ._domains.union import Union
-from ._input.constraints import Bounds, Interpolate
+from ._input.constraints import Bounds, Interpolate, Monotone
 from ._methods.aaa import aaa
 from ._methods.bisection import bisection
 from ._methods.differential_correction import differential_correction
@@ -36,6 +36,7 @@ __all__ = [
     "Exported",
     "InputError",
     "Interpolate",
+    "Monotone",
     "Periodic",
     "Polygon",
     "Status",

@@ -2,7 +2,7 @@
 
 import numbers
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, cast
@@ -16,18 +16,26 @@ from ._base.errors import InputError
 from ._base.types import Array, Degree, Function, Points, Ranges
 from ._certify.candidate import Candidate
 from ._domains import Domain, Periodic, domain_of
+from ._domains.axis import Axis
 from ._forms import Form, variables_of
 from ._forms.arithmetic import Operation
 from ._forms.chebyshev import ChebyshevRatio
 from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
+from ._formula import NOTATIONS, formula_of
 from ._input.arguments import read_choice, read_count, read_number
 from ._input.points import at_arguments
 from ._integral import integral
 from ._level_sets import level_set, preimages
+from ._response import Response, StateSpace
 from ._samples import Samples
 from ._status import Status, Step
+from ._uncertainty import Linearisation, Noise
 from ._validate import largest_error
+
+# The summary shows a formula of up to this many characters, and the peak gain of a model with up to
+# this many states, whose proof takes about a second.
+SHORT_FORMULA, FEW_STATES = 100, 600
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,12 +86,14 @@ class Approximation(Frozen):
     # What `error` and `lower_bound` cover, in the summary's words.
     _error_scope: str = ""
     _bound_scope: str = ""
+    _noise: Noise | None = None
+    _passive: str | None = None
     _weight: Callable[..., Any] | None = field(default=None, kw_only=True)
 
     RECORD: ClassVar[tuple[str, ...]] = (
         *("approximation", "form", "method", "domain", "status", "error", "rms", "lower_bound"),
         *("pole_free", "history", "alternation_points", "samples", "scores"),
-        *("denominator_bound", "error_scope", "bound_scope"),
+        *("denominator_bound", "error_scope", "bound_scope", "noise", "passive"),
     )
 
     @cached_property
@@ -96,7 +106,10 @@ class Approximation(Frozen):
 
     @property
     def scores(self) -> dict[int, float]:
-        """Where cross-validation chose the degree: each degree's RMS error on held-out samples."""
+        """Where the degree was chosen: each degree's RMS error on samples that the fit did not see.
+
+        For a stable fit that is an estimate from the error on all samples.
+        """
         return dict(self._scores)
 
     @property
@@ -321,6 +334,88 @@ class Approximation(Frozen):
         self._univariate("inverse")
         return at_arguments(partial(preimages, self._agreement), (y,), 1)
 
+    def standard_error(self, *x: ArrayLike) -> Any:
+        """Return the standard deviation of r(x) that the noise causes, for a fit by `least_squares`.
+
+        It is that of the fitted curve, and not of a new measurement. With `sigma`, the noise has
+        that size. Otherwise its size comes from the residuals, and is robust if the loss was.
+
+        Notes
+        -----
+        The fit is linearised in its coefficients, as in `scipy.optimize.curve_fit`. That takes the
+        degree as right, and the errors as independent. `Interpolate` counts, and the inequalities
+        `Bounds` and `Monotone` do not.
+
+        Examples
+        --------
+        >>> import ratapprox
+        >>> r = ratapprox.least_squares([1, 2, 3, 4], [0, 1, 2, 3], deg=(0, 0), sigma=0.5)
+        >>> print(f"{r.standard_error(1.0):.3f}")
+        0.250
+        """
+        if self.method != "least squares":
+            raise InputError("standard_error() needs a fit by least_squares.")
+        return at_arguments(self._linearisation.standard_error, x, self.variables)
+
+    @cached_property
+    def _linearisation(self) -> Linearisation:
+        return Linearisation(self._form, cast(Samples, self._samples), self._noise or Noise())
+
+    def state_space(self) -> StateSpace:
+        """Return real matrices (A, B, C, D) with r(s) = C (s I - A)^-1 B + D.
+
+        scipy.signal and python-control take them as they are. For samples on the unit circle they
+        are a system in discrete time. Values of shape (p, m) have m inputs and p outputs, and A has
+        a block for each pole and input. Any other values have one input.
+
+        Raises
+        ------
+        InputError
+            If r is complex for a real x, or grows at infinity.
+
+        Examples
+        --------
+        >>> import ratapprox
+        >>> s = 1j * np.linspace(0, 5, 20)
+        >>> r = ratapprox.least_squares(4 / (s + 1), s, deg=1, stable=True)
+        >>> [matrix.round(8).tolist() for matrix in r.state_space()]
+        [[[-1.0]], [[2.0]], [[2.0]], [[0.0]]]
+        """
+        self._univariate("state_space")
+        fractions = self._agreement.judged_fractions()
+        if not fractions.real or self.degree[0] > self.degree[1]:
+            raise InputError(
+                "state_space() needs real coefficients, and a degree (m, n) with m <= n. For a "
+                "frequency response, use least_squares with stable=True."
+            )
+        return Response(fractions, Axis(discrete=False)).state_space()
+
+    def peak_gain(self) -> float:
+        """Return the largest singular value of a stable fit, over all frequencies.
+
+        It is proved by the eigenvalues of a Hamiltonian matrix, and is at most 1e-8 too high.
+        """
+        if self._response is None:
+            raise InputError(
+                "peak_gain() needs a fit by least_squares with stable=True or passive=, and a "
+                "degree (m, n) with m <= n."
+            )
+        return min(self._response.peak_gain, 1.0 if self._passive == "scattering" else np.inf)
+
+    @cached_property
+    def _response(self) -> Response | None:
+        return Response.of_stable(self._form, self._samples)
+
+    def _formula(self, names: Sequence[str] = ()) -> str:
+        """Return the fit as text, if that is short and accurate."""
+        is_small = sum(self.degree) * self.variables <= 10 and not (self.digits or self._form.shape)
+        error = (self.rms if self.method == "least squares" else self.error) or 0.0
+        if not is_small or (found := formula_of(self._agreement, error)) is None:
+            return ""
+        own = ["x"] if self.variables == 1 else [f"x{k}" for k in range(self.variables)]
+        is_short = len(found[0].written(NOTATIONS["text"], own)) <= SHORT_FORMULA
+        return found[0].written(NOTATIONS["text"], names or own) if is_short else ""
+
     # A NumPy number on the left then leaves the operation to this class.
     __array_ufunc__ = None
 
@@ -370,6 +465,9 @@ class Approximation(Frozen):
         return f"<Approximation by {self.method}, degree {self.degree}{error}>"
 
     def __str__(self) -> str:
+        return self._summary(self._formula())
+
+    def _summary(self, formula: str) -> str:
         def claim(value: float | None, scope: str) -> str:
             return "" if value is None else f"{value:.6e} {scope}".rstrip()
 
@@ -377,15 +475,24 @@ class Approximation(Frozen):
         lines = {
             "degree": str(self.degree) + f" in total, and {self.axis_degree} by variable" * capped,
             "digits": str(self.digits or ""),
+            "formula": formula,
             "error": claim(self.error, self._error_scope) or "not measured",
             "rms": claim(self.rms, "") if self.method == "least squares" else "",
             "lower bound": claim(self.lower_bound, self._bound_scope),
             "poles": self._describe_poles(),
+            "peak gain": self._describe_gain(),
+            "passive": f"as {self._passive} parameters, at all frequencies" * bool(self._passive),
             "status": str(self.status),
             "held-out rms": ", ".join(f"{n}: {score:.3g}" for n, score in self._scores),
         }
         rows = (f"  {name:<12} {text}" for name, text in lines.items() if text)
         return "\n".join([f"Rational approximation by {self.method}", *rows])
+
+    def _describe_gain(self) -> str:
+        if self._response is None:
+            return ""
+        is_quick = self._response.states <= FEW_STATES
+        return f"{self.peak_gain():.6g} over all frequencies" if is_quick else "see peak_gain()"
 
     def _describe_poles(self) -> str:
         verdict = f"{'none' if self.pole_free else 'not ruled out'} in {self._domain}"

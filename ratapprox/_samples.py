@@ -38,7 +38,7 @@ class Samples:
         return Samples(self.points[index], self.values[index], weights, pinned)
 
     def joined(self, other: "Samples") -> "Samples":
-        """Return these samples and then the others, in several variables. None is pinned."""
+        """Return these samples and then the others, unsorted. None is pinned."""
         weights = None if self.weights is None else np.append(self.weights, other.all_weights)
         points = np.concatenate([self.points, other.points])
         return Samples(points, np.concatenate([self.values, other.values]), weights)

@@ -17,6 +17,11 @@ class Status(Enum):
     OPTIMAL = "The lower bound proves the fit optimal. Raise deg for a smaller error."
     ROUNDING_LEVEL = "The error is at rounding level. A higher degree gains nothing."
     LEAST_SQUARES = "The sum of squares is at its least. Compare rms with the noise in the data."
+    ROBUST = "The robust loss is at its least. error and rms include any outliers."
+    LOCALLY_BEST = (
+        "No monotone fit near this one is better. The best error of all lies between lower_bound "
+        "and error."
+    )
     CONVERTED = (
         "The function was converted or combined, not fitted. validate measures it against f."
     )
@@ -86,6 +91,8 @@ class Status(Enum):
             Status.OPTIMAL,
             Status.ROUNDING_LEVEL,
             Status.LEAST_SQUARES,
+            Status.ROBUST,
+            Status.LOCALLY_BEST,
             Status.CONVERTED,
             Status.SERIES,
         )

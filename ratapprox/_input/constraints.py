@@ -1,4 +1,4 @@
-"""Constraints that a user can put on a best fit."""
+"""Constraints that a user can put on a fit."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -44,18 +44,40 @@ class Bounds:
     upper: float | Callable[..., Any] | None = None
 
 
-Constraint = Interpolate | Bounds | Callable[[Any, Any], Any]
+@dataclass(frozen=True)
+class Monotone:
+    """Require r never to fall on its domain, or with ``increasing=False`` never to rise.
+
+    It is for one variable, and makes sure that `inverse` works.
+
+    Examples
+    --------
+    >>> import ratapprox
+    >>> x, y = np.arange(8.0), [0, 0.1, 0, 1, 2, 2.1, 1.9, 2]
+    >>> r = ratapprox.least_squares(y, x, deg=3, constraints=[ratapprox.Monotone()])
+    >>> bool(r.derivative(np.linspace(0, 7, 1000)).min() > -1e-6)
+    True
+    """
+
+    increasing: bool = True
+
+
+Constraint = Interpolate | Bounds | Monotone | Callable[[Any, Any], Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """A fit's constraints, checked and sorted by kind: the `stated`, and a relative weight's."""
+    """A fit's constraints, checked and sorted by kind: the `stated`, and a relative weight's.
+
+    The `direction` is 1 if r must not fall, -1 if it must not rise, and otherwise 0.
+    """
 
     points: Array
     values: Array
     bounds: tuple[Bounds, ...]
     convex: tuple[Callable[[Any, Any], Any], ...]
     stated: bool
+    direction: int = 0
 
     def __bool__(self) -> bool:
         return bool(len(self.points) or self.bounds or self.convex)
@@ -84,11 +106,14 @@ def read_constraints(given: Iterable[Constraint] | Constraint, samples: Samples)
     """Check the constraints. The samples at which a relative weight pins r join them."""
     items = list(given) if isinstance(given, Iterable) else [given]
     for item in items:
-        if not (isinstance(item, Interpolate | Bounds) or callable(item)):
+        if isinstance(item, type) or not (isinstance(item, Interpolate | Bounds | Monotone) or callable(item)):
             raise InputError(
-                "constraints must hold Interpolate, Bounds, or functions of the cvxpy variables "
-                f"(p, q), not {item!r}."
+                "constraints must hold Interpolate, Bounds, Monotone, or functions of the cvxpy "
+                f"variables (p, q), not {item!r}."
             )
+    directions = {1 if item.increasing else -1 for item in items if isinstance(item, Monotone)}
+    if len(directions) > 1 or (directions and samples.variables > 1):
+        raise InputError("Monotone is for one variable, and one direction.")
     pinned = samples[samples.pinned if samples.pinned is not None else slice(0)]
     points, values = list(pinned.points), list(pinned.values)
     for item in (item for item in items if isinstance(item, Interpolate)):
@@ -109,6 +134,7 @@ def read_constraints(given: Iterable[Constraint] | Constraint, samples: Samples)
         tuple(item for item in items if isinstance(item, Bounds)),
         tuple(item for item in items if callable(item)),
         bool(items),
+        sum(directions),
     )
 
 

@@ -17,7 +17,7 @@ ROUNDED_ZERO = 1e-11
 
 
 def read_samples(
-    f: Function, points: Points, weight: Function | None = None, *, name: str = "points"
+    f: Function, points: Points, weight: Function | None = None, *, name: str = "points", sigma: Function | None = None
 ) -> Samples:
     """Return the samples that a user's `f`, `points` and `weight` describe."""
     if isinstance(points, NamedDomain) or (callable(f) and is_domain(points)):
@@ -35,6 +35,8 @@ def read_samples(
         raise InputError(f"f has no values: its shape at each point is {values.shape[1:]}.")
     relative = isinstance(weight, str) and weight == "relative"
     weights = None if weight is None or relative else _read_weights(weight, x, layout)
+    if sigma is not None:
+        weights = _read_sigma(sigma, weight, x, layout, values)
     if x.dtype.kind == "c" and not x.imag.any():
         x = x.real.copy()
     samples = _sort(drop_missing(Samples(x, values, weights)))
@@ -59,16 +61,30 @@ def merge_repeats(samples: Samples) -> Samples:
     return samples[np.delete(np.arange(len(samples)), repeat)]
 
 
-def _read_weights(weight: Any, x: Array, layout: tuple[int, ...]) -> Array:
+def _read_sigma(sigma: Any, weight: Any, x: Array, layout: tuple[int, ...], values: Array) -> Array:
+    if weight is not None:
+        raise InputError("Pass sigma or weight, not both. A weight is 1/sigma.")
+    deviations = _read_weights(sigma, x, layout, "sigma")
+    is_used = np.isfinite(values).reshape(len(x), -1).all(axis=1)
+    if (bad := is_used & ~(deviations > 0)).any():
+        raise InputError(
+            f"sigma must be positive, and is {deviations[bad][0]:g} at {x[bad][0]}. To make r pass "
+            "through a point, use Interpolate."
+        )
+    return 1 / np.where(is_used, deviations, 1)
+
+
+def _read_weights(weight: Any, x: Array, layout: tuple[int, ...], name: str = "weight") -> Array:
     if isinstance(weight, str):
-        raise InputError(f"weight must be a callable, values or 'relative', not {weight!r}.")
+        others = "values or 'relative'" if name == "weight" else "or values"
+        raise InputError(f"{name} must be a callable, {others}, not {weight!r}.")
     if callable(weight):
-        weights = call(weight, x, "weight")
+        weights = call(weight, x, name)
     else:
-        weights = read_numbers("weight", weight)
-        weights = flatten("weight", weights if weights.ndim else np.full(layout, weights), layout)
+        weights = read_numbers(name, weight)
+        weights = flatten(name, weights if weights.ndim else np.full(layout, weights), layout)
     if weights.ndim != 1 or weights.dtype.kind == "c":
-        raise InputError("weight must be one real number for each point.")
+        raise InputError(f"{name} must be one real number for each point.")
     return weights
 
 

@@ -29,14 +29,6 @@ class Unknowns:
         x = self.samples.points
         if not self.stable:
             return len(self.samples.groups if x.ndim == 1 else set(map(bytes, x + 0.0)))
-        elsewhere = {
-            "in several variables": x.ndim > 1,
-            "real": x.dtype.kind == "f",
-            "on the unit circle": np.allclose(np.abs(x), 1) and np.abs(x.real).max() > 1e-6,
-            "in the left half-plane": (x.real < -1e-6 * np.abs(x)).any(),
-        }
-        for place in filter(elsewhere.get, elsewhere):
-            raise InputError(f"stable=True needs points such as 1j * omega, and these are {place}.")
         return len(np.union1d(x, x.conj()))
 
     def count(self, degree: Degree) -> int:

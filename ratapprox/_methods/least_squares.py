@@ -1,37 +1,29 @@
 """The best fit to noisy data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from .._base.errors import InputError, warn
 from .._base.progress import searching
-from .._base.terms import Caps
 from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
-from .._certify.candidate import Candidate
-from .._domains import Domain, read_domain
-from .._forms.coefficients import foci
-from .._forms.kernels import power_of_two
-from .._forms.reduction import Reduction
-from .._input.arguments import read_choice, read_type
+from .._domains import Domain, Interval, read_domain
+from .._domains.box import Box
+from .._domains.axis import Axis
+from .._input.arguments import read_choice, read_real, read_type
+from .._input.constraints import Constraint, Constraints, read_constraints
 from .._input.limits import MAX_DEGREE
 from .._input.samples import read_samples
-from .._input.unknowns import Unknowns
+from .._response import PASSIVE, as_matrices
 from .._result import Approximation
 from .._samples import Samples
-from .._status import Status
+from .._uncertainty import Noise
 from .conclusion import conclude
-from .squares.chebyshev_family import ChebyshevFamily
-from .squares.cross_validation import cross_validate
-from .squares.damped import direct_fit
-from .squares.pole_family import PoleFamily
-from .squares.search import LARGE, Ladder
-from .squares.thinning import thinned
-from .squares.variable_projection import Projection, descend
-
-# The search compares fits on about this many samples, and only the best goes on to all of them.
-SEARCH_POINTS = 1500
+from .squares.robust import LOSSES
+from .squares.task import Task
 
 
 @one_thread
@@ -41,10 +33,15 @@ def least_squares(
     *,
     deg: int | Degree | None = None,
     axis_deg: Sequence[int] | None = None,
+    atol: float | None = None,
     weight: Function | None = None,
+    sigma: Function | None = None,
+    loss: str = "linear",
+    constraints: Iterable[Constraint] = (),
     domain: Any = None,
     real_poles: str = "auto",
     stable: bool = False,
+    passive: str | None = None,
 ) -> Approximation:
     """Fit noisy data with the least sum of squares, with no starting values.
 
@@ -56,18 +53,34 @@ def least_squares(
         As for `minimax`. They may be complex, as the axis of a frequency is, and may repeat.
     deg : int or (int, int), optional
         The largest degrees of numerator and denominator. By default five-fold cross-validation
-        picks a type (n, n), and the result's `scores` shows why.
+        picks a type (n, n), and the result's `scores` shows why. For a stable fit, an information
+        criterion picks it, and r is also kept small outside the band.
     axis_deg : sequence of int, optional
         In several variables, the largest degree in each. Without `deg`, p and q have all the
         products up to those degrees.
+    atol : float, optional
+        Find the lowest degree whose `rms` is at most this: among the types (n, n), or with `deg`
+        among the types (m - k, n - k).
     weight : callable, array_like or "relative", optional
-        The sum is of ``abs(weight * (f - r))**2``, so a weight is 1/sigma.
+        The sum is of ``abs(weight * (f - r))**2``, so only the weights' ratios matter.
+    sigma : callable or array_like, optional
+        The values' standard deviations, instead of `weight`. The weight is then 1/sigma, and
+        `standard_error` takes their size as known.
+    loss : {"linear", "huber", "cauchy"}
+        "linear" is the sum of squares. "huber" limits the pull of an outlier, and under "cauchy" a
+        far one has none. Both find the size of the noise from the data.
+    constraints : sequence
+        For one real function: each is an `Interpolate`, a `Bounds` or a `Monotone`.
     domain : (a, b), one such pair per variable, or a named domain, optional
         Where r must have no pole: by default the points' bounding box.
     real_poles : {"auto", "forbid", "allow"}
         Which poles may lie in the domain: those that the samples confirm, none, or any.
     stable : bool
-        For samples at ``1j * omega``: poles in the open left half-plane, in conjugate pairs.
+        For samples at ``1j * omega``: poles in the open left half-plane, in conjugate pairs. For
+        samples on the unit circle: poles inside it, in conjugate pairs.
+    passive : {"scattering", "impedance"}, optional
+        Stable, and proved at all frequencies to have no singular value above one; or to have a
+        positive semidefinite Hermitian part, as an impedance or an admittance must.
 
     Returns
     -------
@@ -91,6 +104,9 @@ def least_squares(
     AAA's poles, and from the fits of lower types with a pole added. That is no proof of a global
     minimum, so `lower_bound` is None.
 
+    Constraints and passivity are linear in p at each point. The points where they are violated
+    join as cuts, until there is none. A robust loss reweights the samples between the steps.
+
     References
     ----------
     Golub and Pereyra, "The differentiation of pseudo-inverses and nonlinear least squares problems
@@ -105,70 +121,61 @@ def least_squares(
     ((2, 2), 0.01, True)
     """
     read_choice("real_poles", real_poles, ("auto", "forbid", "allow"))
-    samples, stable = read_samples(f, points, weight), bool(stable)
+    read_choice("loss", loss, ("linear", *LOSSES))
+    read_choice("passive", passive, (None, *PASSIVE))
+    samples = read_samples(f, points, weight, sigma=sigma)
     if isinstance(domain, str):
         read_choice("domain", domain, ("samples",))
         domain, real_poles = None, "allow"
-    where = read_domain(domain, samples)
-    rule = real_poles if where.ends and not stable else "allow"
-    reduction = Reduction.on(where, samples)
-    (data, unit), inner = _normalised(samples, reduction), reduction.domain(where)
-    choose = deg is None and axis_deg is None
-    degree, caps = read_type(1 if choose else deg, axis_deg, samples.variables, MAX_DEGREE)
-    unknowns, scores = Unknowns(data, stable, caps), dict[int, float]()
-    step = reduction.degree((1, 1))[1]
-    degrees = [n for n in unknowns.degrees_to_try() if not n % step] if choose else []
-    degree = unknowns.determined(reduction.degree(degree))
-
-    def restored(projection: Projection) -> Candidate:
-        form = projection.family.form(projection).scaled(unit)
-        return Candidate(reduction.restore(form), samples, where)
-
+    where, axis = read_domain(domain, samples), Axis.of(samples.points) if stable or passive else None
+    checked = _read_constraints(constraints, samples, where)
+    rule = "forbid" if checked.bounds or checked.direction else real_poles
+    rule = rule if where.ends and not axis else "allow"
+    is_open = deg is None and axis_deg is None
+    degree, caps = (None, ()) if is_open else read_type(deg, axis_deg, samples.variables, MAX_DEGREE)
+    atol = None if atol is None else read_real("atol", atol)
+    if passive:
+        _check_passive(passive, samples, degree)
     with searching("least squares") as history:
-        part = thinned(data, max(SEARCH_POINTS, 10 * unknowns.count(degree)))
-        family = _family(part, inner, stable, caps)
-        ladder = Ladder(family, inner, rule, history.unrecorded())
-        if len(degrees) > 1:
-            n, scores = cross_validate(ladder, degrees)
-            degree, size = (n, n), unit * (samples.all_weights.max() or 1.0)
-            scores = {k // step: float(size * score) for k, score in scores.items()}
-        fit, passed_over = None, False
-        if isinstance(family, ChebyshevFamily) and not choose:
-            start = direct_fit(family.of_type(degree, part))
-            if start is not None:
-                projection, gain = descend(start.on(data), *LARGE)
-                fit = restored(projection)
-        if fit is None or not fit.is_admissible(rule):
-            projection, _, gain, _ = ladder.finished(degree, data)
-            fit = restored(projection)
-            passed_over = not choose and rule == "auto" and ladder.passes_over(degree)
-        stop = Status.LEAST_SQUARES
-        if gain > LARGE[0] and not projection.is_exact:
-            stop = Status.STILL_DESCENDING
-        elif passed_over:
-            stop = Status.PASSED_OVER
-        elif choose and not unknowns.fits_in_memory(degree[1] + 1):
-            stop = Status.DEGREE_LIMIT
-        for score in scores.values():
+        task = Task(samples, where, rule, degree, caps, atol, axis, passive, checked, history)
+        found = task.solve(loss)
+        for score in found.scores.values():
             history.record("cross-validation", score)
-        history.record("least squares", fit.error)
-        facts: Any = {"test": rule != "allow", "weight": weight, "_scores": tuple(scores.items())}
-        return conclude(fit, "least squares", stop, history, **facts)
+        history.record("least squares", found.fit.error)
+        if passive:
+            _warn_if_active(passive, samples)
+        size = found.noise or (None if sigma is None else 1.0)
+        weight = (lambda *x: 1 / np.asarray(sigma(*x))) if callable(sigma) else weight
+        facts: Any = {"test": rule != "allow", "weight": weight, "_passive": passive}
+        facts |= {"_scores": tuple(found.scores.items()), "_noise": Noise(size, checked.points)}
+        return conclude(found.fit, "least squares", found.stop, history, **facts)
 
 
-def _normalised(samples: Samples, reduction: Reduction) -> tuple[Samples, float]:
-    """Return the samples that carry weight, with values and weights of size one, and f's unit."""
-    unit = power_of_two(np.abs(samples.values).max())
-    weights = samples.all_weights / (samples.all_weights.max() or 1.0)
-    if samples.pinned is not None:
-        weights = np.where(samples.pinned, 1e6, weights)  # which makes r vanish with f
-    data = Samples(samples.points, samples.values / unit, weights)
-    return reduction.reduce(data[weights > 0]), unit
+def _read_constraints(given: Any, samples: Samples, domain: Domain) -> Constraints:
+    checked = read_constraints(given, replace(samples, pinned=None))
+    if checked.convex:
+        raise InputError("least_squares takes no functions of (p, q) as constraints. Use minimax.")
+    is_plain = samples.is_real and samples.values.ndim == 1 and isinstance(domain, Interval | Box)
+    if checked.stated and not is_plain:
+        raise InputError("constraints need one real function, on an interval or a box.")
+    return checked
 
 
-def _family(
-    samples: Samples, domain: Domain, stable: bool, caps: Caps
-) -> PoleFamily | ChebyshevFamily:
-    if samples.variables > 1:
-        return ChebyshevFamily(samples, (0, 0), domain.ranges or foci(samples.points), caps)
-    return PoleFamily.of(samples, domain, stable)
+def _check_passive(kind: str, samples: Samples, degree: Degree | None) -> None:
+    rows, columns = as_matrices(samples.values).shape[1:]
+    if kind == "impedance" and rows != columns:
+        raise InputError(f"An impedance is a square matrix, and f has {rows} by {columns} values.")
+    if degree and degree[0] > degree[1]:
+        raise InputError(f"A passive fit must stay bounded, so deg={degree} needs m <= n.")
+
+
+def _warn_if_active(kind: str, samples: Samples) -> None:
+    """Noise lifts a few samples of a passive device over the limit, but not a tenth of them far."""
+    (measure, limit), matrices = PASSIVE[kind], as_matrices(samples.values)
+    heights = measure(matrices)
+    if np.quantile(heights, 0.9) > limit + np.abs(matrices).max() / 20:
+        what = "gain" if limit else "negative resistance"
+        warn(
+            f"The samples are not passive: their {what} reaches {heights.max():.3g}, so no passive "
+            "fit comes near them. For an active device, use stable=True."
+        )

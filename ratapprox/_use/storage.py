@@ -28,6 +28,7 @@ from .._precise_result import PreciseApproximation
 from .._result import Approximation, read_fit
 from .._samples import PreciseSamples, Samples
 from .._status import Status, Step
+from .._uncertainty import Noise
 from .files import write_files
 
 VERSION = 1
@@ -35,7 +36,7 @@ VERSION = 1
 RECORDS: dict[str, Any] = {
     record.RECORD[0]: record
     for record in (
-        *(Approximation, Samples, Step),
+        *(Approximation, Noise, Samples, Step),
         *(PreciseApproximation, PreciseRatio, PreciseSamples),
         *(Circle, Disc, Periodic, Polygon, Union),
         *(Barycentric, ChebyshevRatio, Even, Factored, PartialFractions),

@@ -70,6 +70,12 @@ class ChebyshevFamily:
         (p, to_p), (q, to_q) = (_independent(columns, triangle[:, :size]) for size in sizes)
         return Bases(p, q, (to_p, to_q))
 
+    def bases_at(self, fit: Projection, points: Array) -> tuple[Array, Array]:
+        """Return both bases at any points, without the weight."""
+        unit, q = to_unit(points, self.box), evaluate_series(fit.denominator, points, self.box)
+        p_basis, q_basis = ((terms.at(unit) / q).T @ key for terms, key in zip(self.terms, fit.bases.key, strict=True))
+        return p_basis, q_basis
+
     def denominator(self, bases: Bases, coefficients: Array) -> Array:
         return self.admissible(self.terms[1].array(bases.key[1] @ coefficients))
 
@@ -87,7 +93,7 @@ class ChebyshevFamily:
             yield self.admissible(fit.denominator)
 
     def form(self, fit: Projection) -> ChebyshevRatio:
-        p = fit.bases.key[0] @ (fit.bases.p.conj().T @ fit.data)
+        p = fit.bases.key[0] @ fit.numerator.coefficients
         p = self.terms[0].array(p.reshape(-1, *self.samples.values.shape[1:]))
         return ChebyshevRatio(p, fit.denominator, self.box)
 
@@ -99,7 +105,7 @@ class ChebyshevFamily:
             proof = prove_positive(fit.denominator.real, 1 / DEFAULT_BOUND**2)
             guards = [self.guards, from_unit(proof.low_points[:100], self.box)]
         family = replace(self, guards=np.concatenate(guards))
-        return Projection(family, family.admissible(fit.denominator))
+        return fit.like(family, family.admissible(fit.denominator))
 
 
 def _independent(columns: Array, triangle: Array) -> tuple[Array, Array]:

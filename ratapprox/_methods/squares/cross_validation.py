@@ -26,7 +26,7 @@ def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[in
     folds = []
     for k in np.unique(fold[fold >= 0]):
         family = ladder.base.of_type((0, 0), samples[fold != k])
-        part = Ladder(family, ladder.domain, ladder.rule, ladder.history.unrecorded(), rough=True)
+        part = Ladder(family, ladder.domain, ladder.rule, ladder.history.unrecorded(), ladder.limits, rough=True)
         folds.append((part, samples[fold == k]))
     scores, margins, patience = dict[int, float](), dict[int, float](), PATIENCE
     for n in degrees:
@@ -38,15 +38,15 @@ def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[in
         best = min(scores, key=scores.__getitem__)
         # A fit that explains little, or leaves no noise, may be on its way through an oscillation.
         if best == n:
-            smooth = samples.variables == 1 and _is_smooth(errors)
-            patience = PATIENCE * (4 if smooth or scores[n] > scores[0] / 2 else 1)
-        exact = scores[n] <= NOISE * scores[0] or all(s.projection.is_exact for s, _ in fits)
+            smooth = samples.variables == 1 and is_smooth(errors)
+            patience = PATIENCE * (4 if smooth or scores[n] > scores[min(scores)] / 2 else 1)
+        exact = scores[n] <= NOISE * scores[min(scores)] or all(s.projection.is_exact for s, _ in fits)
         if exact or sum(k > best for k in scores) >= patience:
             break
     margin = min(margins[best], scores[best] / 4)
     return min(n for n in scores if n == best or scores[n] <= scores[best] + margin), scores
 
 
-def _is_smooth(errors: Array) -> bool:
+def is_smooth(errors: Array) -> bool:
     """Say whether neighbouring errors are alike. Those of noise differ by twice their variance."""
     return bool(np.mean(np.abs(np.diff(errors, axis=0)) ** 2) < np.mean(np.abs(errors) ** 2))

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from ..._base.extrema import around, local_maxima
-from ..._base.types import EPS, Array, Degree
+from ..._base.types import EPS, Array, Degree, Range
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
+from ..._domains.axis import Axis
 from ..._domains.unstated import Unstated
 from ..._forms import Form
 from ..._forms.barycentric import Barycentric
@@ -33,24 +34,42 @@ class PoleFamily:
     """Denominators of degree n, as poles in a variable in which the points have size one.
 
     Poles keep a `clearance` of so many gaps between samples from the `domain`, but for the `kept`.
-    A `real` family is for complex points, and has stable poles in conjugate pairs.
+    A family with an `axis` is for complex points, and has stable poles in conjugate pairs. Outside a
+    `band` of frequencies, their `damping` is at least this share of their distance from it.
     """
 
     samples: Samples
     degree: Degree
     disc: tuple[complex, float]
     domain: Domain
-    real: bool
+    axis: Axis | None
     clearance: float = 0.0
     kept: Array = field(default_factory=lambda: np.empty(0))
+    band: Range = (0.0, np.inf)
+    damping: float = 0.0
 
     @classmethod
-    def of(cls, samples: Samples, domain: Domain, stable: bool = False) -> "PoleFamily":
+    def of(cls, samples: Samples, domain: Domain, axis: Axis | None = None) -> "PoleFamily":
         centre, radius = centre_and_radius(samples.points)
         # A shift would round the points that cluster at zero.
-        centre = 0.0 if stable or abs(centre) < 1.1 * radius else centre
-        radius = float(np.abs(samples.points).max()) if stable else radius
-        return cls(samples, (0, 0), (centre, radius), domain, stable)
+        centre = 0.0 if axis or abs(centre) < 1.1 * radius else centre
+        if axis:
+            radius = 1.0 if axis.discrete else float(np.abs(samples.points).max()) or 1.0
+        return cls(samples, (0, 0), (centre, radius), domain, axis)
+
+    @property
+    def real(self) -> bool:
+        """Whether the coefficients must be real although the points are not."""
+        return self.axis is not None
+
+    @property
+    def frequencies(self) -> Array:
+        """Those of the samples. In discrete time, the highest is infinite and is left out."""
+        found = cast(Axis, self.axis).frequencies(self._unit)
+        return np.asarray(found[found < 1e6])
+
+    def poles(self, denominator: Array) -> Array:
+        return np.asarray(self.disc[0] + self.disc[1] * denominator)
 
     def of_type(self, degree: Degree, samples: Samples) -> "PoleFamily":
         return replace(self, degree=degree, samples=samples)
@@ -83,22 +102,43 @@ class PoleFamily:
                 hessenberg[:k, k] += overlap
             hessenberg[k, k] = np.sqrt(np.vdot(parts[k], parts[k]).real)
             parts[k] /= hessenberg[k, k]
-        return Bases(basis[: m + 1].T, basis[: n + 1].T, hessenberg[: n + 1, 1 : n + 1])
+        return Bases(basis[: m + 1].T, basis[: n + 1].T, (hessenberg, log.min()))
+
+    def bases_at(self, fit: Projection, points: Array) -> tuple[Array, Array]:
+        """Return both bases at any points, without the weight, by the same recurrence."""
+        (m, n), (hessenberg, least), x = self.degree, fit.bases.key, self._to_unit(points)
+        sign, log = log_product(x, fit.denominator)
+        sign = sign.real if self.samples.is_real else sign
+        basis, log = np.empty((len(hessenberg), len(x)), np.result_type(x, sign)), least - log
+        basis[0] = 1 / (sign * hessenberg[0, 0])
+        for k in range(1, len(basis)):
+            basis[k] = (x * basis[k - 1] - hessenberg[:k, k] @ basis[:k]) / hessenberg[k, k]
+            if not k % 8:  # far from the samples, polynomials overflow
+                size = np.abs(basis[k]).clip(1)
+                basis[: k + 1] /= size
+                log += np.log(size)
+        basis *= np.exp(log)
+        return basis[: m + 1].T, basis[: n + 1].T
 
     def denominator(self, bases: Bases, coefficients: Array) -> Array:
         size = np.abs(coefficients).max()
         top = coefficients[-1] if abs(coefficients[-1]) > EPS * size else EPS * size
-        matrix = bases.key[:-1].copy()
-        matrix[:, -1:] -= (coefficients[:-1] * bases.key[-1, -1:] / top)[:, None]
+        hessenberg = bases.key[0][: len(coefficients), 1 : len(coefficients)]
+        matrix = hessenberg[:-1].copy()
+        matrix[:, -1:] -= (coefficients[:-1] * hessenberg[-1, -1:] / top)[:, None]
         if not np.isfinite(matrix).all():
             return np.full(len(matrix), np.nan + 0j)
         return self.admissible(np.linalg.eigvals(matrix) + 0j)
 
     def admissible(self, poles: Array) -> Array:
-        """Reflect unstable poles, which keeps |q| on the axis, or lift those near the domain."""
-        if self.real:
-            damping = np.maximum(np.abs(poles.real), 1e-12 * np.abs(poles) + 1e-300)
-            return np.asarray(1j * poles.imag - damping)
+        """Make the poles stable, or lift those near the domain."""
+        if self.axis:
+            poles = self.axis.stable(poles)
+            if not self.damping:
+                return poles
+            s = self.axis.s(poles)
+            least = self.damping * np.abs(np.abs(s.imag) - np.abs(s.imag).clip(*self.band))
+            return np.where(-s.real < least, self.axis.z(1j * s.imag - least), poles)
         for part in self.domain.parts if self.clearance else ():
             span = self.domain.ranges and part.ends[0]
             poles = (
@@ -148,9 +188,11 @@ class PoleFamily:
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
         """Yield far poles, those of the lower fits with more, and those of AAA."""
         n, x = self.degree[1], self._unit
-        if self.real:  # lightly damped pairs across the band, as vector fitting starts
-            band = np.quantile(np.abs(x[x != 0]), (np.arange(n // 2) + 0.5) / max(n // 2, 1))
-            yield np.concatenate([band * (-0.02 + 1j), band * (-0.02 - 1j), [-1] * (n % 2)])
+        if self.axis:  # lightly damped pairs across the band, as vector fitting starts
+            w = self.frequencies
+            band = np.quantile(w[w > 0] if w.any() else 1, (np.arange(n // 2) + 0.5) / max(n // 2, 1))
+            pairs = np.outer([-0.02 + 1j, -0.02 - 1j], band)
+            yield self.axis.z(np.append(pairs, [-1] * (n % 2)))
         else:
             yield np.full(n, FAR**2 + 0j)
         for fit in lower:
@@ -173,7 +215,9 @@ class PoleFamily:
         distinct = x[self.samples.groups]
         gaps = np.abs(np.diff(distinct[around(distinct, places, 2)], axis=0))[0] + EPS**2
         heights = np.geomspace(gaps / 2, 1, TRIED)
-        if self.real:
+        if self.axis and self.axis.discrete:
+            tried = places * np.exp(-heights) if pair else np.tanh(np.linspace(-3, 3, 4 * TRIED))
+        elif self.real:
             tried = places - heights if pair else -np.geomspace(np.abs(places) + gaps, FAR, TRIED)
         elif pair and self.samples.is_real:
             tried = places + 1j * heights
@@ -189,6 +233,18 @@ class PoleFamily:
         pole = tried.flat[np.nan_to_num(gain).argmax()]
         return self.admissible(np.append(fit.denominator, [pole + 0j, np.conj(pole)][: 1 + pair]))
 
+    def with_poles_at(self, poles: Array, errors: Array) -> Array:
+        """Return n stable poles: these, and pairs beside the highest peaks of an error."""
+        axis, count = cast(Axis, self.axis), self.degree[1] - len(poles)
+        w, size = axis.frequencies(self._unit).clip(max=1e3), np.abs(errors.reshape(len(errors), -1)).sum(axis=1)
+        for _ in range(count // 2):
+            # The peak reaches as far as the error stays above half of its height.
+            k = size.argmax()
+            width = np.abs(w - w[k])[size < size[k] / 2].min(initial=np.ptp(w)) + 1e-6 * w.max()
+            size = size * (1 - 1 / (1 + ((w - w[k]) / (2 * width)) ** 2))
+            poles = np.append(poles, axis.z(-width + np.array([1j, -1j]) * (w[k] + width / 10)))
+        return self.admissible(np.append(poles, axis.z(-np.median(w) * np.ones(count % 2) + 0j)))
+
     def _padded(self, poles: Array) -> Array:
         """Return n poles, of which the new ones are so far off that they change little."""
         count = self.degree[1] - len(poles)
@@ -197,21 +253,34 @@ class PoleFamily:
 
     def form(self, fit: Projection) -> Form:
         """Return the fit: as partial fractions where the poles must be exactly stable pairs."""
-        x, poles, shape = self.samples.points, fit.denominator, self.samples.values.shape
-        values = (fit.fitted / fit.weights[:, None]).reshape(shape)
-        (sign, log), m = self._log_q(poles), self.degree[0]
-        through = partial(Barycentric.through, x, values, log, self.degree, fit.weights, sign=sign)
         if not self.real:
-            return through()
-        poles, m = np.sort(poles) * self.disc[1], through().degree[0] if fit.is_exact else m
-        return PartialFractions.fitted(poles, m, x, values, fit.weights, real=True)
+            return self._through(fit)
+        m = self._through(fit).degree[0] if fit.is_exact else self.degree[0]
+        return self.fractions(fit, fit.numerator.coefficients, m)
+
+    def _through(self, fit: Projection) -> Barycentric:
+        values = (fit.fitted / fit.weights[:, None]).reshape(self.samples.values.shape)
+        x, (sign, log) = self.samples.points, self._log_q(fit.denominator)
+        return Barycentric.through(x, values, log, self.degree, fit.weights, sign=sign)
+
+    def fractions(self, fit: Projection, numerator: Array, m: int | None = None) -> PartialFractions:
+        """Under limits, r must also be right far from the samples, which alone do not fix it."""
+        x, weights, basis = self.samples.points, fit.weights, fit.bases.p / fit.weights[:, None]
+        poles, axis = self.poles(np.sort(fit.denominator)), cast(Axis, self.axis)
+        if fit.limits:
+            far = axis.points(axis.grid(poles)[::3])
+            x, basis = np.append(x, far), np.vstack([basis, fit.p_at(far)])
+            weights = np.append(weights, np.full(len(far), 1e-3 * weights.max()))
+        values = (basis @ numerator).reshape(len(x), *self.samples.values.shape[1:])
+        m = self.degree[0] if m is None else m
+        return PartialFractions.fitted(poles, m, x, values, weights, real=True)
 
     def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
         """At first keep all poles that are not to blame, and later only the confirmed real ones."""
         near, blamed = candidate.neighbourhood, candidate.spurious_poles(rule)
         kept = near.poles[~np.isin(near.poles, blamed) & (near.on_axis | (not self.clearance))]
         family = replace(self, clearance=3 * self.clearance or 1.0, kept=self._to_unit(kept))
-        return Projection(family, family.admissible(fit.denominator))
+        return fit.like(family, family.admissible(fit.denominator))
 
 
 def smoothed(samples: Samples, poles: Array) -> Form:

@@ -15,6 +15,7 @@ from ..._certify.candidate import Candidate
 from ..._domains import Domain
 from ..._samples import Samples
 from .chebyshev_family import ChebyshevFamily
+from .cuts import Limits
 from .damped import damped_fit
 from .pole_family import PoleFamily
 from .variable_projection import Projection, descend, sanathanan_koerner
@@ -36,6 +37,12 @@ class Rung(NamedTuple):
     gain: float
     closest: Projection
 
+    @property
+    def loss(self) -> float:
+        """The RMS error, with the cost of any limits that are missed."""
+        penalty = self.projection.numerator.penalty / self.fit.samples.values.size
+        return math.hypot(self.fit.rms, math.sqrt(penalty))
+
 
 @dataclass(frozen=True, eq=False)
 class Ladder:
@@ -45,6 +52,7 @@ class Ladder:
     domain: Domain
     rule: str
     history: History
+    limits: Limits | None = None
     rough: bool = False
     _rungs: dict[Degree, Rung] = field(default_factory=dict)
 
@@ -52,13 +60,16 @@ class Ladder:
         """Return a rung's fit, brought to its minimum on these samples."""
         rung = self.rung(degree)
         family, same = rung.projection.family, samples is self.base.samples
-        if same and not self._is_dense(family.degree):
+        if same and not self.is_dense(family.degree):
             return rung
-        effort = FINE if self._is_dense(family.degree) else LARGE
-        final = self._admissible(rung.projection.on(samples), effort)
+        effort = FINE if self.is_dense(family.degree) else LARGE
+        final = self.admissible(rung.projection.on(samples), effort)
         if same:
-            return final if final and final.fit.rms <= rung.fit.rms else rung
+            return final if final and final.loss <= rung.loss else rung
         return final or self.finished(lower(family.degree), samples)
+
+    def is_feasible(self, degree: Degree) -> bool:
+        return self.limits is None or self.rung(degree).projection.is_feasible
 
     def passes_over(self, degree: Degree) -> bool:
         """Say whether a fit with under half the error was not admissible."""
@@ -72,23 +83,24 @@ class Ladder:
 
     def _climb(self, degree: Degree) -> Rung:
         below = [self.rung(each) for each in self._below(degree)]
-        best = min(below, key=lambda rung: rung.fit.rms, default=None)
+        best = min(below, key=lambda rung: rung.loss, default=None)
         if best and best.projection.is_exact:
             return best
         family = self.base.of_type(degree, self.base.samples)
         known = {id(fit): fit for rung in below for fit in (rung.projection, rung.closest)}
-        known = {} if family.real and not self._is_dense(degree) else known
+        known = {} if family.real and not self.is_dense(degree) else known
         first, *others = (Projection(family, start) for start in family.starts([*known.values()]))
-        starts = sorted([sanathanan_koerner(first, 6), *others], key=_squares)
+        starts = [start.within(self.limits) for start in (sanathanan_koerner(first, 6), *others)]
+        starts.sort(key=_squares)
         if len(others) > 1 and not self.rough:
             starts = sorted((descend(start, *SCREEN)[0] for start in starts), key=_squares)
-        effort = SCREEN if self.rough else RUNG if self._is_dense(degree) else LARGE
+        effort = SCREEN if self.rough else RUNG if self.is_dense(degree) else LARGE
         runs, closest = [(start, effort) for start in starts[: 1 if self.rough else 2]], starts[0]
         sure = starts[:1]
         if isinstance(family, ChebyshevFamily) and not self.rough:
             # This is the direct route's start. At a high type, the others must beat its result.
-            runs.insert(0, (damped_fit(family)[0], LARGE))
-            sure = [runs[0][0], *sure * self._is_dense(degree)]
+            runs.insert(0, (damped_fit(family)[0].within(self.limits), LARGE))
+            sure = [runs[0][0], *sure * self.is_dense(degree)]
         for start, effort in runs:
             if (
                 best
@@ -96,12 +108,12 @@ class Ladder:
                 and start not in sure
             ):
                 continue
-            found = self._admissible(start, effort)
+            found = self.admissible(start, effort)
             if start is starts[0]:
                 closest = found.closest if found else start
-            if found and (best is None or found.fit.rms < best.fit.rms):
+            if found and (best is None or found.loss < best.loss):
                 best = found
-        if not best or (not self._is_dense(degree) and best in below):
+        if not best or (not self.is_dense(degree) and best in below):
             best = self.rung(lower(degree))
         self.history.record("least squares", best.fit.error)
         return best._replace(closest=closest)
@@ -109,17 +121,17 @@ class Ladder:
     def _below(self, degree: Degree) -> list[Degree]:
         """Return the types to start from. Stable poles have a good start of their own."""
         m, n = degree
-        if not self._is_dense(degree):
+        if not self.is_dense(degree):
             return [(0, 0)] if self.base.real else [lower(degree, (n + 1) // 2)] * (n > 0)
         beside = [(m - 1, n)] * (m > 0) + [(m, n - 1)] if m * n <= 20 else [(min(degree),) * 2]
         return [lower(degree, k) for k in (1, 2) if k <= n] + beside * (0 < n != m)
 
-    def _is_dense(self, degree: Degree) -> bool:
+    def is_dense(self, degree: Degree) -> bool:
         samples = self.base.samples
         size = Terms.of(samples.variables, max(degree), getattr(self.base, "caps", ())).size
         return degree[1] * size * (1 + samples.values[0].size) <= DENSE_RUNGS or degree[1] < 3
 
-    def _admissible(self, fit: Projection, effort: tuple[float, int]) -> Rung | None:
+    def admissible(self, fit: Projection, effort: tuple[float, int]) -> Rung | None:
         """Descend, and descend again within tighter guards for as long as the rule is broken."""
         closest = None
         for _ in range(GUARDS):

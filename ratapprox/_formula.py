@@ -1,0 +1,185 @@
+"""A fit as a formula that people read: in text, in LaTeX, or for a spreadsheet."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial import chebyshev, polynomial
+
+from ._agreement import Agreement
+from ._base.types import EPS, Array
+from ._forms.coefficients import evaluate_ratio
+from ._forms.partial_fractions import PartialFractions
+from ._forms.reduction import HalfAngle, Reduction
+from ._forms.trigonometric import tangent
+
+# A formula may add this share to the fit's error. Fewer digits than the least would look rough.
+LOSS, LEAST_DIGITS = 0.01, 4
+
+
+class Notation(NamedTuple):
+    """How a language writes each part of a formula, and the most digits that it keeps."""
+
+    times: str
+    power: str
+    brackets: str
+    ratio: Callable[[str, str], str]
+    number: Callable[[str], str]
+    tan: str
+    name: Callable[[str], str]
+    digits: int = 17
+
+
+def _slash(above: str, below: str) -> str:
+    return "/".join(part if re.fullmatch(r"-?[\w.]+", part) else f"({part})" for part in (above, below))
+
+
+def _quoted(name: str) -> str:
+    return name if name.isidentifier() else repr(name)
+
+
+def _latex_number(text: str) -> str:
+    return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", text)
+
+
+def _latex_name(name: str) -> str:
+    """A single letter is a symbol. Any other name is text, with LaTeX's own characters escaped."""
+    if found := re.fullmatch(r"([A-Za-z])(\d*)", name):
+        return f"{found[1]}_{{{found[2]}}}" if found[2] else name
+    spelt = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
+
+    def escaped(mark: re.Match[str]) -> str:
+        return f"\\text{spelt[mark[0]]}{{}}" if mark[0] in spelt else f"\\{mark[0]}"
+
+    text = re.sub(r"[\\~^<>|#$%&_{}]", escaped, " ".join(name.split()))
+    return f"\\textrm{{{text}}}"
+
+
+NOTATIONS = {
+    "text": Notation("*", "{}**{}", "({})", _slash, str, "tan", _quoted),
+    "excel": Notation("*", "{}^{}", "({})", _slash, str.upper, "TAN", str, 15),
+    "latex": Notation(
+        "\\,", "{}^{{{}}}", "\\left({}\\right)", "\\frac{{{}}}{{{}}}".format, _latex_number, "\\tan", _latex_name
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """A sum of `ratios` of polynomials, by powers of each variable less its centre.
+
+    For a periodic fit, the variable is the tangent of a `turn`: (x - centre) times a slope.
+    """
+
+    ratios: list[tuple[Array, Array]]
+    centres: Array
+    turn: tuple[float, float] | None = None
+
+    def __call__(self, x: Array) -> Array:
+        x = tangent(x, self.turn[0], np.pi / self.turn[1]) if self.turn else x
+        return np.asarray(sum(evaluate_ratio(p, q, x - self.centres, None) for p, q in self.ratios))
+
+    def rounded(self, digits: int) -> "Formula":
+        near = np.vectorize(lambda c: float(f"{c:.{digits}g}"))
+        return Formula([(near(p), near(q)) for p, q in self.ratios], self.centres, self.turn)
+
+    def without(self, k: int, index: Any) -> "Formula":
+        """Return the formula with one coefficient of a numerator left out."""
+        p, q = self.ratios[k]
+        (p := p.copy())[index] = 0
+        return Formula([*self.ratios[:k], (p, q), *self.ratios[k + 1 :]], self.centres, self.turn)
+
+    def written(self, notation: Notation, names: Sequence[str]) -> str:
+        def number(c: float) -> str:
+            return notation.number(repr(float(c)).removesuffix(".0"))
+
+        def shifted(name: str, centre: float) -> str:
+            sign = "-" if centre > 0 else "+"
+            return notation.brackets.format(f"{name} {sign} {number(abs(centre))}") if centre else name
+
+        def series(c: Array) -> str:
+            terms = []
+            for powers in sorted(np.argwhere(c).tolist(), key=sum):
+                used = [(x, k) for x, k in zip(variables, powers, strict=True) if k]
+                factors = [notation.power.format(x, k) if k > 1 else x for x, k in used]
+                # A spreadsheet reads -A1^2 as a square, so a negative term keeps its number.
+                value = c[tuple(powers)]
+                terms.append(notation.times.join([number(value)] * (value != 1 or not used) + factors))
+            return " + ".join(terms) or "0"
+
+        variables = [*map(notation.name, names)]
+        if self.turn:
+            angle = f"{number(self.turn[1])}{notation.times}{shifted(variables[0], self.turn[0])}"
+            variables = [notation.tan + notation.brackets.format(angle)]
+        variables = [*map(shifted, variables, self.centres)]
+        pairs = [(series(p), series(q)) for p, q in self.ratios if p.any()]
+        parts = [above if below == "1" else notation.ratio(above, below) for above, below in pairs]
+        return " + ".join(parts).replace("+ -", "- ") or "0"
+
+
+@np.errstate(all="ignore")
+def formula_of(fit: Agreement, error: float, digits: int = 17) -> tuple[Formula, float] | None:
+    """Return the simplest formula that keeps an error of this size, and its difference from r."""
+    allowed = LOSS * error + 100 * EPS * fit.samples.scale
+    tried = [(fit.difference(each.rounded(digits)), each) for each in _until(fit, allowed, digits)]
+    difference, best = min(tried, key=lambda pair: pair[0], default=(np.inf, None))
+    if best is None or not difference <= allowed + fit.accuracy:
+        return None
+    allowed = max(allowed, difference)
+    shorter = (best.rounded(count) for count in range(LEAST_DIGITS, digits + 1))
+    best = next(each for each in shorter if fit.difference(each) <= allowed)
+    for k, (p, _) in enumerate(best.ratios):
+        # Terms that only rounding has left, such as the constant of a curve through the origin.
+        for index in map(tuple, np.argwhere(p)[: 50 * (len(best.ratios) == 1)]):
+            trial = best.without(k, index)
+            best = trial if fit.difference(trial) <= min(allowed, 1.001 * fit.difference(best) + 1e-9 * fit.samples.scale) else best
+    return best, fit.difference(best)
+
+
+def _until(fit: Agreement, allowed: float, digits: int) -> Iterator[Formula]:
+    for formula in _candidates(fit):
+        if all(np.isfinite(part).all() for ratio in formula.ratios for part in ratio):
+            yield formula
+            if fit.difference(formula.rounded(digits)) <= allowed:
+                return
+
+
+def _candidates(fit: Agreement) -> Iterator[Formula]:
+    """Yield one ratio about 0, one about the domain's middle, and partial fractions."""
+    reduction, variables = fit.reduction, fit.samples.variables
+    turn = (reduction.centre, np.pi / reduction.period) if isinstance(reduction, HalfAngle) else None
+    form, origin = fit.core if turn else fit.form, np.zeros(variables)
+    if form.shape or np.iscomplexobj((ratio := form.coefficients(None))[0]):
+        return
+    yield Formula([_monic(*ratio)], origin, turn)
+    if (box := fit.samples.box) and not (turn or fit.is_infinite):
+        (low, high), unit = np.transpose(box), np.ptp(box, axis=1).clip(1e-300) / 2
+        step = 10 ** np.floor(np.log10(unit / 2))
+        centres = np.array([float(f"{c:.15g}") for c in step * np.rint((low / 2 + high / 2) / step)])
+        parts = form.coefficients(tuple(zip(centres - unit, centres + unit, strict=True)))
+        yield Formula([_monic(*(_powers(part, unit) for part in parts))], centres)
+    if variables == 1:
+        reference = (reduction if turn else Reduction(None, origin[:0])).reduce(fit.reference)
+        fractions = PartialFractions.of(form, reference, 0.0)
+        ratios = [(fractions.polynomial_part(), np.ones(1))]
+        for pole, (residue,) in zip(*fractions.upper_half, strict=True):
+            z = [pole, pole.conjugate()][: 1 + bool(pole.imag)]
+            ratios.append(((residue * polynomial.polyfromroots(z[1:])).real, polynomial.polyfromroots(z).real))
+        yield Formula(ratios, origin, turn)
+
+
+def _monic(p: Array, q: Array) -> tuple[Array, Array]:
+    """In one variable, q's highest power gets the coefficient one. In several, its constant does."""
+    scale = q[np.flatnonzero(q)[-1]] if q.ndim == 1 else q.flat[np.flatnonzero(q)[0]]
+    return p / scale, q / scale
+
+
+def _powers(series: Array, units: Array) -> Array:
+    """Turn Chebyshev coefficients in u / unit into those of the powers of u."""
+    for axis, unit in enumerate(units):
+        size = series.shape[axis]
+        matrix = [np.pad(chebyshev.cheb2poly(row), (0, size - k - 1)) for k, row in enumerate(np.eye(size))]
+        series = np.moveaxis(np.tensordot(series, matrix / unit ** np.arange(size), (axis, 0)), -1, axis)
+    return series
