@@ -16,6 +16,8 @@ nav:
       - boxes.md
       - several-variables.md
       - noisy-data.md
+      - calibration.md
+      - frequency-responses.md
       - using-a-fit.md
       - kernels.md
       - pictures.md

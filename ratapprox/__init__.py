@@ -1,7 +1,7 @@
 """Rational approximation that can be trusted without checking it."""
 
 from importlib import import_module
-from types import ModuleType
+from typing import Any
 
 from ._base.errors import ConvergenceWarning, InputError
 from ._compare import compare
@@ -57,8 +57,10 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """Import `nn` and `plot` on first use, since torch and matplotlib are slow to load."""
+def __getattr__(name: str) -> Any:
+    """Import what needs torch, matplotlib or scikit-learn on first use: they load slowly."""
+    if name == "RationalRegressor":
+        return import_module(f"{__name__}._use.regressor").RationalRegressor
     if name not in ("nn", "plot"):
         raise AttributeError(f"module 'ratapprox' has no attribute {name!r}")
     return import_module(f"{__name__}.{name}")

@@ -33,7 +33,9 @@ class Notation(NamedTuple):
 
 
 def _slash(above: str, below: str) -> str:
-    return "/".join(part if re.fullmatch(r"-?[\w.]+", part) else f"({part})" for part in (above, below))
+    return "/".join(
+        part if re.fullmatch(r"-?[\w.]+", part) else f"({part})" for part in (above, below)
+    )
 
 
 def _quoted(name: str) -> str:
@@ -48,7 +50,14 @@ def _latex_name(name: str) -> str:
     """A single letter is a symbol. Any other name is text, with LaTeX's own characters escaped."""
     if found := re.fullmatch(r"([A-Za-z])(\d*)", name):
         return f"{found[1]}_{{{found[2]}}}" if found[2] else name
-    spelt = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
+    spelt = {
+        "\\": "backslash",
+        "~": "asciitilde",
+        "^": "asciicircum",
+        "<": "less",
+        ">": "greater",
+        "|": "bar",
+    }
 
     def escaped(mark: re.Match[str]) -> str:
         return f"\\text{spelt[mark[0]]}{{}}" if mark[0] in spelt else f"\\{mark[0]}"
@@ -61,9 +70,19 @@ NOTATIONS = {
     "text": Notation("*", "{}**{}", "({})", _slash, str, "tan", _quoted),
     "excel": Notation("*", "{}^{}", "({})", _slash, str.upper, "TAN", str, 15),
     "latex": Notation(
-        "\\,", "{}^{{{}}}", "\\left({}\\right)", "\\frac{{{}}}{{{}}}".format, _latex_number, "\\tan", _latex_name
+        "\\,",
+        "{}^{{{}}}",
+        "\\left({}\\right)",
+        "\\frac{{{}}}{{{}}}".format,
+        _latex_number,
+        "\\tan",
+        _latex_name,
     ),
 }
+
+
+def default_names(variables: int) -> list[str]:
+    return ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +116,9 @@ class Formula:
 
         def shifted(name: str, centre: float) -> str:
             sign = "-" if centre > 0 else "+"
-            return notation.brackets.format(f"{name} {sign} {number(abs(centre))}") if centre else name
+            return (
+                notation.brackets.format(f"{name} {sign} {number(abs(centre))}") if centre else name
+            )
 
         def series(c: Array) -> str:
             terms = []
@@ -105,8 +126,10 @@ class Formula:
                 used = [(x, k) for x, k in zip(variables, powers, strict=True) if k]
                 factors = [notation.power.format(x, k) if k > 1 else x for x, k in used]
                 # A spreadsheet reads -A1^2 as a square, so a negative term keeps its number.
-                value = c[tuple(powers)]
-                terms.append(notation.times.join([number(value)] * (value != 1 or not used) + factors))
+                value = float(c[tuple(powers)])
+                terms.append(
+                    notation.times.join([number(value)] * (value != 1 or not used) + factors)
+                )
             return " + ".join(terms) or "0"
 
         variables = [*map(notation.name, names)]
@@ -134,7 +157,12 @@ def formula_of(fit: Agreement, error: float, digits: int = 17) -> tuple[Formula,
         # Terms that only rounding has left, such as the constant of a curve through the origin.
         for index in map(tuple, np.argwhere(p)[: 50 * (len(best.ratios) == 1)]):
             trial = best.without(k, index)
-            best = trial if fit.difference(trial) <= min(allowed, 1.001 * fit.difference(best) + 1e-9 * fit.samples.scale) else best
+            best = (
+                trial
+                if fit.difference(trial)
+                <= min(allowed, 1.001 * fit.difference(best) + 1e-9 * fit.samples.scale)
+                else best
+            )
     return best, fit.difference(best)
 
 
@@ -149,7 +177,9 @@ def _until(fit: Agreement, allowed: float, digits: int) -> Iterator[Formula]:
 def _candidates(fit: Agreement) -> Iterator[Formula]:
     """Yield one ratio about 0, one about the domain's middle, and partial fractions."""
     reduction, variables = fit.reduction, fit.samples.variables
-    turn = (reduction.centre, np.pi / reduction.period) if isinstance(reduction, HalfAngle) else None
+    turn = (
+        (reduction.centre, np.pi / reduction.period) if isinstance(reduction, HalfAngle) else None
+    )
     form, origin = fit.core if turn else fit.form, np.zeros(variables)
     if form.shape or np.iscomplexobj((ratio := form.coefficients(None))[0]):
         return
@@ -157,7 +187,9 @@ def _candidates(fit: Agreement) -> Iterator[Formula]:
     if (box := fit.samples.box) and not (turn or fit.is_infinite):
         (low, high), unit = np.transpose(box), np.ptp(box, axis=1).clip(1e-300) / 2
         step = 10 ** np.floor(np.log10(unit / 2))
-        centres = np.array([float(f"{c:.15g}") for c in step * np.rint((low / 2 + high / 2) / step)])
+        centres = np.array(
+            [float(f"{c:.15g}") for c in step * np.rint((low / 2 + high / 2) / step)]
+        )
         parts = form.coefficients(tuple(zip(centres - unit, centres + unit, strict=True)))
         yield Formula([_monic(*(_powers(part, unit) for part in parts))], centres)
     if variables == 1:
@@ -166,12 +198,14 @@ def _candidates(fit: Agreement) -> Iterator[Formula]:
         ratios = [(fractions.polynomial_part(), np.ones(1))]
         for pole, (residue,) in zip(*fractions.upper_half, strict=True):
             z = [pole, pole.conjugate()][: 1 + bool(pole.imag)]
-            ratios.append(((residue * polynomial.polyfromroots(z[1:])).real, polynomial.polyfromroots(z).real))
+            ratios.append(
+                ((residue * polynomial.polyfromroots(z[1:])).real, polynomial.polyfromroots(z).real)
+            )
         yield Formula(ratios, origin, turn)
 
 
 def _monic(p: Array, q: Array) -> tuple[Array, Array]:
-    """In one variable, q's highest power gets the coefficient one. In several, its constant does."""
+    """In one variable, q's highest power gets the coefficient 1. In several, its constant does."""
     scale = q[np.flatnonzero(q)[-1]] if q.ndim == 1 else q.flat[np.flatnonzero(q)[0]]
     return p / scale, q / scale
 
@@ -180,6 +214,11 @@ def _powers(series: Array, units: Array) -> Array:
     """Turn Chebyshev coefficients in u / unit into those of the powers of u."""
     for axis, unit in enumerate(units):
         size = series.shape[axis]
-        matrix = [np.pad(chebyshev.cheb2poly(row), (0, size - k - 1)) for k, row in enumerate(np.eye(size))]
-        series = np.moveaxis(np.tensordot(series, matrix / unit ** np.arange(size), (axis, 0)), -1, axis)
+        matrix = [
+            np.pad(chebyshev.cheb2poly(row), (0, size - k - 1))
+            for k, row in enumerate(np.eye(size))
+        ]
+        series = np.moveaxis(
+            np.tensordot(series, matrix / unit ** np.arange(size), (axis, 0)), -1, axis
+        )
     return series

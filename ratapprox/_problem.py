@@ -159,6 +159,10 @@ def read_problem(
     takes_constraints = samples.is_real and where.ranges and not isinstance(where, Periodic)
     if not (problem.is_free or takes_constraints):
         raise InputError("A complex or periodic fit takes no constraints or denominator_bound.")
+    if checked.direction and not (problem.is_adaptive and isinstance(where, Interval)):
+        raise InputError(
+            "Monotone needs one interval, and no denominator_bound or cvxpy constraints."
+        )
     if named and not problem.is_adaptive:
         raise InputError("denominator_bound and cvxpy constraints need an interval or a box.")
     return replace(problem, caps=caps).of_type(degree)

@@ -39,7 +39,10 @@ def activity(matrices: Array) -> Array:
 
 Measure = Callable[[Array], Array]
 # Each kind of passivity keeps a measure below a level.
-PASSIVE: dict[str, tuple[Measure, float]] = {"scattering": (gain, 1.0), "impedance": (activity, 0.0)}
+PASSIVE: dict[str, tuple[Measure, float]] = {
+    "scattering": (gain, 1.0),
+    "impedance": (activity, 0.0),
+}
 
 
 def as_matrices(values: Array) -> Array:
@@ -121,7 +124,10 @@ class Response:
         poles, residues, constant = self._terms
         if self.axis.discrete:
             factor = 1 / (1 + poles)[:, None, None]
-            constant, residues = constant - (residues * factor).sum(0).real, 2 * residues * factor**2
+            constant, residues = (
+                constant - (residues * factor).sum(0).real,
+                2 * residues * factor**2,
+            )
         poles = self.axis.s(poles)
         unit = np.exp(np.log(np.abs(poles)).mean())
         a, b, c, d = _realisation(poles / unit, residues / unit / size, constant / size)
@@ -143,7 +149,11 @@ class Response:
         if measure is gain:
             return self.form.scaled(limit / top)
         resistance = (top * np.eye(len(self._terms[2]))).reshape(1, *self.form.shape)
-        return replace(self.form, series=self._terms[2].reshape(resistance.shape) + resistance)
+        return replace(
+            self.form,
+            series=self._terms[2].reshape(resistance.shape) + resistance,
+            degree_bound=None,
+        )
 
     @cached_property
     def peak_gain(self) -> float:

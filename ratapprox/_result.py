@@ -22,7 +22,7 @@ from ._forms.arithmetic import Operation
 from ._forms.chebyshev import ChebyshevRatio
 from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
-from ._formula import NOTATIONS, formula_of
+from ._formula import NOTATIONS, default_names, formula_of
 from ._input.arguments import read_choice, read_count, read_number
 from ._input.points import at_arguments
 from ._integral import integral
@@ -335,7 +335,7 @@ class Approximation(Frozen):
         return at_arguments(partial(preimages, self._agreement), (y,), 1)
 
     def standard_error(self, *x: ArrayLike) -> Any:
-        """Return the standard deviation of r(x) that the noise causes, for a fit by `least_squares`.
+        """Return the standard deviation that the noise gives r(x), in a fit by `least_squares`.
 
         It is that of the fitted curve, and not of a new measurement. With `sigma`, the noise has
         that size. Otherwise its size comes from the residuals, and is robust if the loss was.
@@ -406,13 +406,23 @@ class Approximation(Frozen):
     def _response(self) -> Response | None:
         return Response.of_stable(self._form, self._samples)
 
+    @property
+    def _typical_error(self) -> float:
+        """What a formula must keep. For noisy data that is the noise, whatever the outliers are."""
+        if self.method != "least squares":
+            return self.error or 0.0
+        return min(self.rms or 0.0, (self._noise and self._noise.size) or np.inf)
+
     def _formula(self, names: Sequence[str] = ()) -> str:
         """Return the fit as text, if that is short and accurate."""
         is_small = sum(self.degree) * self.variables <= 10 and not (self.digits or self._form.shape)
-        error = (self.rms if self.method == "least squares" else self.error) or 0.0
-        if not is_small or (found := formula_of(self._agreement, error)) is None:
+        if not is_small or (found := formula_of(self._agreement, self._typical_error)) is None:
             return ""
-        own = ["x"] if self.variables == 1 else [f"x{k}" for k in range(self.variables)]
+        own = (
+            ["sz"[self._response.axis.discrete]]
+            if self._response
+            else default_names(self.variables)
+        )
         is_short = len(found[0].written(NOTATIONS["text"], own)) <= SHORT_FORMULA
         return found[0].written(NOTATIONS["text"], names or own) if is_short else ""
 

@@ -90,7 +90,7 @@ class Linearisation:
 
     @cached_property
     def _nodes(self) -> list[tuple[Array, Array]]:
-        x, weights = self._rows
+        x = self._rows[0]
         log, found = -log_product(x, self._form.poles())[1], []
         for degree in self._form.degree:
             count = (degree + 1) // 2 if self._is_paired else degree + 1
@@ -105,18 +105,31 @@ class Linearisation:
     @cached_property
     @one_thread
     def _maps(self) -> tuple[Array, Array, Array, float]:
-        """What makes the bases orthonormal: for dp, for dq, and dq's overlap with dp. And the noise."""
+        """The maps to orthonormal bases of dp and of dq, the overlap of those, and the noise."""
         (x, weights), samples = self._rows, self.fitted
         p, q = (basis * weights[:, None] for basis in self._bases(x))
         columns, triangle = np.linalg.qr(self._flat(p))
         blocks = [self._flat(q * r[:, None]) for r in self._form(x).reshape(len(x), -1).T]
         overlap = np.array([columns.conj().T @ block for block in blocks])
-        rest = np.vstack([np.triu(triangular_factor(b - columns @ o)) for b, o in zip(blocks, overlap, strict=True)])
+        rest = np.vstack(
+            [
+                np.triu(triangular_factor(b - columns @ o))
+                for b, o in zip(blocks, overlap, strict=True)
+            ]
+        )
         # Scaling p and q alike changes nothing, so one direction of dq is left out.
-        same = np.linalg.lstsq(self._flat(q / weights[:, None]), self._flat(np.ones(len(x), q.dtype)))[0]
+        same = np.linalg.lstsq(
+            self._flat(q / weights[:, None]), self._flat(np.ones(len(x), q.dtype))
+        )[0]
         free = np.delete(np.eye(len(same)), np.abs(same).argmax(), axis=1)
         to_q = free @ np.linalg.pinv(np.linalg.qr(rest @ free, "r"), 1e-15)
-        unknowns = len(triangle) * len(blocks) + len(same) - 1 - len(x) + np.count_nonzero(samples.all_weights)
+        unknowns = (
+            len(triangle) * len(blocks)
+            + len(same)
+            - 1
+            - len(x)
+            + np.count_nonzero(samples.all_weights)
+        )
         parts = 1 + self._is_paired
         left = parts * np.count_nonzero(samples.all_weights) * len(blocks) - unknowns
         if self.noise.size is not None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import mpmath as mp
 import numpy as np
+import skrf
 from matplotlib.figure import Figure
 from scipy.interpolate import AAA
 
@@ -86,8 +87,46 @@ def kernels() -> Figure:
     return figure
 
 
+def passive() -> Figure:
+    network, figure = skrf.data.ring_slot, Figure(figsize=(10, 3.4), layout="constrained")
+    s, (left, right) = 2j * np.pi * network.f, figure.subplots(1, 2)
+    fits = {
+        "stable": ratapprox.least_squares(network.s, s, deg=7, stable=True),
+        "passive": ratapprox.least_squares(network.s, s, deg=7, passive="scattering"),
+    }
+    plot.gain_over_frequency(fits["passive"], left)
+    f = np.union1d(
+        np.geomspace(1e10, 1e12, 2000), np.abs(fits["stable"].poles().imag[1:]) / 2 / np.pi
+    )
+    f = f[f >= 1e10]
+    for name, r in fits.items():
+        right.loglog(f, np.linalg.norm(r(2j * np.pi * f), 2, axis=(1, 2)), label=name)
+    right.axvspan(network.f[0], network.f[-1], color="0.9", label="samples")
+    right.set(xlabel="frequency (Hz)", ylabel="gain", title="outside the band")
+    right.legend()
+    return figure
+
+
+def calibration() -> Figure:
+    x = np.repeat([0.02, 0.06, 0.11, 0.22, 0.56, 1.10], 2)
+    y = np.array([76, 47, 97, 107, 123, 139, 159, 152, 191, 201, 207, 200])
+    options: dict[str, Any] = {"deg": 1, "constraints": [ratapprox.Interpolate(0, 0)]}
+    figure, t = Figure(figsize=(10, 3.4), layout="constrained"), np.linspace(0, 1.1, 300)
+    left, right = figure.subplots(1, 2)
+    plot.fit(ratapprox.least_squares(y, x, **options), left)
+    for loss in ("linear", "cauchy"):
+        r = ratapprox.least_squares(np.where(y == 139, 1390, y), x, loss=loss, **options)
+        right.plot(t, r(t), label=f'loss="{loss}"')
+    right.plot(x[y != 139], y[y != 139], ".", color="0.3")
+    right.set(title="with 139 mistyped as 1390")
+    right.legend()
+    for ax in (left, right):
+        ax.set(xlabel="concentration", ylabel="rate")
+    return figure
+
+
 if __name__ == "__main__":
-    for draw in (cusp, plane, box, digits, kernels):
+    for draw in (cusp, plane, box, digits, kernels, passive, calibration):
         draw().savefig(
             Path(__file__).resolve().parents[1] / "docs" / f"{draw.__name__}.png", dpi=90
         )

@@ -122,3 +122,24 @@ class Repeats:
                 break
             level = higher
         return level * (1 - ROUNDING)
+
+
+@dataclass(frozen=True, eq=False)
+class Reversals:
+    """Values that go against the `direction` force an error on any monotone function."""
+
+    samples: Samples
+    direction: int
+
+    @cached_property
+    def bound(self) -> float:
+        """The level at which no interval f +- level / w lies wholly below an earlier one."""
+        samples, level = self.samples[self.samples.all_weights > 0], 0.0
+        f, w = self.direction * samples.values, samples.all_weights
+        while True:
+            low = f - level / w
+            j = int(np.argmax(np.maximum.accumulate(low) - f - level / w))
+            i = int(low[: j + 1].argmax())
+            if (higher := float((f[i] - f[j]) / (1 / w[i] + 1 / w[j]))) <= level:
+                return level * (1 - ROUNDING)
+            level = higher

@@ -32,6 +32,8 @@ def is_confirmed(form: Form, samples: Samples, misses: Array, pole_free: bool) -
         for count, k in zip(distinct, cast(ChebyshevRatio, form).axis_degree, strict=True)
     ):
         return False  # the samples cannot see some of the terms
+    if form.degree in ((0, 0), (1, 0)):
+        return True  # a plane has no peak
     fine = positivity_grid(Box(samples.box), max(form.degree))
     # Swings are wide, and spikes stand where q is least.
     count = min(int(np.count_nonzero(cast(ChebyshevRatio, form).stacked)) + 50, PLACES)

@@ -1,4 +1,4 @@
-"""The frequency axis of a linear system: the imaginary axis, or in discrete time the unit circle."""
+"""A linear system's frequencies: the imaginary axis, or in discrete time the unit circle."""
 
 from dataclasses import dataclass
 
@@ -48,7 +48,7 @@ class Axis:
         return (1 + s) / np.where(s == 1, EPS, 1 - s) if self.discrete else s
 
     def frequencies(self, points: Array) -> Array:
-        return np.abs(self.s(points).imag)
+        return np.asarray(np.abs(self.s(points).imag))
 
     def points(self, frequencies: Array) -> Array:
         return self.z(1j * frequencies)

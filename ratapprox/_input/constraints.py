@@ -106,7 +106,9 @@ def read_constraints(given: Iterable[Constraint] | Constraint, samples: Samples)
     """Check the constraints. The samples at which a relative weight pins r join them."""
     items = list(given) if isinstance(given, Iterable) else [given]
     for item in items:
-        if isinstance(item, type) or not (isinstance(item, Interpolate | Bounds | Monotone) or callable(item)):
+        if isinstance(item, type) or not (
+            isinstance(item, Interpolate | Bounds | Monotone) or callable(item)
+        ):
             raise InputError(
                 "constraints must hold Interpolate, Bounds, Monotone, or functions of the cvxpy "
                 f"variables (p, q), not {item!r}."

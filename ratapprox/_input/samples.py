@@ -17,7 +17,12 @@ ROUNDED_ZERO = 1e-11
 
 
 def read_samples(
-    f: Function, points: Points, weight: Function | None = None, *, name: str = "points", sigma: Function | None = None
+    f: Function,
+    points: Points,
+    weight: Function | None = None,
+    *,
+    name: str = "points",
+    sigma: Function | None = None,
 ) -> Samples:
     """Return the samples that a user's `f`, `points` and `weight` describe."""
     if isinstance(points, NamedDomain) or (callable(f) and is_domain(points)):

@@ -62,7 +62,9 @@ class Unknowns:
                 "Pass a low deg, or use fewer points."
             )
         check_size((0, 0), self.samples.variables)
-        degrees, n, room = [0], 1, min(0.7 * self.equations, MAX_UNKNOWNS)
+        # Few samples cannot keep q from vanishing in the many corners of a box of many variables.
+        share = min(0.7, 3 / self.samples.variables)
+        degrees, n, room = [0], 1, min(share * self.equations, MAX_UNKNOWNS)
         while (
             self.count((n, n)) <= room
             and self.fits_in_memory(n)

@@ -11,8 +11,8 @@ from .._base.progress import searching
 from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
 from .._domains import Domain, Interval, read_domain
-from .._domains.box import Box
 from .._domains.axis import Axis
+from .._domains.box import Box
 from .._input.arguments import read_choice, read_real, read_type
 from .._input.constraints import Constraint, Constraints, read_constraints
 from .._input.limits import MAX_DEGREE
@@ -127,12 +127,17 @@ def least_squares(
     if isinstance(domain, str):
         read_choice("domain", domain, ("samples",))
         domain, real_poles = None, "allow"
-    where, axis = read_domain(domain, samples), Axis.of(samples.points) if stable or passive else None
+    where, axis = (
+        read_domain(domain, samples),
+        Axis.of(samples.points) if stable or passive else None,
+    )
     checked = _read_constraints(constraints, samples, where)
     rule = "forbid" if checked.bounds or checked.direction else real_poles
     rule = rule if where.ends and not axis else "allow"
     is_open = deg is None and axis_deg is None
-    degree, caps = (None, ()) if is_open else read_type(deg, axis_deg, samples.variables, MAX_DEGREE)
+    degree, caps = (
+        (None, ()) if is_open else read_type(deg, axis_deg, samples.variables, MAX_DEGREE)
+    )
     atol = None if atol is None else read_real("atol", atol)
     if passive:
         _check_passive(passive, samples, degree)

@@ -95,9 +95,10 @@ def minimax(
         `domain`. "auto" is no bound in one variable. In several it is 1e4, raised where that
         divides the error by 30. On a box, or with `atol`, it is a power of ten that suits f.
     constraints : sequence
-        For real samples. Each is an `Interpolate`, a `Bounds`, or a function that takes the cvxpy
-        variables (p, q) and returns convex constraints. p and q are vectors of Chebyshev
-        coefficients on `domain`, ordered by total degree and then by the first variable's exponent.
+        For real samples. Each is an `Interpolate`, a `Bounds`, a `Monotone`, or a function that
+        takes the cvxpy variables (p, q) and returns convex constraints. p and q are vectors of
+        Chebyshev coefficients on `domain`, ordered by total degree and then by the first variable's
+        exponent.
     solver : {"auto", "interior", "highs", "cvxpy"}
         For samples, what solves the linear programs. All solve the same problem.
     digits : int, optional
@@ -234,7 +235,8 @@ def _lowest(
         stuck = stalled and not last.is_closed(0.5)
         if stuck or high == max(top) or history.is_spent or min(errors) <= rounding / 500:
             exact = min(errors) <= max(rounding, 4 * closest.fit.rounding)
-            stop = Status.DEGREE_LIMIT if last.stop is Status.NOT_CERTIFIED else last.stop
+            is_plain = last.stop in (Status.NOT_CERTIFIED, Status.LOCALLY_BEST)
+            stop = Status.DEGREE_LIMIT if is_plain else last.stop
             return replace(closest, stop=Status.BELOW_ROUNDING if exact else stop)
         # High degrees are dear, so go no further than the error's trend says is needed.
         rate = np.log(errors[-2] / errors[-1]) / (high - tried[-2]) if len(errors) > 1 else 0.0

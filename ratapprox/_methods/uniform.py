@@ -23,6 +23,7 @@ from .aaa_steps.clean_up import has_pole_inside
 from .bracket import Bracket
 from .descent import break_tie
 from .feasibility import FeasibilityLP
+from .monotone import made_monotone
 from .remez.on_samples import Remez
 from .signs import Flips, over_sign_patterns
 
@@ -51,6 +52,10 @@ class UniformFit:
         That is the optimum of a lower type, unless a fit that also follows local cubics between
         the samples is twice as close.
         """
+        if self.problem.constraints.direction:
+            return made_monotone(
+                self._free.best(degree), self.problem.of_type(degree), self.history
+            )
         problem, optimum = self.problem, self._optimum(degree, self.exchange)
         if not (problem.is_adaptive and problem.barred) or optimum.fit.is_admissible("forbid"):
             return optimum
@@ -70,6 +75,13 @@ class UniformFit:
             best = fit
         stop = Status.POLES_INSIDE if inside else Status.PASSED_OVER
         return replace(optimum, fit=best, stop=stop) if best else optimum
+
+    @cached_property
+    def _free(self) -> "UniformFit":
+        """The same without `Monotone`."""
+        given = self.problem.constraints
+        others = replace(given, direction=0, stated=bool(given))
+        return replace(self, problem=replace(self.problem, constraints=others))
 
     def _following_cubics(self, degree: Degree) -> Candidate | None:
         if len(self.problem.samples.groups) < 3 or self.history.is_spent:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from .._base.errors import InputError, collected_warnings
 from .arguments import parse
-from .commands import compare_methods, evaluate, fit
+from .commands import compare_methods, evaluate
+from .fitting import fit
 from .reading import read_table
 
 __all__ = ["main", "read_table"]

@@ -28,6 +28,10 @@ def degree(text: str) -> int | tuple[int, ...]:
     return numbers[0] if len(numbers) == 1 else numbers
 
 
+def numbers(text: str) -> list[float]:
+    return [*map(float, text.strip("()").split(","))]
+
+
 def lines(text: str) -> int:
     if int(text) < 0:
         raise ValueError
@@ -48,7 +52,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True)
 
     fit = commands.add_parser(
-        "fit", help="fit a table", description="Fit a CSV, TSV, text, .xlsx or .npz table."
+        "fit",
+        help="fit a table",
+        description="Fit a CSV, TSV, text, .xlsx or .npz table, or a Touchstone file.",
     )
     add = fit.add_argument
     add("table", type=Path)
@@ -78,9 +84,42 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--deg", "--degree", type=degree, metavar="N|M,N", help="default: by cross-validation")
     add("--axis-deg", type=degree, metavar="K1,K2", help="the degree in each of several variables")
     add("--tol", "--rtol", type=float, help="for aaa: stop at this error, relative to max|y|")
+    add(
+        "--atol",
+        type=float,
+        help="find the lowest degree with this error: the RMS for least squares",
+    )
+    add("--loss", choices=("linear", "huber", "cauchy"), help="the last two resist outliers")
+    add("--monotone", nargs="?", const="increasing", choices=("increasing", "decreasing"))
+    add(
+        "--through",
+        type=numbers,
+        action="append",
+        metavar="X,Y",
+        help="a point that the fit must pass through",
+    )
+    add("--lower", type=float, help="a value that the fit stays above")
+    add("--upper", type=float, help="a value that the fit stays below")
+    add(
+        "--stable",
+        action="store_true",
+        help="fit frequency, real and imaginary parts, with stable poles",
+    )
+    add(
+        "--passive",
+        nargs="?",
+        const="scattering",
+        choices=("scattering", "impedance"),
+        help="the same, and passive",
+    )
     add("--save", type=Path, metavar="FILE", help="store the fit as JSON")
     add("--plot", type=Path, metavar="FILE", help="draw the fit: .png, .svg or .pdf")
-    add("--export", type=Path, metavar="FILE", help="write it as code: .c, .h or .py")
+    add(
+        "--export",
+        type=Path,
+        metavar="FILE",
+        help="as code in .c, .h or .py; as a formula in .txt, .tex or .xlsx",
+    )
     add("--name", default="f", help="the exported function's name (default: f)")
     add("--dtype", choices=("float64", "float32"), default="float64", help="of the exported code")
     add("--compute", choices=("float64",), help="the type of its arithmetic (default: the dtype)")
@@ -107,8 +146,17 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     evaluate.add_argument("fit", type=Path)
     evaluate.add_argument("points", nargs="*", help="each a number, or x,t in several variables")
     evaluate.add_argument("--table", type=Path, metavar="FILE", help="take the points from a table")
+    extras = evaluate.add_mutually_exclusive_group().add_argument
+    extras("--inverse", action="store_true", help="take the numbers as values, and print their x")
+    extras("--standard-error", action="store_true", help="print each value's beside it")
     _table_options(evaluate)
-    return parser.parse_args(argv)
+    args, rest = parser.parse_known_args(argv)
+    # argparse takes no more points once it has seen an option.
+    if args.command == "eval" and not any(re.match(r"--|-[a-hj-z]", word) for word in rest):
+        args.points += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return args
 
 
 def _table_options(parser: argparse.ArgumentParser) -> None:

@@ -1,7 +1,7 @@
 """Opening a user's table, and choosing its columns."""
 
 import os
-import re
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from .._base.errors import InputError
 from .._base.types import Array
 from .._input.arguments import read_choice, read_count
 from .archive import Archive
+from .response import TOUCHSTONE
 from .table import Table
 from .text import DECIMALS, DELIMITERS, UTF_8, read_text
 from .workbook import read_workbook
@@ -58,6 +59,12 @@ def _mark(name: str, given: str | None, marks: dict[str, str]) -> str | None:
     return marks[given]
 
 
+def layout(args: Namespace) -> dict[str, Any]:
+    """Return the options that say how a table is written."""
+    names = ("encoding", "delimiter", "decimal", "sheet", "skip")
+    return {name: getattr(args, name) for name in names}
+
+
 def open_table(
     path: Path,
     encoding: str,
@@ -69,11 +76,8 @@ def open_table(
     suffix = path.suffix.lower()
     if suffix == ".npz":
         return Archive.read(path)
-    if re.fullmatch(r"\.([syzgh]\d+p|ts)", suffix):
-        raise InputError(
-            f"{path} is a Touchstone file, which the command does not read. Load it with "
-            "scikit-rf, and call ratapprox.least_squares(..., stable=True)."
-        )
+    if TOUCHSTONE.fullmatch(suffix):
+        raise InputError(f"{path} is a Touchstone file, which only ratapprox fit reads.")
     if path.stat().st_size > (limit := MAX_MEGABYTES[suffix == ".xlsx"]) * 10**6:
         raise InputError(f"{path} is above the limit of {limit} MB. Use .npz.")
     if suffix == ".xlsx":

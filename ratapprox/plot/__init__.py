@@ -1,6 +1,6 @@
 """Pictures of a fit. Each function draws on the Axes that it is given, or on the current ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from .._input.arguments import read_box
 from .._input.callables import call
 from .._result import Approximation, read_fit
 from .._samples import Samples
+from ._bode import bode, gain_over_frequency, phase_over_frequency
 from ._layout import POINTS, Track, scale, track, view
 
 if TYPE_CHECKING:
@@ -20,7 +21,19 @@ if TYPE_CHECKING:
 
 require("matplotlib", "plot")
 
-__all__ = ["convergence", "error", "error_curve", "error_map", "fit", "phase", "poles", "summary"]
+__all__ = [
+    "bode",
+    "convergence",
+    "error",
+    "error_curve",
+    "error_map",
+    "fit",
+    "gain_over_frequency",
+    "phase",
+    "phase_over_frequency",
+    "poles",
+    "summary",
+]
 
 # The pixels along each side of a phase portrait.
 PIXELS = 500
@@ -30,7 +43,8 @@ def fit(r: Approximation, ax: "Axes | None" = None) -> "Axes":
     """Draw a fit in one variable over its samples, along the line or curve that they lie on.
 
     Complex values are drawn by their real and imaginary parts, and a frequency response by its
-    modulus. The axis is logarithmic where the points span decades.
+    modulus. The axis is logarithmic where the points span decades. A real fit by `least_squares`
+    has a band of two standard errors on each side.
     """
     along, ax = track(r, _samples(r, 1)), _axes(ax)
     (x, z), values = along.finer(), along.samples.values
@@ -38,18 +52,35 @@ def fit(r: Approximation, ax: "Axes | None" = None) -> "Axes":
     if np.iscomplexobj(values):
         by_parts = {"real part": np.real, "imaginary part": np.imag}
         parts = {"|r|": np.abs} if along.label == "frequency" else by_parts
+    dots: Any = {"color": "0.7", "markersize": 3} if len(values) > 100 else {"color": "0.3"}
     curve = r(z).reshape(len(z), -1)
     for name, part in parts.items():
         if r.error is not None:
-            ax.plot(along.x, part(values).reshape(len(values), -1), ".", color="0.7", markersize=3)
+            ax.plot(along.x, part(values).reshape(len(values), -1), ".", **dots)
         ax.plot(x, part(curve), linewidth=1.2)[0].set_label(name)
-    if len(parts) > 1:
+    has_band = r.method == "least squares" and along.samples.is_real and _band(ax, r, x)
+    if len(parts) > 1 or has_band:
         ax.legend(fontsize="small")
     _labelled(ax, r, along, "r" if len(parts) > 1 else name, f"{r.method}, degree {r.degree}")
     size = np.concatenate([part(values).ravel() for part in parts.values()])
     if ax.get_xscale() == "log" and 0 < 100 * size.min() < size.max():
         ax.set_yscale("log")
     return ax
+
+
+def _band(ax: "Axes", r: Approximation, x: Array) -> bool:
+    """Draw two standard errors on each side, if the samples can tell the noise."""
+    try:
+        middle, width = r(x).reshape(len(x), -1), 2 * r.standard_error(x).reshape(len(x), -1)
+    except InputError:
+        return False
+    limits = ax.get_ylim()
+    for k, (y, half) in enumerate(zip(middle.T, width.T, strict=True)):
+        label = None if k else "2 standard errors"
+        ax.fill_between(x, y - half, y + half, color=f"C{k}", alpha=0.2, linewidth=0, label=label)
+    room = (limits[1] - limits[0]) / 2
+    ax.set_ylim(*np.clip(ax.get_ylim(), limits[0] - room, limits[1] + room))
+    return True
 
 
 def error(
@@ -163,8 +194,11 @@ def error_map(r: Approximation, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def summary(r: Approximation) -> "Figure":
-    """Return a new figure with every picture that suits the fit. It needs no display."""
+def summary(r: Approximation, *, labels: Sequence[str] = ()) -> "Figure":
+    """Return a new figure with every picture that suits the fit. It needs no display.
+
+    `labels` are the names of the variables, and then of the values, for the axes.
+    """
     from matplotlib.figure import Figure
 
     pictures: list[Any] = [fit] * (read_fit(r).variables == 1)
@@ -173,11 +207,20 @@ def summary(r: Approximation) -> "Figure":
     if r.variables == 1:
         pictures += [error, error_curve][: (1 + in_plane) * (r.error is not None)]
         pictures += [poles, phase][: 1 + (in_plane and not r._form.shape)]
-    pictures += [convergence] * bool(r.history or not pictures)
+    if r._response:
+        pictures = [gain_over_frequency, phase_over_frequency, error, poles]
+    pictures += [convergence] * (not r._response) * bool(r.history or not pictures)
     rows, columns = -(-len(pictures) // 2), min(len(pictures), 2)
     figure = Figure(figsize=(5.5 * columns, 4 * rows), layout="constrained")
     for k, draw in enumerate(pictures):
-        draw(r, figure.add_subplot(rows, columns, k + 1))
+        ax = draw(r, figure.add_subplot(rows, columns, k + 1))
+        if r._response and draw is error and not r._response.axis.discrete:
+            ax.set_xlabel("angular frequency (rad/s)")
+        # A name is text, whatever dollar signs it holds.
+        if labels and draw in (fit, error, error_map) and not in_plane:
+            ax.set_xlabel(labels[0], parse_math=False)
+            if draw is not error and len(labels) > 1:
+                ax.set_ylabel(labels[1], parse_math=False)
     return figure
 
 

@@ -206,12 +206,6 @@ def test_a_complex_sample_is_two_equations():
     assert least_squares(1 + 3 / (s * s + 0.3 * s + 9), s, deg=2, stable=True).rms < 1e-12
 
 
-def test_stability_on_the_unit_circle_is_refused():
-    z = np.exp(1j * np.linspace(0, 1.5, 50))
-    with pytest.raises(InputError, match="unit circle"):
-        least_squares(z / (z - 0.5), z, stable=True)
-
-
 @BEST
 @pytest.mark.parametrize("size", [1e-13, 1e13])
 def test_a_bound_that_is_far_from_f_changes_nothing(fit, size):

@@ -73,7 +73,10 @@ class ChebyshevFamily:
     def bases_at(self, fit: Projection, points: Array) -> tuple[Array, Array]:
         """Return both bases at any points, without the weight."""
         unit, q = to_unit(points, self.box), evaluate_series(fit.denominator, points, self.box)
-        p_basis, q_basis = ((terms.at(unit) / q).T @ key for terms, key in zip(self.terms, fit.bases.key, strict=True))
+        p_basis, q_basis = (
+            (terms.at(unit) / q).T @ key
+            for terms, key in zip(self.terms, fit.bases.key, strict=True)
+        )
         return p_basis, q_basis
 
     def denominator(self, bases: Bases, coefficients: Array) -> Array:

@@ -26,7 +26,14 @@ def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[in
     folds = []
     for k in np.unique(fold[fold >= 0]):
         family = ladder.base.of_type((0, 0), samples[fold != k])
-        part = Ladder(family, ladder.domain, ladder.rule, ladder.history.unrecorded(), ladder.limits, rough=True)
+        part = Ladder(
+            family,
+            ladder.domain,
+            ladder.rule,
+            ladder.history.unrecorded(),
+            ladder.limits,
+            rough=True,
+        )
         folds.append((part, samples[fold == k]))
     scores, margins, patience = dict[int, float](), dict[int, float](), PATIENCE
     for n in degrees:
@@ -40,7 +47,9 @@ def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[in
         if best == n:
             smooth = samples.variables == 1 and is_smooth(errors)
             patience = PATIENCE * (4 if smooth or scores[n] > scores[min(scores)] / 2 else 1)
-        exact = scores[n] <= NOISE * scores[min(scores)] or all(s.projection.is_exact for s, _ in fits)
+        exact = scores[n] <= NOISE * scores[min(scores)] or all(
+            s.projection.is_exact for s, _ in fits
+        )
         if exact or sum(k > best for k in scores) >= patience:
             break
     margin = min(margins[best], scores[best] / 4)

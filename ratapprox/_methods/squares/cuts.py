@@ -56,7 +56,7 @@ class Cuts:
     def rows(self, basis: Array) -> Array:
         """Return the matrix that takes a numerator, flattened, to the left sides."""
         rows = (basis[:, :, None] * self.coefficients[:, None]).real
-        return np.asarray(rows.reshape(len(self), -1))
+        return np.asarray(rows.reshape(len(self), basis.shape[1] * rows.shape[2]))
 
 
 NO_CUTS = Cuts.at(np.empty(0), 0.0, 0.0)

@@ -24,7 +24,7 @@ FLOOR = 5e-7
 PER_POLE, PER_DOUBLING = 0.03, 0.25
 # An error that is smooth, and above this share of f, has resonances left in it.
 UNEXPLAINED = 0.03
-# Outside the band, a value of f's size costs as much as a sample that is off by this many RMS errors.
+# Outside the band, a value of f's size costs as much as a miss of this many RMS errors.
 TAMING = 1.0
 
 
@@ -104,7 +104,9 @@ class Growth:
     def held_out(self) -> dict[int, float]:
         """Estimate each fit's RMS error on new samples, by generalised cross-validation."""
         equations, unknowns = self._counts
-        return {n: self.rms[n] / max(1 - (unknowns * n + 1) / equations, 0.01) for n in sorted(self.rms)}
+        return {
+            n: self.rms[n] / max(1 - (unknowns * n + 1) / equations, 0.01) for n in sorted(self.rms)
+        }
 
 
 def tamed(fit: Projection) -> Projection:
@@ -119,7 +121,9 @@ def tamed(fit: Projection) -> Projection:
     share, frequencies = _rms(fit.data - fit.fitted) / _rms(fit.data), family.frequencies
     low, high = frequencies.min(), frequencies.max()
     distances = (high - low) * 3.0 ** np.arange(-3, 8)
-    beyond = np.concatenate([[0.0], low - distances[distances < low], high + distances, [1e5 * high]])
+    beyond = np.concatenate(
+        [[0.0], low - distances[distances < low], high + distances, [1e5 * high]]
+    )
     weights = np.full(len(beyond), TAMING * share * _rms(fit.weights))
     zeros = np.zeros((len(beyond), *samples.values.shape[1:]))
     both = samples.joined(Samples(family.disc[1] * family.axis.points(beyond), zeros, weights))

@@ -1,15 +1,16 @@
 """The user's constraints, and passivity, as sources of cuts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ..._base.extrema import cells, climb, highest_by_label, local_maxima
+from ..._base.extrema import cells, climb, distinct_maxima, highest_by_label, local_maxima
 from ..._base.types import Array
 from ..._domains import Domain, positivity_grid
+from ..._forms import Form
 from ..._input.constraints import Constraints
 from ..._response import PASSIVE, Response, as_matrices, gain
 from ..._samples import Samples
@@ -19,8 +20,8 @@ from .cuts import NO_CUTS, Cuts
 ROUGH, EXACT = 1e-6, 1e-10
 # The excess over passivity that is left to the last scaling, as a share of the RMS error.
 EXCESS = 0.2
-# The step over which a slope is taken, as a share of the grid's gap there.
-SLOPE_STEP = 1e-2
+# The step over which a slope is taken, as a share of the distance to the nearest pole.
+SLOPE_STEP = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +48,26 @@ class Shape:
         grid = positivity_grid(self.domain, 0)
         return np.union1d(x, grid) if x.ndim == 1 else np.concatenate([x, grid])
 
+    def _grid_beside(self, poles: Array) -> Array:
+        near = (poles.real + np.outer(np.linspace(-3, 3, 13), poles.imag)).ravel()
+        return np.union1d(self._grid, near[self.domain.holds(near)])
+
+    def is_monotone(self, form: Form) -> bool:
+        """Say whether a function in the user's own unit keeps to the direction."""
+        x = self._grid_beside(form.poles())
+
+        def excess(t: Array) -> Array:
+            cuts = self._slope(t, form.poles())
+            return np.asarray(cuts.coefficients[:, 0] * cuts.sample(form) / self.unit)
+
+        return not len(replace(self, exact=True)._peaks(x, excess(x), excess))
+
     def watch(self, fit: Any) -> Callable[[Array], Cuts]:
         if not (self.constraints.bounds or self.constraints.direction):
             return lambda _: NO_CUTS
-        x = self._grid
-        if x.ndim == 1:
-            poles = fit.family.poles(fit.denominator)
-            near = (poles.real + np.outer(np.linspace(-3, 3, 13), poles.imag)).ravel()
-            x = np.union1d(x, near[self.domain.holds(near)])
-        kinds = [(make, make(x, x)) for make in self._kinds]
+        poles = fit.family.poles(fit.denominator) if self._grid.ndim == 1 else None
+        x = self._grid if poles is None else self._grid_beside(poles)
+        kinds = [(make, make(x, poles)) for make in self._kinds]
         on_grid = [cuts.rows(cuts.sample(fit.p_at)) for _, cuts in kinds]
 
         def violated(numerator: Array) -> Cuts:
@@ -63,10 +75,10 @@ class Shape:
             for (make, cuts), rows in zip(kinds, on_grid, strict=True):
 
                 def excess(t: Array, make: Any = make) -> Array:
-                    at = make(t, x)
+                    at = make(t, poles)
                     return np.asarray(at.rows(at.sample(fit.p_at)) @ c - at.bounds)
 
-                found += make(self._peaks(x, rows @ c - cuts.bounds, excess), x)
+                found += make(self._peaks(x, rows @ c - cuts.bounds, excess), poles)
             return found
 
         return violated
@@ -77,30 +89,33 @@ class Shape:
             found = np.flatnonzero(heights > (EXACT if self.exact else ROUGH))
             found = found[highest_by_label(cells(x, 100)[found], heights[found])]
             return np.asarray(x[found[:30]])
-        found = local_maxima(heights)
-        found = found[np.argsort(-heights[found])[:30]]
+        found = distinct_maxima(heights, EXACT / 10)
         if not self.exact:
             return np.asarray(x[found[heights[found] > ROUGH]])
         around = x[(found + np.array([[-1], [0], [1]])).clip(0, len(x) - 1)]
-        places, tops = climb(excess, around[:, heights[found] > -0.1], EXACT / 10)
+        places, tops = climb(excess, around, EXACT / 10)
         return np.asarray(places[tops > EXACT])
 
     @cached_property
-    def _kinds(self) -> list[Callable[[Array, Array], Cuts]]:
-        """Functions that give one kind of cut at any points, given the grid."""
-        sides = np.isfinite(self.constraints.limits(self._grid)).any(axis=1)
-        kinds: list[Any] = [partial(self._bound, k) for k in np.flatnonzero(sides)]
+    def _kinds(self) -> list[Callable[[Array, Any], Cuts]]:
+        """Functions that give one kind of cut at any points, given the poles."""
+        sides = [np.isfinite(side).any() for side in self.constraints.limits(self._grid)]
+        kinds: list[Any] = [partial(self._bound, k) for k in (0, 1) if sides[k]]
         return kinds + [self._slope] * bool(self.constraints.direction)
 
-    def _bound(self, side: int, x: Array, _: Array) -> Cuts:
+    def _bound(self, side: int, x: Array, _: Any) -> Cuts:
         sign = 2 * side - 1
-        return Cuts.at(x, sign, np.minimum(sign * self.constraints.limits(x)[side] / self.unit, 1e9))
+        return Cuts.at(
+            x, sign, np.minimum(sign * self.constraints.limits(x)[side] / self.unit, 1e9)
+        )
 
-    def _slope(self, x: Array, grid: Array) -> Cuts:
-        """The slope counts as the change that it would make over a hundred gaps of the grid."""
-        gaps = np.interp(x, grid, np.gradient(grid)).clip(1e-9 * np.abs(x))
-        steps = np.where(x + SLOPE_STEP * gaps <= grid[-1], SLOPE_STEP, -SLOPE_STEP)
-        return Cuts.at(x, -100 * self.constraints.direction / steps, 0.0, steps * gaps)
+    def _slope(self, x: Array, poles: Array) -> Cuts:
+        """The slope counts as the change that it would make on the way to the nearest pole."""
+        a, b = self._grid[[0, -1]]
+        reach = np.abs(x[:, None] - poles).min(axis=1, initial=b - a).clip(1e-9 * np.abs(x))
+        steps = SLOPE_STEP * reach
+        left = np.minimum(x - steps / 2, b - steps).clip(a)
+        return Cuts.at(left, -self.constraints.direction / SLOPE_STEP, 0.0, steps)
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,8 +34,8 @@ class PoleFamily:
     """Denominators of degree n, as poles in a variable in which the points have size one.
 
     Poles keep a `clearance` of so many gaps between samples from the `domain`, but for the `kept`.
-    A family with an `axis` is for complex points, and has stable poles in conjugate pairs. Outside a
-    `band` of frequencies, their `damping` is at least this share of their distance from it.
+    A family with an `axis` is for complex points, and has stable poles in conjugate pairs. Outside
+    a `band` of frequencies, their `damping` is at least this share of their distance from it.
     """
 
     samples: Samples
@@ -76,9 +76,9 @@ class PoleFamily:
 
     @cached_property
     def _unit(self) -> Array:
-        return self._to_unit(self.samples.points)
+        return self.to_unit(self.samples.points)
 
-    def _to_unit(self, points: Array) -> Array:
+    def to_unit(self, points: Array) -> Array:
         return (points - self.disc[0]) / self.disc[1]
 
     def _log_q(self, poles: Array) -> tuple[Array, Array]:
@@ -106,7 +106,7 @@ class PoleFamily:
 
     def bases_at(self, fit: Projection, points: Array) -> tuple[Array, Array]:
         """Return both bases at any points, without the weight, by the same recurrence."""
-        (m, n), (hessenberg, least), x = self.degree, fit.bases.key, self._to_unit(points)
+        (m, n), (hessenberg, least), x = self.degree, fit.bases.key, self.to_unit(points)
         sign, log = log_product(x, fit.denominator)
         sign = sign.real if self.samples.is_real else sign
         basis, log = np.empty((len(hessenberg), len(x)), np.result_type(x, sign)), least - log
@@ -142,7 +142,7 @@ class PoleFamily:
         for part in self.domain.parts if self.clearance else ():
             span = self.domain.ranges and part.ends[0]
             poles = (
-                self._lifted(poles, *self._to_unit(np.array(span)))
+                self._lifted(poles, *self.to_unit(np.array(span)))
                 if span
                 else self._expelled(poles, part)
             )
@@ -157,7 +157,7 @@ class PoleFamily:
             return np.asarray(part.holds(z) | part.holds(z.conj()) & self.samples.is_real)
 
         if not self.samples.is_real and part.ranges is None:
-            feet = self._to_unit(part.point(part.parameter(centre + radius * poles).real))
+            feet = self.to_unit(part.point(part.parameter(centre + radius * poles).real))
             poles = np.where(inside(poles), 2 * feet - poles, poles)
         for _ in range(60):
             poles = np.where(held := inside(poles), 2 * poles + EPS, poles)
@@ -190,7 +190,9 @@ class PoleFamily:
         n, x = self.degree[1], self._unit
         if self.axis:  # lightly damped pairs across the band, as vector fitting starts
             w = self.frequencies
-            band = np.quantile(w[w > 0] if w.any() else 1, (np.arange(n // 2) + 0.5) / max(n // 2, 1))
+            band = np.quantile(
+                w[w > 0] if w.any() else 1, (np.arange(n // 2) + 0.5) / max(n // 2, 1)
+            )
             pairs = np.outer([-0.02 + 1j, -0.02 - 1j], band)
             yield self.axis.z(np.append(pairs, [-1] * (n % 2)))
         else:
@@ -236,7 +238,10 @@ class PoleFamily:
     def with_poles_at(self, poles: Array, errors: Array) -> Array:
         """Return n stable poles: these, and pairs beside the highest peaks of an error."""
         axis, count = cast(Axis, self.axis), self.degree[1] - len(poles)
-        w, size = axis.frequencies(self._unit).clip(max=1e3), np.abs(errors.reshape(len(errors), -1)).sum(axis=1)
+        w, size = (
+            axis.frequencies(self._unit).clip(max=1e3),
+            np.abs(errors.reshape(len(errors), -1)).sum(axis=1),
+        )
         for _ in range(count // 2):
             # The peak reaches as far as the error stays above half of its height.
             k = size.argmax()
@@ -263,7 +268,9 @@ class PoleFamily:
         x, (sign, log) = self.samples.points, self._log_q(fit.denominator)
         return Barycentric.through(x, values, log, self.degree, fit.weights, sign=sign)
 
-    def fractions(self, fit: Projection, numerator: Array, m: int | None = None) -> PartialFractions:
+    def fractions(
+        self, fit: Projection, numerator: Array, m: int | None = None
+    ) -> PartialFractions:
         """Under limits, r must also be right far from the samples, which alone do not fix it."""
         x, weights, basis = self.samples.points, fit.weights, fit.bases.p / fit.weights[:, None]
         poles, axis = self.poles(np.sort(fit.denominator)), cast(Axis, self.axis)
@@ -279,7 +286,7 @@ class PoleFamily:
         """At first keep all poles that are not to blame, and later only the confirmed real ones."""
         near, blamed = candidate.neighbourhood, candidate.spurious_poles(rule)
         kept = near.poles[~np.isin(near.poles, blamed) & (near.on_axis | (not self.clearance))]
-        family = replace(self, clearance=3 * self.clearance or 1.0, kept=self._to_unit(kept))
+        family = replace(self, clearance=3 * self.clearance or 1.0, kept=self.to_unit(kept))
         return fit.like(family, family.admissible(fit.denominator))
 
 
@@ -288,4 +295,4 @@ def smoothed(samples: Samples, poles: Array) -> Form:
     family = PoleFamily.of(samples, Unstated()).of_type(
         (len(poles), len(poles)), thinned(samples, 4000)
     )
-    return family.form(sanathanan_koerner(Projection(family, family._to_unit(poles)), 3))
+    return family.form(sanathanan_koerner(Projection(family, family.to_unit(poles)), 3))

@@ -33,7 +33,7 @@ class Loss:
         return replace(samples, weights=samples.weighted(np.sqrt(self.weight(sizes / self.bend))))
 
     def noise(self, sizes: Array, unknowns: float) -> float:
-        """Return the noise with which least squares would vary as much, in the same unit (Huber)."""
+        """Return the noise under which least squares would vary as much, by Huber's formula."""
         u, count = sizes / self.bend, len(sizes)
         spread = np.sum((sizes * self.weight(u)) ** 2) / max(count - unknowns, 1)
         return float(np.sqrt(spread) / max(self.slope(u).mean(), 0.25))
@@ -53,7 +53,9 @@ def standardised(errors: Array, samples: Samples, unknowns: float) -> tuple[Arra
     sizes = np.sqrt(np.mean(np.abs(errors.reshape(len(errors), -1)) ** 2, axis=1))
     parts = errors[0].size * (1 + np.iscomplexobj(errors))
     # Wilson and Hilferty's median of chi-square, which for one part is near 0.6745 squared.
-    usual = np.median(np.sort(sizes)[min(int(unknowns), len(sizes) - 1) :]) / (1 - 2 / 9 / parts) ** 1.5
+    usual = (
+        np.median(np.sort(sizes)[min(int(unknowns), len(sizes) - 1) :]) / (1 - 2 / 9 / parts) ** 1.5
+    )
     scale = float(max(usual, NOISE * np.median(np.abs(samples.weighted(samples.values))), 1e-300))
     return (sizes / scale).clip(max=1e100), scale
 
@@ -73,5 +75,7 @@ def against_neighbours(samples: Samples) -> Array:
         rows = nearest(x, x, 7)[1]
     f = samples.values.reshape(count, -1)
     middle = np.median(f[rows].real, axis=1) + 1j * np.median(f[rows].imag, axis=1)
-    sizes, steps = (samples.weighted(np.abs(f - near).max(axis=1)) for near in (middle, f[rows[:, 1]]))
+    sizes, steps = (
+        samples.weighted(np.abs(f - near).max(axis=1)) for near in (middle, f[rows[:, 1]])
+    )
     return np.asarray(sizes / (max(np.median(steps), np.median(sizes)) or sizes.mean() or 1.0))

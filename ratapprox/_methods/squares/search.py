@@ -114,9 +114,16 @@ class Ladder:
             if found and (best is None or found.loss < best.loss):
                 best = found
         if not best or (not self.is_dense(degree) and best in below):
-            best = self.rung(lower(degree))
+            best = self.rung(lower(degree)) if any(degree) else self._whatever(starts[0])
         self.history.record("least squares", best.fit.error)
         return best._replace(closest=closest)
+
+    def _whatever(self, constant: Projection) -> Rung:
+        """Return the fit of type (0, 0), which is the last resort also if it is not admissible."""
+        family = constant.family
+        return Rung(
+            constant, Candidate(family.form(constant), family.samples, self.domain), 0, constant
+        )
 
     def _below(self, degree: Degree) -> list[Degree]:
         """Return the types to start from. Stable poles have a good start of their own."""
@@ -124,7 +131,9 @@ class Ladder:
         if not self.is_dense(degree):
             return [(0, 0)] if self.base.real else [lower(degree, (n + 1) // 2)] * (n > 0)
         beside = [(m - 1, n)] * (m > 0) + [(m, n - 1)] if m * n <= 20 else [(min(degree),) * 2]
-        return [lower(degree, k) for k in (1, 2) if k <= n] + beside * (0 < n != m)
+        # In a box of many variables, any q of degree one may come too near 0 in some corner.
+        plane = [(1, 0)] * (degree == (1, 1) and self.base.samples.variables > 1)
+        return [lower(degree, k) for k in (1, 2) if k <= n] + plane + beside * (0 < n != m)
 
     def is_dense(self, degree: Degree) -> bool:
         samples = self.base.samples

@@ -132,14 +132,19 @@ class Task:
             degree = self._unknowns.determined(self._reduction.degree(self.degree))
             return self._of_type(self._ladder(data, degree), degree, data, asked=True)
         step, unknowns = self._reduction.degree((1, 1))[1], self._unknowns
-        degrees, ladder = [n for n in unknowns.degrees_to_try() if not n % step], self._ladder(data, (1, 1))
+        degrees, ladder = (
+            [n for n in unknowns.degrees_to_try() if not n % step],
+            self._ladder(data, (1, 1)),
+        )
         if self.axis and not self._shape:
             growth = Growth(cast(PoleFamily, ladder.base), (degrees[-1],) * 2)
             found = self._grown(growth, n := growth.smallest(), data)
             scores = growth.held_out()
         else:
             usable = [*dropwhile(lambda k: not ladder.is_feasible((k, k)), degrees)]
-            n, scores = cross_validate(ladder, usable) if len(usable) > 1 else ((usable or [step])[0], {})
+            n, scores = (
+                cross_validate(ladder, usable) if len(usable) > 1 else ((usable or [step])[0], {})
+            )
             n = step if len(degrees) == 1 else n
             found = self._of_type(ladder, unknowns.determined((n, n)), data, asked=False)
         is_cut_off = found.stop is Status.LEAST_SQUARES and not unknowns.fits_in_memory(n + 1)
@@ -184,7 +189,9 @@ class Task:
 
     def _ascending(self, data: Samples, atol: float) -> Iterator[Found]:
         step, most = self._reduction.degree((1, 1))[1], self._unknowns.degrees_to_try()[-1]
-        top = self._unknowns.determined(self._reduction.degree(self.degree) if self.degree else (most, most))
+        top = self._unknowns.determined(
+            self._reduction.degree(self.degree) if self.degree else (most, most)
+        )
         ladder = self._ladder(data, (1, 1))
         if self.axis and not self._shape:
             growth = Growth(cast(PoleFamily, ladder.base), top)
@@ -192,19 +199,27 @@ class Task:
             first = growth.lowest(1.2 * atol / self._error_unit)
             return (self._grown(growth, n, data) for n in range(first, top[1] + 1))
         types = (lower(top, k) for k in range(max(top), -1, -1))
-        return (self._of_type(ladder, each, data, asked=True) for each in types if not each[1] % step)
+        return (
+            self._of_type(ladder, each, data, asked=True) for each in types if not each[1] % step
+        )
 
     def _made_passive(self, found: Found, data: Samples) -> Found:
         """Find the nearest passive numerator, and where that costs much, move the poles too."""
         if self.passive is None or self.axis is None:
             return found
-        (measure, limit), fit, form = PASSIVE[self.passive], found.projection, cast(Any, found.fit.form)
+        (measure, limit), fit, form = (
+            PASSIVE[self.passive],
+            found.projection,
+            cast(Any, found.fit.form),
+        )
         if Response(form, self.axis).peaks(measure)[1].max() > limit:
             limits, free = Passivity(self.passive, self._unit), fit.on(data)
             fit = free.within(limits)
             is_small = self._ladder(data, (1, 1)).is_dense(fit.family.degree)
             if is_small or fit.sum_of_squares > CHEAP**2 * free.sum_of_squares:
-                fit = min(fit, tamed(free).on(data).within(limits), key=lambda each: each.sum_of_squares)
+                fit = min(
+                    fit, tamed(free).on(data).within(limits), key=lambda each: each.sum_of_squares
+                )
                 fit = descend(fit, *LARGE)[0]
             fit = fit.within(replace(limits, exact=True))
             form = self._restored(fit).form
@@ -213,7 +228,7 @@ class Task:
         return replace(found, projection=fit, fit=passive, stop=Status.LEAST_SQUARES)
 
     def _robust(self, loss: Loss) -> Found:
-        """Search with Cauchy's weights, which take all say from an outlier, and end with the loss."""
+        """Search with Cauchy's weights, which silence an outlier, and end with the loss."""
         data, cauchy, stable = self._data, LOSSES["cauchy"], replace(self, passive=None)
         sizes = against_neighbours(data)
         sizes = np.where(sizes > OUTLYING, sizes, 0)
@@ -224,14 +239,19 @@ class Task:
                 break
         if loss is not cauchy:
             fit, sizes, scale = self._reweighted(fit, loss)
-        noise = self._error_unit * scale * loss.noise(sizes, self._unknowns.count(fit.family.degree))
+        noise = (
+            self._error_unit * scale * loss.noise(sizes, self._unknowns.count(fit.family.degree))
+        )
         stop = Status.ROBUST if found.stop.converged else found.stop
         found = replace(found, projection=fit, fit=self._restored(fit), noise=noise)
         return replace(self._made_passive(found, fit.family.samples), stop=stop)
 
     def _reweighted(self, fit: Projection, loss: Loss) -> tuple[Projection, Any, float]:
         """Return the fit once its weights have settled, with its errors in their unit."""
-        data, unknowns = self._data, self._unknowns.count(fit.family.degree) - len(self.constraints.points)
+        data, unknowns = (
+            self._data,
+            self._unknowns.count(fit.family.degree) - len(self.constraints.points),
+        )
         ladder, weights = self._ladder(data, fit.family.degree), np.zeros(len(data))
         for _ in range(REWEIGHTINGS):
             sizes, scale = standardised(data.residual(fit.family.form(fit)), data, unknowns)

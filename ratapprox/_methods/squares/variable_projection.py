@@ -35,7 +35,7 @@ class Bases:
 
 
 class Numerator(NamedTuple):
-    """p's coefficients with a column per function, the cuts that shaped it, and their misses' cost."""
+    """p's coefficients, a column per function; the cuts that shaped it; their misses' cost."""
 
     coefficients: Array
     cuts: Cuts
@@ -79,11 +79,18 @@ class Projection:
         c, cuts, penalty = self.free, NO_CUTS, 0.0
         if self.limits is None or not np.isfinite(c).all():
             return Numerator(c, cuts, penalty)
-        violated, rows, new = self.limits.watch(self), np.empty((0, c.size)), self.limits.fixed + self.seeds
+        violated, rows, new = (
+            self.limits.watch(self),
+            np.empty((0, c.size)),
+            self.limits.fixed + self.seeds,
+        )
         keep = np.empty(0, bool)
         for _ in range(MAX_ROUNDS):
             if len(new):
-                cuts, rows = cuts[keep] + new, np.vstack([rows[keep], new.rows(new.sample(self.p_at))])
+                cuts, rows = (
+                    cuts[keep] + new,
+                    np.vstack([rows[keep], new.rows(new.sample(self.p_at))]),
+                )
                 change, penalty, keep = least_distance(rows, cuts.bounds - rows @ self.free.ravel())
                 c = self.free + change.reshape(c.shape)
                 keep[np.argsort(cuts.bounds - rows @ c.ravel())[:SPARE_CUTS]] = True
@@ -148,7 +155,11 @@ class Projection:
         return replace(self, family=family, denominator=denominator, seeds=self.numerator.cuts)
 
     def within(self, limits: Limits | None) -> "Projection":
-        return self if limits is self.limits else replace(self.like(self.family, self.denominator), limits=limits)
+        return (
+            self
+            if limits is self.limits
+            else replace(self.like(self.family, self.denominator), limits=limits)
+        )
 
     def cut_slopes(self, cuts: Cuts) -> tuple[Array, Array]:
         """Return how the cuts' left sides change with p's coefficients, and as q falls."""

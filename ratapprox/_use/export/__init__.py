@@ -1,5 +1,6 @@
 """A fit as source code, in the cheapest form that survives rounding."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_UP, Context
 from typing import Any
@@ -10,9 +11,11 @@ from ..._agreement import LOSS
 from ..._base.errors import InputError
 from ..._base.threads import one_thread
 from ..._domains import Interval, Periodic, domain_of
+from ..._formula import NOTATIONS
 from ..._input.arguments import read_choice
 from ..._result import Approximation, read_fit
 from .choice import best_code
+from .formulas import formula_source
 from .languages import LANGUAGES, Heading
 from .measure import Grid, Target
 from .names import check_name
@@ -55,11 +58,12 @@ def export(
     r: Approximation,
     language: str = "c",
     *,
-    name: str = "f",
+    name: str | None = None,
+    variables: Sequence[str] | None = None,
     dtype: Any = "float64",
     compute: Any = None,
 ) -> Exported:
-    """Write a fit as a function in C99 or in plain NumPy, which needs nothing of this package.
+    """Write a fit as a function in C99 or in plain NumPy, or as a formula.
 
     The C function is ``T name(T x)``, with one argument per variable. For several functions it
     is ``void name(T x, T out[])``.
@@ -67,10 +71,15 @@ def export(
     Parameters
     ----------
     r : Approximation
-    language : {"c", "h", "numpy"}
-        "h" is C for a header, which several source files of one program may include.
-    name : str
-        An identifier. In C it may not be a name of the standard library, such as exp or y1.
+    language : {"c", "h", "numpy", "text", "latex", "excel"}
+        "h" is C for a header, which several source files of one program may include. The last three
+        are formulas, with enough digits to keep the fit's error. "text" is also valid Python.
+        Excel's reads cell A1, and in several variables B1 and so on.
+    name : str, optional
+        For code, an identifier, which by default is f. In C it may not be a name of the standard
+        library, such as exp or y1. For text and LaTeX, any text to put on the left of the formula.
+    variables : sequence of str, optional
+        For text and LaTeX, what to call the variables.
     dtype : {"float64", "float32"}
         The type of the arguments and of the result.
     compute : {"float64", "float32"}, optional
@@ -89,7 +98,10 @@ def export(
     >>> "float fast_exp(float x)" in code.source, code.error < 1e-6
     (True, True)
     """
-    read_choice("language", language, LANGUAGES)
+    read_choice("language", language, (*LANGUAGES, *NOTATIONS))
+    if language in NOTATIONS:
+        return Exported(*formula_source(read_fit(r), language, name, variables))
+    name = "f" if name is None else name
     dtype = _read_dtype("dtype", dtype)
     compute = dtype if compute is None else _read_dtype("compute", compute)
     if (dtype, compute) == ("float64", "float32"):
