@@ -9,17 +9,23 @@ import torch
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks import boxes, domains, networks, peers, precision, surface
+from benchmarks import boxes, domains, measured, networks, peers, precision, surface
 
 GROUPS = {
     group.__name__: group
     for group in (
-        *(peers.aaa, peers.correction, peers.bisection, peers.minimax, peers.four_port),
+        *(
+            peers.aaa,
+            peers.correction,
+            peers.bisection,
+            peers.minimax,
+        ),
         *(peers.exponential, networks.activations, networks.jacobian),
         *(surface.fits, surface.surfaces, surface.use, surface.matrices),
         *(domains.complex_minimax, domains.regions, domains.operators, domains.calculus),
         *(boxes.boxes, boxes.large_bounds),
         *(precision.digits, precision.kernels, precision.compiled),
+        *(measured.responses, measured.calibration),
         *(surface.files, surface.training),
     )
 }

@@ -5,7 +5,15 @@ import pytest
 from sweep import run_trial
 
 SLICE = {"aaa": 150, "best": 24, "squares": 8, "interval": 12, "surface": 5, "conversions": 12}
-SLICE |= {"plane": 5, "union": 4, "periodic": 3, "box": 3, "digits": 4}
+SLICE |= {
+    "plane": 5,
+    "union": 4,
+    "periodic": 3,
+    "box": 3,
+    "digits": 4,
+    "passive": 3,
+    "calibration": 3,
+}
 
 
 @pytest.mark.parametrize("name", SLICE)

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import Any
 
 import baryrat
 import numpy as np
-import skrf
 from scipy import sparse, special
 from scipy.interpolate import AAA
 from scipy.sparse.linalg import expm_multiply
@@ -125,24 +123,6 @@ def minimax() -> Iterator[Row]:
                 seconds, peer_seconds = race(ours, theirs)
                 times.append((seconds, peer_seconds))
     yield _summary("minimax", "brasil", times, note=f"brasil solves {len(times)} of {len(cases)}")
-
-
-def four_port() -> Iterator[Row]:
-    """On the measured four-port if RATAPPROX_REFERENCE_DATA names its folder."""
-    folder = os.environ.get("RATAPPROX_REFERENCE_DATA")
-    if not folder:
-        yield {"work": "four-port", "note": "skipped: RATAPPROX_REFERENCE_DATA is not set"}
-        return
-    network = skrf.Network(str(Path(folder, "Agilent_E5071B.s4p")))
-    ours = partial(ratapprox.least_squares, network.s, 2j * np.pi * network.f, stable=True)
-    peer = skrf.vectorFitting.VectorFitting(network)
-    given = partial(peer.vector_fit, n_poles_real=1, n_poles_cmplx=28)
-    for deg, name, theirs in ((57, "vector_fit", given), (None, "auto_fit", peer.auto_fit)):
-        row = against(
-            f"stable four-port, deg={deg}", partial(ours, deg=deg), f"scikit-rf {name}", theirs
-        )
-        errors = f"RMS {ours(deg=deg).rms:.3g} and {peer.get_rms_error() / network.nports:.3g}"
-        yield row | {"note": errors}
 
 
 def exponential() -> Iterator[Row]:

@@ -14,6 +14,7 @@ from .boxes import box
 from .conversions import conversions
 from .domains import periodic, plane, union
 from .judges import Finding, against_spline, beaten, claims, dense, real_poles
+from .measured import calibration, passive
 from .precise import digits
 from .problems import Array, Problem
 
@@ -155,4 +156,6 @@ TRIALS: dict[str, tuple[Callable[[int], Iterator[Finding]], int]] = {
     "periodic": (periodic, 150),
     "conversions": (conversions, 300),
     "digits": (digits, 300),
+    "passive": (passive, 150),
+    "calibration": (calibration, 150),
 }
