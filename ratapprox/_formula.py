@@ -1,8 +1,9 @@
 """A fit as a formula that people read: in text, in LaTeX, or for a spreadsheet."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,26 +90,31 @@ def default_names(variables: int) -> list[str]:
 class Formula:
     """A sum of `ratios` of polynomials, by powers of each variable less its centre.
 
-    For a periodic fit, the variable is the tangent of a `turn`: (x - centre) times a slope.
+    For a periodic fit, the variable is the tangent of a `turn`: (x - centre) times a slope. Exact
+    `zeros` are factors in front, which keep a relative error beside them.
     """
 
     ratios: list[tuple[Array, Array]]
     centres: Array
     turn: tuple[float, float] | None = None
+    zeros: tuple[float, ...] = ()
 
     def __call__(self, x: Array) -> Array:
+        factor = math.prod(x - zero for zero in self.zeros)
         x = tangent(x, self.turn[0], np.pi / self.turn[1]) if self.turn else x
-        return np.asarray(sum(evaluate_ratio(p, q, x - self.centres, None) for p, q in self.ratios))
+        return np.asarray(
+            factor * sum(evaluate_ratio(p, q, x - self.centres, None) for p, q in self.ratios)
+        )
 
     def rounded(self, digits: int) -> "Formula":
         near = np.vectorize(lambda c: float(f"{c:.{digits}g}"))
-        return Formula([(near(p), near(q)) for p, q in self.ratios], self.centres, self.turn)
+        return replace(self, ratios=[(near(p), near(q)) for p, q in self.ratios])
 
     def without(self, k: int, index: Any) -> "Formula":
         """Return the formula with one coefficient of a numerator left out."""
         p, q = self.ratios[k]
         (p := p.copy())[index] = 0
-        return Formula([*self.ratios[:k], (p, q), *self.ratios[k + 1 :]], self.centres, self.turn)
+        return replace(self, ratios=[*self.ratios[:k], (p, q), *self.ratios[k + 1 :]])
 
     def written(self, notation: Notation, names: Sequence[str]) -> str:
         def number(c: float) -> str:
@@ -124,22 +130,28 @@ class Formula:
             terms = []
             for powers in sorted(np.argwhere(c).tolist(), key=sum):
                 used = [(x, k) for x, k in zip(variables, powers, strict=True) if k]
-                factors = [notation.power.format(x, k) if k > 1 else x for x, k in used]
+                powers_of = [notation.power.format(x, k) if k > 1 else x for x, k in used]
                 # A spreadsheet reads -A1^2 as a square, so a negative term keeps its number.
                 value = float(c[tuple(powers)])
                 terms.append(
-                    notation.times.join([number(value)] * (value != 1 or not used) + factors)
+                    notation.times.join([number(value)] * (value != 1 or not used) + powers_of)
                 )
-            return " + ".join(terms) or "0"
+            # Only a term's own sign is looked at, since a name may hold any characters.
+            signed = (f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
+            return "".join([*terms[:1], *signed]) or "0"
 
         variables = [*map(notation.name, names)]
+        factors = [shifted(variables[0], zero) for zero in self.zeros]
         if self.turn:
             angle = f"{number(self.turn[1])}{notation.times}{shifted(variables[0], self.turn[0])}"
             variables = [notation.tan + notation.brackets.format(angle)]
         variables = [*map(shifted, variables, self.centres)]
         pairs = [(series(p), series(q)) for p, q in self.ratios if p.any()]
         parts = [above if below == "1" else notation.ratio(above, below) for above, below in pairs]
-        return " + ".join(parts).replace("+ -", "- ") or "0"
+        total = " + ".join(parts) or "0"
+        return notation.times.join(
+            [*factors, notation.brackets.format(total) if factors else total]
+        )
 
 
 @np.errstate(all="ignore")
@@ -180,10 +192,13 @@ def _candidates(fit: Agreement) -> Iterator[Formula]:
     turn = (
         (reduction.centre, np.pi / reduction.period) if isinstance(reduction, HalfAngle) else None
     )
-    form, origin = fit.core if turn else fit.form, np.zeros(variables)
+    zeros, origin = reduction.zeros[reduction.zeros != 0], np.zeros(variables)
+    form = fit.core if turn else fit.form
+    if len(zeros):
+        form = replace(reduction, zeros=reduction.zeros[reduction.zeros == 0]).restore(fit.core)
     if form.shape or np.iscomplexobj((ratio := form.coefficients(None))[0]):
         return
-    yield Formula([_monic(*ratio)], origin, turn)
+    yield Formula([_monic(*ratio)], origin, turn, tuple(zeros))
     if (box := fit.samples.box) and not (turn or fit.is_infinite):
         (low, high), unit = np.transpose(box), np.ptp(box, axis=1).clip(1e-300) / 2
         step = 10 ** np.floor(np.log10(unit / 2))
@@ -191,9 +206,11 @@ def _candidates(fit: Agreement) -> Iterator[Formula]:
             [float(f"{c:.15g}") for c in step * np.rint((low / 2 + high / 2) / step)]
         )
         parts = form.coefficients(tuple(zip(centres - unit, centres + unit, strict=True)))
-        yield Formula([_monic(*(_powers(part, unit) for part in parts))], centres)
+        yield Formula(
+            [_monic(*(_powers(part, unit) for part in parts))], centres, None, tuple(zeros)
+        )
     if variables == 1:
-        reference = (reduction if turn else Reduction(None, origin[:0])).reduce(fit.reference)
+        reference = (reduction if turn else Reduction(None, zeros)).reduce(fit.reference)
         fractions = PartialFractions.of(form, reference, 0.0)
         ratios = [(fractions.polynomial_part(), np.ones(1))]
         for pole, (residue,) in zip(*fractions.upper_half, strict=True):
@@ -201,12 +218,13 @@ def _candidates(fit: Agreement) -> Iterator[Formula]:
             ratios.append(
                 ((residue * polynomial.polyfromroots(z[1:])).real, polynomial.polyfromroots(z).real)
             )
-        yield Formula(ratios, origin, turn)
+        yield Formula(ratios, origin, turn, tuple(zeros))
 
 
 def _monic(p: Array, q: Array) -> tuple[Array, Array]:
     """In one variable, q's highest power gets the coefficient 1. In several, its constant does."""
-    scale = q[np.flatnonzero(q)[-1]] if q.ndim == 1 else q.flat[np.flatnonzero(q)[0]]
+    used = q[q != 0]
+    scale = used[-1 if q.ndim == 1 else 0] if len(used) else np.nan
     return p / scale, q / scale
 
 

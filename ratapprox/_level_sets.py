@@ -84,7 +84,7 @@ def preimages(fit: Agreement, y: Array) -> Array:
     slack = 2 * fit.accuracy / table.all_weights
     rising = np.maximum.accumulate(sign * table.values)
     if (rising - sign * table.values > slack).any() or not sign:
-        raise InputError("r is not monotone on its domain. Use solve(), or fit on a part of it.")
+        raise InputError("r is not monotone on its domain. Use solve(), or fit with Monotone.")
     # A value that the fit misses at an end by its own error belongs to that end.
     target, known = sign * y, ~np.isnan(y)
     missed = (target < rising[0] - slack[0]) | (target > rising[-1] + slack[-1])
@@ -96,7 +96,7 @@ def preimages(fit: Agreement, y: Array) -> Array:
         low, high = sorted(table.values[[0, -1]])
         raise InputError(
             f"r does not take the value {y[missed][0]:.6g} on {fit.domain}, where it runs from "
-            f"{low:.6g} to {high:.6g}."
+            f"{low:.6g} to {high:.6g}. To go beyond the samples, fit with a wider domain."
         )
     found = find_root(lambda t, goal: sign * form(t) - goal, ends, args=(target,))
     return np.where(known, np.where(found.success & ~in_gap, found.x, nearer), np.nan)

@@ -9,7 +9,7 @@ import numpy as np
 from ._base.errors import InputError
 from ._base.extrema import climb, local_maxima
 from ._base.threads import one_thread
-from ._base.types import TINY, Array
+from ._base.types import EPS, TINY, Array
 from ._domains.axis import Axis, on_unit_circle
 from ._forms import Form
 from ._forms.partial_fractions import PartialFractions
@@ -26,7 +26,11 @@ MAX_STATES = 2500
 def gain(matrices: Array) -> Array:
     """Return each matrix's largest singular value."""
     if 1 in matrices.shape[1:]:
-        return np.asarray(np.linalg.norm(matrices, axis=(1, 2)))
+        return np.asarray(
+            np.hypot.reduce(
+                np.abs(matrices).reshape(len(matrices), max(matrices.shape[1:])), axis=1
+            )
+        )
     unit = np.abs(matrices).max(initial=TINY)
     scaled = matrices / unit
     return np.asarray(unit * np.linalg.eigvalsh(scaled.conj().mT @ scaled)[:, -1].clip(0) ** 0.5)
@@ -58,6 +62,8 @@ class Response:
 
     form: PartialFractions
     axis: Axis
+    # The size of the samples. An impedance may be far larger at a pole beyond them.
+    size: float = 1.0
 
     @classmethod
     def of_stable(cls, form: Form, samples: Samples | None) -> "Response | None":
@@ -89,14 +95,14 @@ class Response:
         """Return the frequencies and heights of the higher peaks, from a grid and `more` points."""
         grid = np.union1d(self.axis.grid(self.form.poles()), [] if more is None else more)
         heights = measure(self.at(grid))
-        found, size = local_maxima(heights), np.abs(heights).max()
+        found, size = local_maxima(heights), heights.max() if measure is gain else self.size
         found = found[heights[found] >= heights.max() - size / 10]
         around = grid[(found + np.array([[-1], [0], [1]])).clip(0, len(grid) - 1)]
         return climb(lambda w: measure(self.at(w)), around, PROVED / 100 * size)
 
     @one_thread
     def highest(self, measure: Measure) -> float:
-        """Return a level that the measure exceeds at no frequency, within 1e-8 of the least such.
+        """Return a level that the measure exceeds at no frequency, barely above the least such.
 
         The frequencies where it crosses a level are imaginary eigenvalues of a Hamiltonian matrix,
         so it can be higher only between those. Bruinsma and Steinbuch, "A fast algorithm to compute
@@ -107,10 +113,10 @@ class Response:
                 f"The model has {self.states:,} states, and the limit for a proof over all "
                 f"frequencies is {MAX_STATES:,}. Lower deg, or fit fewer ports."
             )
-        size = gain(self.at(self.axis.grid(self.form.poles()))).max()
         top = self.peaks(measure)[1].max()
+        size, rounding = (top, self._rounding(top)) if measure is gain else (self.size, 0.0)
         while True:
-            level = float(top + PROVED * size)
+            level = float(top + PROVED * size + rounding)
             if not (self.states and size):
                 return float(top)
             marks = self._crossings(measure, level, size)
@@ -118,6 +124,13 @@ class Response:
             if not len(between) or measure(self.at(between)).max() <= level:
                 return level
             top = self.peaks(measure, between)[1].max()
+
+    def _rounding(self, top: float) -> float:
+        """Return how far rounding can lift the gain above its top, where the terms cancel."""
+        (poles, residues, constant), grid = self._terms, self.axis.grid(self.form.poles())
+        terms = gain(residues) / np.abs(self.axis.points(grid)[:, None] - poles)
+        rounding = 2 * EPS * (terms.sum(axis=1) + np.abs(constant).sum())
+        return float(max((gain(self.at(grid)) + rounding).max() - top, 0))
 
     def _crossings(self, measure: Measure, level: float, size: float) -> Array:
         """Return the imaginary parts of all eigenvalues, as rounding moves some off the axis."""

@@ -323,7 +323,8 @@ class Approximation(Frozen):
         Raises
         ------
         InputError
-            If r turns back by more than its error, or does not take one of the values.
+            If r turns back, or does not take one of the values. A fit to accurate values is allowed
+            its own error in both.
 
         Examples
         --------
@@ -332,7 +333,14 @@ class Approximation(Frozen):
         array([0.40546511, 0.69314718])
         """
         self._univariate("inverse")
-        return at_arguments(partial(preimages, self._agreement), (y,), 1)
+        return at_arguments(partial(preimages, self._invertible), (y,), 1)
+
+    @cached_property
+    def _invertible(self) -> Agreement:
+        """The error of a least-squares fit is noise, and no doubt about which values r takes."""
+        fit = self._agreement
+        is_noisy = self.method == "least squares" and fit.error > 1e-6 * fit.samples.scale
+        return replace(fit, error=1e-6 * fit.reference.scale) if is_noisy else fit
 
     def standard_error(self, *x: ArrayLike) -> Any:
         """Return the standard deviation that the noise gives r(x), in a fit by `least_squares`.
@@ -393,7 +401,8 @@ class Approximation(Frozen):
     def peak_gain(self) -> float:
         """Return the largest singular value of a stable fit, over all frequencies.
 
-        It is proved by the eigenvalues of a Hamiltonian matrix, and is at most 1e-8 too high.
+        It is proved by the eigenvalues of a Hamiltonian matrix, as a bound that is too high by
+        1e-8 of itself, and by what rounding can add to r.
         """
         if self._response is None:
             raise InputError(
@@ -493,7 +502,8 @@ class Approximation(Frozen):
             "peak gain": self._describe_gain(),
             "passive": f"as {self._passive} parameters, at all frequencies" * bool(self._passive),
             "status": str(self.status),
-            "held-out rms": ", ".join(f"{n}: {score:.3g}" for n, score in self._scores),
+            "held-out rms": ", ".join(f"{n}: {score:.3g}" for n, score in self._scores)
+            * (not self._passive),
         }
         rows = (f"  {name:<12} {text}" for name, text in lines.items() if text)
         return "\n".join([f"Rational approximation by {self.method}", *rows])

@@ -77,6 +77,12 @@ class Linearisation:
             return array
         return np.stack([array.real, array.imag], axis=1).reshape(-1, *array.shape[1:])
 
+    def _values(self, x: Array) -> Array:
+        """Return r at size one, with a row for each function."""
+        return np.asarray(
+            self._form(x).reshape(len(x), -1).T / (np.abs(self.fitted.values).max() or 1.0)
+        )
+
     def _bases(self, x: Array) -> list[Array]:
         """Return bases of dp / q and of dq / q."""
         form = self._form
@@ -109,7 +115,7 @@ class Linearisation:
         (x, weights), samples = self._rows, self.fitted
         p, q = (basis * weights[:, None] for basis in self._bases(x))
         columns, triangle = np.linalg.qr(self._flat(p))
-        blocks = [self._flat(q * r[:, None]) for r in self._form(x).reshape(len(x), -1).T]
+        blocks = [self._flat(q * r[:, None]) for r in self._values(x)]
         overlap = np.array([columns.conj().T @ block for block in blocks])
         rest = np.vstack(
             [
@@ -135,7 +141,7 @@ class Linearisation:
         if self.noise.size is not None:
             size = self.noise.size / np.sqrt(parts)
         elif left > 0:
-            size = np.linalg.norm(samples.residual(self.fit)) / np.sqrt(left)
+            size = np.hypot.reduce(np.abs(samples.residual(self.fit)).ravel()) / np.sqrt(left)
         else:
             raise InputError(
                 "The fit has as many unknowns as samples, so these say nothing of the noise. "
@@ -149,7 +155,7 @@ class Linearisation:
 
         def block(x: Array) -> Array:
             p, q = (basis @ to for basis, to in zip(self._bases(x), (to_p, to_q), strict=True))
-            by_q = self._form(x).reshape(len(x), -1).T[:, :, None] * q - p @ overlap
+            by_q = self._values(x)[:, :, None] * q - p @ overlap
             return np.asarray(np.hypot(np.linalg.norm(p, axis=1), np.linalg.norm(by_q, axis=2)).T)
 
         errors = in_blocks(block, self._variable(points), overlap[:, 0].size + len(to_p))

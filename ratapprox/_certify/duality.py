@@ -141,5 +141,6 @@ class Reversals:
             j = int(np.argmax(np.maximum.accumulate(low) - f - level / w))
             i = int(low[: j + 1].argmax())
             if (higher := float((f[i] - f[j]) / (1 / w[i] + 1 / w[j]))) <= level:
-                return level * (1 - ROUNDING)
+                # A fit counts as monotone if it falls by no more than this.
+                return max(level - 2e-7 * samples.scale, 0.0)
             level = higher

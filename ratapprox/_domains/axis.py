@@ -9,6 +9,8 @@ from .._base.types import EPS, Array
 
 # The frequency that stands for infinity, as a multiple of all others.
 INFINITE = 1e7
+# As a share of its frequency, the least damping of a pole.
+LEAST_DAMPING = 1e-9
 
 
 def on_unit_circle(x: Array) -> bool:
@@ -53,12 +55,24 @@ class Axis:
     def points(self, frequencies: Array) -> Array:
         return self.z(1j * frequencies)
 
-    def stable(self, poles: Array) -> Array:
-        """Reflect the unstable poles, which keeps the shape of |q| on the axis."""
+    def stable(self, poles: Array, lowest: float) -> Array:
+        """Reflect the unstable poles, which keeps the shape of |q| on the axis.
+
+        The samples reach from the frequency `lowest` up to one. A capacitor or an inductor asks for
+        a pole at 0 or at infinity, which partial fractions cannot hold. It stays where it is as
+        good to about eight digits.
+        """
         if self.discrete:
             size = np.abs(poles).clip(1e-300)
-            return np.asarray(poles / size * np.minimum(np.minimum(size, 1 / size), 1 - 1e-12))
-        damping = np.maximum(np.abs(poles.real), 1e-12 * np.abs(poles) + 1e-300)
+            return np.asarray(
+                poles / size * np.minimum(np.minimum(size, 1 / size), 1 - LEAST_DAMPING)
+            )
+        size = np.abs(poles)
+        if len(far := np.flatnonzero(size > 1e3)):
+            # Their terms cancel by the product of their sizes. Clipping would make two alike.
+            reach = 1e7 ** (2 / (len(far) + 1))
+            poles = poles * np.minimum(reach / size.clip(1), 1) ** 0.95
+        damping = np.maximum(np.abs(poles.real), LEAST_DAMPING * np.maximum(np.abs(poles), lowest))
         return np.asarray(1j * poles.imag - damping)
 
     def grid(self, poles: Array) -> Array:

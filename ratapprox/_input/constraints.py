@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.errors import InputError
+from .._base.errors import InputError, warn
 from .._base.types import Array
 from .._samples import Samples
 from .arguments import read_numbers
@@ -61,6 +61,10 @@ class Monotone:
 
     increasing: bool = True
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.increasing, bool | np.bool):
+            raise InputError(f"Monotone takes increasing=True or False, not {self.increasing!r}.")
+
 
 Constraint = Interpolate | Bounds | Monotone | Callable[[Any, Any], Any]
 
@@ -81,6 +85,15 @@ class Constraints:
 
     def __bool__(self) -> bool:
         return bool(len(self.points) or self.bounds or self.convex)
+
+    def size(self, samples: Samples) -> float:
+        """Return the largest value that r is drawn to, by f or by these constraints."""
+        forced = (
+            samples.values.clip(*self.limits(samples.points)) if self.bounds else samples.values
+        )
+        return float(
+            max(np.abs(each).max(initial=0) for each in (samples.values, forced, self.values))
+        )
 
     def constant_limits(self) -> list[tuple[float, int]]:
         """Return each finite bound that is a number, with -1 for a lower one and 1 for an upper."""
@@ -116,6 +129,9 @@ def read_constraints(given: Iterable[Constraint] | Constraint, samples: Samples)
     directions = {1 if item.increasing else -1 for item in items if isinstance(item, Monotone)}
     if len(directions) > 1 or (directions and samples.variables > 1):
         raise InputError("Monotone is for one variable, and one direction.")
+    if directions and samples.is_real and sum(directions) * trend(samples) < -0.8:
+        wanted, seen = ("rising", "fall") if 1 in directions else ("falling", "rise")
+        warn(f"Monotone asks for a {wanted} fit, but the samples {seen}. Check its direction.")
     pinned = samples[samples.pinned if samples.pinned is not None else slice(0)]
     points, values = list(pinned.points), list(pinned.values)
     for item in (item for item in items if isinstance(item, Interpolate)):
@@ -138,6 +154,20 @@ def read_constraints(given: Iterable[Constraint] | Constraint, samples: Samples)
         bool(items),
         sum(directions),
     )
+
+
+def unmet(more: str = "") -> InputError:
+    return InputError(
+        "The constraints cannot be met by any fit of this degree that the search could find. "
+        f"Loosen them, or raise deg{more}."
+    )
+
+
+def trend(samples: Samples) -> float:
+    """Return the correlation of the values' ranks with their order, in one variable."""
+    values = samples.values.reshape(len(samples), -1)[:, 0]
+    ranks, order = np.unique(values, return_inverse=True)[1], np.arange(len(values))
+    return float(np.corrcoef(ranks, order)[0, 1]) if ranks.any() else 0.0
 
 
 def _limit(given: Any, points: Array, default: float) -> Array:

@@ -40,11 +40,14 @@ class Unknowns:
         return self.samples.values.size * self._columns(n) <= MAX_SQUARES_ENTRIES
 
     def determined(self, degree: Degree) -> Degree:
-        """Refuse a type that is too large, and lower one that the samples cannot determine."""
+        """Refuse a type that is too large, and lower one that the samples cannot determine.
+
+        A stable fit that is bounded stays so.
+        """
         (m, n), size = degree, self.samples.values.size
         check_size(degree, self.samples.variables, self.caps)
         while self.count((m, n)) > self.equations:
-            m, n = (m - 1, n) if m > n else (m, n - 1)
+            m, n = (m - 1, n) if m > n or (self.stable and m == n) else (m, n - 1)
         if not self.fits_in_memory(max(m, n)):
             raise InputError(
                 f"deg={degree} on {size:,} values needs {size * self._columns(max(m, n)):,} "

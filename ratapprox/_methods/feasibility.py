@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import InputError
 from .._base.progress import History
 from .._certify.candidate import Candidate
 from .._certify.claims import Certificate, Unchecked
 from .._certify.duality import DualWeights
 from .._certify.positivity import violated_points
+from .._input.constraints import unmet
 from .._lp.program import Outcome
 from .._lp.rows import ActiveRows
 from .._lp.solve import solve
@@ -58,10 +58,7 @@ class FeasibilityLP:
         forced = samples.error(lambda _: samples.values.clip(*self.rows.limits[:, : len(samples)]))
         if found := self.at(max(fit.error, forced, samples.scale / 1000) or 1.0, None).fit:
             return found
-        raise InputError(
-            "The constraints cannot be met by any fit of this degree that the solver could find. "
-            "Loosen them, or raise deg or denominator_bound."
-        )
+        raise unmet(" or denominator_bound")
 
     def at(self, level: float, start: Candidate | None, beat: float = np.inf) -> Feasibility:
         """Look for a fit with an error below `level`, or prove that there is none.

@@ -10,6 +10,7 @@ from .._base.errors import InputError, warn
 from .._base.progress import searching
 from .._base.threads import one_thread
 from .._base.types import Degree, Function, Points
+from .._certify.candidate import Candidate
 from .._domains import Domain, Interval, read_domain
 from .._domains.axis import Axis
 from .._domains.box import Box
@@ -22,6 +23,7 @@ from .._result import Approximation
 from .._samples import Samples
 from .._uncertainty import Noise
 from .conclusion import conclude
+from .squares.cross_validation import is_smooth
 from .squares.robust import LOSSES
 from .squares.task import Task
 
@@ -60,7 +62,7 @@ def least_squares(
         products up to those degrees.
     atol : float, optional
         Find the lowest degree whose `rms` is at most this: among the types (n, n), or with `deg`
-        among the types (m - k, n - k).
+        among the types (m - k, n - k). Under a robust loss, outliers do not count.
     weight : callable, array_like or "relative", optional
         The sum is of ``abs(weight * (f - r))**2``, so only the weights' ratios matter.
     sigma : callable or array_like, optional
@@ -149,7 +151,9 @@ def least_squares(
         history.record("least squares", found.fit.error)
         if passive:
             _warn_if_active(passive, samples)
-        size = found.noise or (None if sigma is None else 1.0)
+        if axis and degree is None:
+            _warn_if_unexplained(found.fit)
+        size = found.noise if sigma is None else 1.0
         weight = (lambda *x: 1 / np.asarray(sigma(*x))) if callable(sigma) else weight
         facts: Any = {"test": rule != "allow", "weight": weight, "_passive": passive}
         facts |= {"_scores": tuple(found.scores.items()), "_noise": Noise(size, checked.points)}
@@ -172,6 +176,10 @@ def _check_passive(kind: str, samples: Samples, degree: Degree | None) -> None:
         raise InputError(f"An impedance is a square matrix, and f has {rows} by {columns} values.")
     if degree and degree[0] > degree[1]:
         raise InputError(f"A passive fit must stay bounded, so deg={degree} needs m <= n.")
+    if degree and kind == "impedance" and degree[0] < degree[1] - 1:
+        raise InputError(
+            f"No impedance falls off faster than 1/s, so deg={degree} needs m >= n - 1."
+        )
 
 
 def _warn_if_active(kind: str, samples: Samples) -> None:
@@ -182,5 +190,16 @@ def _warn_if_active(kind: str, samples: Samples) -> None:
         what = "gain" if limit else "negative resistance"
         warn(
             f"The samples are not passive: their {what} reaches {heights.max():.3g}, so no passive "
-            "fit comes near them. For an active device, use stable=True."
+            "fit comes near them. Check that they are of the kind that passive names. For an "
+            "active device, use stable=True."
+        )
+
+
+def _warn_if_unexplained(fit: Candidate) -> None:
+    values = fit.samples.values
+    spread = np.linalg.norm(fit.samples.weighted(values - values.real.mean(axis=0)))
+    if np.linalg.norm(fit.residual) > 0.5 * spread > 0 and is_smooth(fit.residual):
+        warn(
+            "No stable model follows these samples. Either the system is unstable, or their sign "
+            "convention is exp(-i omega t), and then you need their complex conjugates."
         )

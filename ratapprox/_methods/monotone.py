@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError
 from .._base.progress import History
 from .._base.types import ROUNDING, Array
 from .._certify.candidate import Candidate
 from .._certify.duality import Reversals
 from .._forms.kernels import power_of_two
+from .._input.constraints import unmet
+from .._input.unknowns import Unknowns
 from .._lp.program import DenseBasis, Program
 from .._lp.solve import solve
 from .._problem import Problem
@@ -38,14 +39,17 @@ ROWS = 100
 def made_monotone(free: Bracket, problem: Problem, history: History) -> Bracket:
     """Return a locally best monotone fit. The bound of the `free` best fit holds for it too."""
     samples, direction = problem.samples, problem.constraints.direction
-    unit, weights = power_of_two(np.abs(samples.values).max()), samples.all_weights
+    unit, weights = power_of_two(problem.constraints.size(samples)), samples.all_weights
     data = Samples(samples.points, samples.values / unit, weights / weights.max())[weights > 0]
     shape = Shape(problem.constraints, problem.domain, data, unit)
     bracket = replace(free, scope=problem.scope).with_certificate(Reversals(samples, direction))
     fits = [free.fit] * (free.fit.pole_free and shape.is_monotone(free.fit.form))
     if fits and free.stop is not Status.PASSED_OVER:
         return bracket
-    base = PoleFamily.of(data, problem.domain)
+    base, degree = (
+        PoleFamily.of(data, problem.domain),
+        Unknowns(data, False).determined(problem.degree),
+    )
     ladder = Ladder(
         base.of_type((0, 0), thinned(data, 500)),
         problem.domain,
@@ -53,18 +57,15 @@ def made_monotone(free: Bracket, problem: Problem, history: History) -> Bracket:
         history.unrecorded(),
         shape,
     )
-    starts = [ladder.rung(problem.degree).projection.on(data)]
-    if free.fit.pole_free:
+    starts = [ladder.rung(degree).projection.on(data)]
+    if free.fit.pole_free and degree == problem.degree:
         family = base.of_type((problem.degree[0], free.fit.form.degree[1]), data)
         starts.append(Projection(family, family.to_unit(free.fit.form.poles()), shape))
     search = Search(data, replace(shape, exact=True), history, unit * weights.max())
     for found in filter(None, map(search.descend, starts)):
         fits.append(Candidate.of(found.family.form(found).scaled(unit), problem))
     if not fits:
-        raise InputError(
-            "The constraints cannot be met by any fit of this degree that the search could find. "
-            "Loosen them, or raise deg."
-        )
+        raise unmet()
     best = min(fits, key=lambda fit: (not fit.is_confirmed, fit.error))
     return replace(bracket, fit=best, stop=Status.LOCALLY_BEST)
 

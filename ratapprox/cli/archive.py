@@ -34,6 +34,9 @@ class Archive:
     def numeric(self) -> list[str | int]:
         return list(self.arrays)
 
+    def heading(self, name: str | int) -> str:
+        return self.label(name)
+
     def label(self, name: str | int) -> str:
         numbered = {str(k + 1): own for k, own in enumerate(self.arrays)}
         return str(name) if name in self.arrays else numbered.get(str(name), str(name))

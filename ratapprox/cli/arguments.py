@@ -3,7 +3,9 @@
 import argparse
 import codecs
 import re
+import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,6 +14,12 @@ from .._base.errors import InputError
 from .text import DECIMALS, DELIMITERS, UTF_8
 
 METHODS = ("least-squares", "aaa", "minimax", "differential-correction", "bisection")
+
+# Options whose value may be left out, and is then the first. argparse would take the file for it.
+OPTIONAL = {
+    "--monotone": ("auto", "increasing", "decreasing"),
+    "--passive": ("scattering", "impedance"),
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -90,7 +98,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         help="find the lowest degree with this error: the RMS for least squares",
     )
     add("--loss", choices=("linear", "huber", "cauchy"), help="the last two resist outliers")
-    add("--monotone", nargs="?", const="increasing", choices=("increasing", "decreasing"))
+    add("--monotone", choices=OPTIONAL["--monotone"], help="alone, as the values run")
     add(
         "--through",
         type=numbers,
@@ -98,6 +106,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="X,Y",
         help="a point that the fit must pass through",
     )
+    add("--domain", type=numbers, metavar="A,B", help="default: the range of x in the table")
     add("--lower", type=float, help="a value that the fit stays above")
     add("--upper", type=float, help="a value that the fit stays below")
     add(
@@ -105,13 +114,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         action="store_true",
         help="fit frequency, real and imaginary parts, with stable poles",
     )
-    add(
-        "--passive",
-        nargs="?",
-        const="scattering",
-        choices=("scattering", "impedance"),
-        help="the same, and passive",
-    )
+    add("--passive", choices=OPTIONAL["--passive"], help="the same, and passive. Alone, scattering")
     add("--save", type=Path, metavar="FILE", help="store the fit as JSON")
     add("--plot", type=Path, metavar="FILE", help="draw the fit: .png, .svg or .pdf")
     add(
@@ -148,9 +151,20 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     evaluate.add_argument("--table", type=Path, metavar="FILE", help="take the points from a table")
     extras = evaluate.add_mutually_exclusive_group().add_argument
     extras("--inverse", action="store_true", help="take the numbers as values, and print their x")
+    extras(
+        "--frequency",
+        action="store_true",
+        help="take the numbers as hertz, for a frequency response",
+    )
     extras("--standard-error", action="store_true", help="print each value's beside it")
     _table_options(evaluate)
-    args, rest = parser.parse_known_args(argv)
+    words = [*(sys.argv[1:] if argv is None else argv), ""]
+    args, rest = parser.parse_known_args(
+        [
+            f"{word}={OPTIONAL[word][0]}" if after not in OPTIONAL.get(word, [after]) else word
+            for word, after in pairwise(words)
+        ]
+    )
     # argparse takes no more points once it has seen an option.
     if args.command == "eval" and not any(re.match(r"--|-[a-hj-z]", word) for word in rest):
         args.points += rest

@@ -41,6 +41,12 @@ def evaluate(args: Namespace, notes: list[str]) -> str:
         x = table.columns(args.x or table.numeric)
     else:
         x = list(np.transpose([_point(text, r.variables) for text in args.points]))
+    if args.frequency:
+        if r._response is None or r._response.axis.discrete:
+            raise InputError("--frequency needs a stable fit to points s = 2 pi i f.")
+        x = [2j * np.pi * np.asarray(x[0])]
+    elif r._response and not np.iscomplexobj(x[0]):
+        warn("The numbers were taken as points s. For frequencies in hertz, pass --frequency.")
     values = np.array(r.inverse(x[0]) if args.inverse else r(*x))
     if args.standard_error:
         values = np.stack([values, r.standard_error(*x)], axis=-1)

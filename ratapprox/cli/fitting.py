@@ -11,7 +11,8 @@ import numpy as np
 from .._base.errors import InputError, warn
 from .._base.types import Array
 from .._formula import NOTATIONS, default_names
-from .._input.constraints import Bounds, Constraint, Interpolate, Monotone
+from .._input.constraints import Bounds, Constraint, Interpolate, Monotone, trend
+from .._input.samples import read_samples
 from .._methods.aaa import aaa
 from .._methods.bisection import bisection
 from .._methods.differential_correction import differential_correction
@@ -25,11 +26,11 @@ from .outputs import check_outputs, exported, picture, plain
 from .reading import chosen, layout, open_table
 from .response import TOUCHSTONE, read_response, read_touchstone, response_columns
 
-BEST = {"deg", "axis_deg", "weight", "constraints"}
+BEST = {"deg", "axis_deg", "weight", "constraints", "domain"}
 # Each method, with the options that it takes.
 METHODS: dict[str, tuple[Callable[..., Approximation], set[str]]] = {
     "least-squares": (least_squares, BEST | {"atol", "sigma", "loss", "stable", "passive"}),
-    "aaa": (aaa, {"deg", "rtol"}),
+    "aaa": (aaa, {"deg", "rtol", "domain"}),
     "minimax": (minimax, BEST | {"atol"}),
     "differential-correction": (differential_correction, BEST),
     "bisection": (bisection, BEST),
@@ -66,6 +67,14 @@ def fit(args: Namespace, notes: list[str]) -> str:
         options["sigma" if is_sigma else "weight"] = data.weights ** (
             -1 if args.sigma and not is_sigma else 1
         )
+    if (
+        args.monotone == "auto"
+        and len(data.x) == 1
+        and trend(read_samples(data.values, data.points)) < 0
+    ):
+        options["constraints"] = [
+            Monotone(False) if isinstance(c, Monotone) else c for c in options["constraints"]
+        ]
     if data.is_response and name == "least-squares":
         options["stable"] = True
     r = METHODS[name][0](data.values, data.points, **options)
@@ -106,9 +115,11 @@ def _method(args: Namespace) -> tuple[str, dict[str, Any]]:
     constraints: list[Constraint] = [
         Interpolate(each[:-1], each[-1]) for each in args.through or ()
     ]
-    constraints += [Monotone(args.monotone == "increasing")] * bool(args.monotone)
+    constraints += [Monotone(args.monotone != "decreasing")] * bool(args.monotone)
     constraints += [Bounds(args.lower, args.upper)] * ((args.lower, args.upper) != (None, None))
-    given = {key: getattr(args, key) for key in ("deg", "axis_deg", "atol", "loss", "passive")}
+    given = {
+        key: getattr(args, key) for key in ("deg", "axis_deg", "atol", "loss", "passive", "domain")
+    }
     given |= {"rtol": args.tol, "weight": args.sigma or args.weight, "stable": args.stable or None}
     given["constraints"] = constraints or None
     options = {key: value for key, value in given.items() if value is not None}

@@ -53,7 +53,8 @@ def exported(r: Approximation, args: Namespace, names: Sequence[str]) -> tuple[b
     if language not in NOTATIONS:
         code = export(r, language, name=args.name, dtype=args.dtype, compute=args.compute)
         return code.source.encode(), code.error
-    code = export(r, language, name=names[-1], variables=names[: r.variables])
+    variables = None if language == "excel" else names[: r.variables]
+    code = export(r, language, name=names[-1], variables=variables)
     if language != "excel":
         return f"{code.source}\n".encode(), code.error
     return _workbook(r, code.source, names), code.error

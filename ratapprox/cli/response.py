@@ -17,13 +17,13 @@ TOUCHSTONE = re.compile(r"(?i)\.([syzgh]\d+p|ts)")
 # What the names of a table's columns say, where they say anything.
 PARTS = {
     "frequency": r"(?i)(f|.*freq.*|omega|w|\u03c9)\b.*|.*hz\W*",
-    "real": r"(?i)(.*[\W_])?(re|real)([\W_].*)?|re[A-Z]\w*",
-    "imaginary": r"(?i)(.*[\W_])?(im|imag|imaginary)([\W_].*)?|im[A-Z]\w*",
+    "real": r"(?i)(.*[\W_])?(re|real)([\W_].*)?|re[A-Z]\w*|[A-Z]\d*'(?!').*",
+    "imaginary": r"(?i)(.*[\W_])?(im|imag|imaginary)([\W_].*)?|-?im[A-Z]\w*|-?[A-Z]\d*(''|\").*",
 }
 POLAR = re.compile(r"(?i)(?<![a-z])(db|mag(nitude)?|abs|phase|ang(le)?|deg(rees)?)(?![a-z])")
 # Hertz in each unit that a name may hold. Without a unit, a frequency is in hertz.
 UNITS = {"thz": 1e12, "ghz": 1e9, "mhz": 1e6, "khz": 1e3}
-ANGULAR = re.compile(r"(?i)rad|omega|\u03c9|^w$")
+ANGULAR = re.compile(r"(?i)rad|omega|\u03c9|^w\b")
 
 
 def read_touchstone(path: Path) -> tuple[Array, Array]:
@@ -77,7 +77,9 @@ def read_response(
 ) -> list[Array]:
     """Return the values, the points s, and any further columns."""
     frequency, real, imaginary, *rest = table.samples([*columns, *more])
-    name = table.label(columns[0])
+    name = table.heading(columns[0])
+    # Impedance spectra are often saved with the imaginary part negated, and named so.
+    imaginary = -imaginary if re.match(r"[-\u2212]", table.label(columns[2])) else imaginary
     unit = next((size for unit, size in UNITS.items() if unit in name.lower()), 1.0)
     unit = 1e-3 if "mHz" in name else unit
     return [

@@ -90,6 +90,11 @@ class Table:
         k, names = self._index(name), self.headers[0] if self.headers else []
         return names[k] if k < len(names) and names[k] else str(k + 1)
 
+    def heading(self, name: str | int) -> str:
+        """Return all that stands above a column, such as its name and its unit."""
+        k = self._index(name)
+        return " ".join(names[k] for names in self.headers if k < len(names))
+
     def describe(self) -> str:
         labels = {str(k): self.label(k) for k in range(1, self.width + 1)}
         return ", ".join(k if name == k else f"{k} {name!r}" for k, name in labels.items())

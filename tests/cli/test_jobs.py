@@ -39,6 +39,11 @@ def test_a_calibration_is_fitted_and_read_backwards(run):
     assert run("eval fit.json --inverse 1.5 2 --json") == pytest.approx([1, 2])
 
 
+def test_monotone_follows_the_values_and_may_come_first(run):
+    table("a.csv", "x,y", X, 1 / (1 + X))
+    assert run("fit --monotone a.csv --domain 0,9 --deg 1 --json")["formula"] == "1/(1 + x)"
+
+
 def test_standard_errors_follow_sigma(run):
     table("a.csv", "x,y,sd", X[:4], [1, 2, 3, 4], [0.5] * 4)
     run("fit a.csv --sigma sd --deg 0 --save fit.json")
@@ -61,6 +66,7 @@ def test_a_columns_name_stays_text(run, tmp_path):
     [
         ("freq,re,im", (F, H.real, H.imag), "", 2 * np.pi),
         ("Imag,Real,Frequency (kHz)", (H.imag, H.real, F), "", 2e3 * np.pi),
+        ("freq,re,-Im(Z)\nkHz,Ohm,Ohm", (F, H.real, -H.imag), "", 2e3 * np.pi),
         ("omega,a,b", (F, H.real, H.imag), "--stable", 1),
         ("f,a,b,c", (F, F, H.real, H.imag), "--passive -x f -y b -y c", 2 * np.pi),
     ],
@@ -77,6 +83,8 @@ def test_a_touchstone_file(run, tmp_path):
     np.savetxt("a.s1p", rows, header="MHZ S DB R 50")
     found = run("fit a.s1p --passive --plot bode.svg --json")
     assert found["poles"] == [pytest.approx([-2e6 * np.pi, 0])]
+    run("fit a.s1p --save model.json")
+    assert run("eval model.json --frequency 1e6 --json") == [pytest.approx([0.45, -0.45])]
     assert found["passive"] == "scattering"
     assert "magnitude (dB)" in (tmp_path / "bode.svg").read_text()
 

@@ -131,6 +131,34 @@ def test_bounds_hold_between_and_beyond_the_samples(rng):
     assert r.rms < 0.015
 
 
+def test_bounds_may_hold_the_fit_far_from_the_values():
+    assert least_squares(0 * T, T, deg=2, constraints=[Bounds(1, 3)])(T) == pytest.approx(1)
+
+
+def test_a_higher_type_is_no_worse_under_constraints():
+    y, wanted = [0, 0, 1, 15, 50, 85, 97, 99, 100], [Monotone(), Bounds(0, 100)]
+    first, second = (least_squares(y, range(9), deg=n, constraints=wanted).rms for n in (1, 2))
+    assert second <= first < 17
+
+
+def test_a_value_beyond_the_curve_has_no_inverse():
+    with pytest.raises(InputError, match="does not take"):
+        least_squares(Y, X, deg=1, constraints=ORIGIN).inverse(210)
+
+
+def test_the_wrong_direction_is_named():
+    with pytest.raises(InputError, match="True or False"):
+        Monotone("decreasing")
+    with pytest.warns(UserWarning, match="samples fall"):
+        least_squares(-T, T, deg=1, constraints=[Monotone()])
+
+
+def test_a_formula_keeps_a_relative_error_beside_a_zero():
+    code = export(ratapprox.minimax(np.sin, (2, 4), deg=2, weight="relative"), "text")
+    x = np.append(np.linspace(2, 4, 1000), np.pi + 1e-6)
+    assert np.abs(eval(code.source, {"x": x}) / np.sin(x) - 1).max() <= code.error
+
+
 def test_more_points_than_the_numerator_can_meet_move_the_poles():
     points = [Interpolate(0, 1), Interpolate(0.5, 2), Interpolate(1, 1)]
     assert least_squares(T, T, deg=(0, 2), constraints=points)([0, 0.5, 1]) == pytest.approx(

@@ -79,6 +79,24 @@ def test_an_impedance_has_no_negative_resistance(rng):
     assert passive.rms < 0.011
 
 
+@pytest.mark.parametrize("noise", [0, 1e-3])
+@pytest.mark.parametrize("values", [1 + 1 / S, 1 + S, 1 + S + 1 / S], ids=["RC", "RL", "RLC"])
+def test_a_capacitor_or_an_inductor_in_series(values, noise, rng):
+    r = least_squares(values + rng.normal(0, noise, 80), S, passive="impedance")
+    assert np.abs(r(S) - values).max() < 3 * noise + 1e-6
+    assert everywhere(r).real.min() >= 0
+
+
+def test_too_few_samples_leave_a_passive_fit_bounded():
+    r = least_squares(np.cos(np.arange(6.0)) / 2 + 0j, S[::14], deg=12, passive="scattering")
+    assert abs(r(1e30j)) <= 1
+
+
+def test_the_other_sign_convention_gets_a_warning():
+    with pytest.warns(UserWarning, match="conjugates"):
+        least_squares(1 / (1 - S), S, stable=True)
+
+
 def test_active_samples_get_a_warning_and_a_passive_fit():
     with pytest.warns(UserWarning, match="not passive"):
         assert gain(least_squares(5 / (S + 1), S, deg=1, passive="scattering")) <= 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..._base.types import Array
 
 # A cut may be missed, at a cost of the miss over this, squared. So there is always a solution,
 # and a descent can start from a q for which no p meets them all.
-SOFTNESS = 1e-7
+SOFTNESS = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +64,9 @@ NO_CUTS = Cuts.at(np.empty(0), 0.0, 0.0)
 
 class Limits(Protocol):
     """Conditions that hold everywhere, and so are infinitely many cuts."""
+
+    # Whether a cut that is still violated in the end makes a fit useless.
+    is_strict: ClassVar[bool]
 
     @property
     def fixed(self) -> Cuts:

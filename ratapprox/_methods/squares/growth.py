@@ -24,8 +24,6 @@ FLOOR = 5e-7
 PER_POLE, PER_DOUBLING = 0.03, 0.25
 # An error that is smooth, and above this share of f, has resonances left in it.
 UNEXPLAINED = 0.03
-# Outside the band, a value of f's size costs as much as a miss of this many RMS errors.
-TAMING = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,11 +107,12 @@ class Growth:
         }
 
 
-def tamed(fit: Projection) -> Projection:
+def tamed(fit: Projection, strength: float = 1.0) -> Projection:
     """Return a stable fit after a descent that keeps it small where the samples leave it free.
 
-    Light samples of the value 0 join outside the band, with a weight that follows the error. The
-    poles there keep enough damping that no peak hides between those samples.
+    Light samples of the value 0 join outside the band. At full `strength`, a value of f's size
+    there costs as much as a miss by the RMS error in the band. The poles there keep enough damping
+    that no peak hides between those samples.
     """
     family, samples = fit.family, fit.family.samples
     if fit.is_final:
@@ -124,10 +123,12 @@ def tamed(fit: Projection) -> Projection:
     beyond = np.concatenate(
         [[0.0], low - distances[distances < low], high + distances, [1e5 * high]]
     )
-    weights = np.full(len(beyond), TAMING * share * _rms(fit.weights))
+    weights = np.full(len(beyond), strength * share * _rms(fit.weights))
     zeros = np.zeros((len(beyond), *samples.values.shape[1:]))
     both = samples.joined(Samples(family.disc[1] * family.axis.points(beyond), zeros, weights))
-    family = replace(family, samples=both, band=(low, high), damping=min(0.3, 30 * share**0.5))
+    family = replace(
+        family, samples=both, band=(low, high), damping=strength * min(0.3, 30 * share**0.5)
+    )
     start = Projection(family, family.admissible(fit.denominator))
     return descend(sanathanan_koerner(start, 2, 0.2), 2e-2, 20)[0]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Shape:
     unit: float
     exact: bool = False
 
+    is_strict: ClassVar[bool] = True
+
     @cached_property
     def fixed(self) -> Cuts:
         points, values = self.constraints.points, self.constraints.values / self.unit
@@ -60,7 +62,7 @@ class Shape:
             cuts = self._slope(t, form.poles())
             return np.asarray(cuts.coefficients[:, 0] * cuts.sample(form) / self.unit)
 
-        return not len(replace(self, exact=True)._peaks(x, excess(x), excess))
+        return len(x) == 1 or not len(replace(self, exact=True)._peaks(x, excess(x), excess))
 
     def watch(self, fit: Any) -> Callable[[Array], Cuts]:
         if not (self.constraints.bounds or self.constraints.direction):
@@ -101,7 +103,7 @@ class Shape:
         """Functions that give one kind of cut at any points, given the poles."""
         sides = [np.isfinite(side).any() for side in self.constraints.limits(self._grid)]
         kinds: list[Any] = [partial(self._bound, k) for k in (0, 1) if sides[k]]
-        return kinds + [self._slope] * bool(self.constraints.direction)
+        return kinds + [self._slope] * bool(self.constraints.direction and len(self._grid) > 1)
 
     def _bound(self, side: int, x: Array, _: Any) -> Cuts:
         sign = 2 * side - 1
@@ -130,6 +132,8 @@ class Passivity:
     exact: bool = False
     fixed: Cuts = NO_CUTS
 
+    is_strict: ClassVar[bool] = False
+
     def watch(self, fit: Any) -> Callable[[Array], Cuts]:
         family, (measure, limit) = fit.family, PASSIVE[self.kind]
         axis, shape = family.axis, family.samples.values.shape[1:]
@@ -149,7 +153,9 @@ class Passivity:
             places, values = grid[found], values[found][heights[found] > level]
             places = places[heights[found] > level]
             if self.exact and not len(places):
-                response = Response(family.fractions(fit, numerator), axis)
+                response = Response(
+                    family.fractions(fit, numerator), axis, np.abs(family.samples.values).max()
+                )
                 places, heights = response.peaks(measure, own)
                 places = places[heights > level]
                 values = response.at(places)

@@ -62,11 +62,15 @@ class PoleFamily:
         """Whether the coefficients must be real although the points are not."""
         return self.axis is not None
 
-    @property
+    @cached_property
     def frequencies(self) -> Array:
         """Those of the samples. In discrete time, the highest is infinite and is left out."""
         found = cast(Axis, self.axis).frequencies(self._unit)
         return np.asarray(found[found < 1e6])
+
+    @cached_property
+    def _lowest(self) -> float:
+        return float(self.frequencies.min(where=self.frequencies > 0, initial=1))
 
     def poles(self, denominator: Array) -> Array:
         return np.asarray(self.disc[0] + self.disc[1] * denominator)
@@ -133,7 +137,7 @@ class PoleFamily:
     def admissible(self, poles: Array) -> Array:
         """Make the poles stable, or lift those near the domain."""
         if self.axis:
-            poles = self.axis.stable(poles)
+            poles = self.axis.stable(poles, self._lowest)
             if not self.damping:
                 return poles
             s = self.axis.s(poles)
@@ -215,7 +219,7 @@ class PoleFamily:
         spread = np.linspace(0, len(x) - 1, TRIED).astype(int)
         places = x[np.append(peaks[np.argsort(-size[peaks])[:TRIED]], spread)]
         distinct = x[self.samples.groups]
-        gaps = np.abs(np.diff(distinct[around(distinct, places, 2)], axis=0))[0] + EPS**2
+        gaps = np.abs(np.subtract(*distinct[around(distinct, places, 2)[[0, -1]]])) + EPS**2
         heights = np.geomspace(gaps / 2, 1, TRIED)
         if self.axis and self.axis.discrete:
             tried = places * np.exp(-heights) if pair else np.tanh(np.linspace(-3, 3, 4 * TRIED))

@@ -90,6 +90,8 @@ class Ladder:
         known = {id(fit): fit for rung in below for fit in (rung.projection, rung.closest)}
         known = {} if family.real and not self.is_dense(degree) else known
         first, *others = (Projection(family, start) for start in family.starts([*known.values()]))
+        # With the free fit's q only a constant may keep to the limits, and no step leaves it.
+        others += [first] * bool(self.limits)
         starts = [start.within(self.limits) for start in (sanathanan_koerner(first, 6), *others)]
         starts.sort(key=_squares)
         if len(others) > 1 and not self.rough:

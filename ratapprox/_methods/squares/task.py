@@ -9,17 +9,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..._base.errors import InputError
 from ..._base.progress import History
 from ..._base.terms import Caps
-from ..._base.types import Degree, lower
+from ..._base.types import NOISE, Degree, lower
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
 from ..._domains.axis import Axis
 from ..._forms.coefficients import foci
 from ..._forms.kernels import power_of_two
 from ..._forms.reduction import Reduction
-from ..._input.constraints import Constraints
+from ..._input.constraints import Constraints, unmet
 from ..._input.unknowns import Unknowns
 from ..._response import PASSIVE, Response
 from ..._samples import Samples
@@ -39,7 +38,8 @@ from .variable_projection import Projection, descend
 SEARCH_POINTS = 1500
 # For a robust loss: the searches, each without the outliers of the last, and the steps after each.
 SEARCHES, REWEIGHTINGS = 4, 100
-# Passivity that raises the error by no more than this factor needs no other poles, in a large fit.
+# The factor on the error that a small gain outside the band may cost. In a large fit, passivity
+# that costs no more needs no other poles.
 CHEAP = 1.25
 
 
@@ -68,17 +68,24 @@ class Task:
     passive: str | None
     constraints: Constraints
     history: History
+    # Whether each step searches for violated constraints between the points of their grid.
+    is_exact: bool = False
 
     def solve(self, loss: str) -> Found:
         found = self._robust(LOSSES[loss]) if loss in LOSSES else self._search(self._data)
         if self._shape is None:
             return found
-        exact = found.projection.within(replace(self._shape, exact=True))
+        exact = found.projection.within(
+            self._shape if self.is_exact else replace(self._shape, exact=True)
+        )
+        # Where q leaves p little room, a tiny violation can be all that a fit rests on.
+        if (
+            not self.is_exact
+            and exact.sum_of_squares > 1.01 * found.projection.sum_of_squares + NOISE**2
+        ):
+            return replace(self, is_exact=True).solve(loss)
         if not exact.is_feasible:
-            raise InputError(
-                "The constraints cannot be met by any fit of this degree that the search could "
-                "find. Loosen them, or raise deg."
-            )
+            raise unmet()
         return replace(found, projection=exact, fit=self._restored(exact))
 
     @cached_property
@@ -87,7 +94,7 @@ class Task:
 
     @cached_property
     def _unit(self) -> float:
-        return power_of_two(np.abs(self.samples.values).max())
+        return power_of_two(self.constraints.size(self.samples))
 
     @cached_property
     def _data(self) -> Samples:
@@ -111,7 +118,11 @@ class Task:
     @cached_property
     def _shape(self) -> Shape | None:
         stated = self.constraints.stated
-        return Shape(self.constraints, self.domain, self._data, self._unit) if stated else None
+        return (
+            Shape(self.constraints, self.domain, self._data, self._unit, self.is_exact)
+            if stated
+            else None
+        )
 
     def _restored(self, projection: Projection) -> Candidate:
         form = projection.family.form(projection).scaled(self._unit)
@@ -168,14 +179,21 @@ class Task:
         return self._made_passive(Found(projection, fit, stop), data)
 
     def _grown(self, growth: Growth, n: int, data: Samples) -> Found:
-        projection = tamed(growth.fit(n).on(data))
+        free = growth.fit(n).on(data)
+        # Where the device itself is large outside the band, as a capacitor is, r must be too.
+        trials = (tamed(free, strength) for strength in (1, 1e-3))
+        cheap = (fit for fit in trials if _squares_on(fit, data) <= CHEAP**2 * free.sum_of_squares)
+        projection = next(cheap, None) or descend(free, *LARGE)[0]
         return self._made_passive(Found(projection, self._restored(projection)), data)
 
     def _lowest(self, data: Samples, atol: float) -> Found:
         """Go up through the types until one reaches the tolerance, or they stop gaining."""
         fits = list[Found]()
         for found in self._ascending(data, atol):
-            if found.projection.is_feasible and found.fit.rms <= atol:
+            # A robust fit is judged without its outliers, which the data leave out.
+            own = _squares_on(found.projection, data) / data.values.size
+            rms = found.fit.rms if data is self._data else self._error_unit * math.sqrt(own)
+            if found.projection.is_feasible and rms <= atol:
                 return replace(found, stop=Status.TOLERANCE_REACHED)
             if found.projection.is_exact:
                 return replace(found, stop=Status.BELOW_ROUNDING)
@@ -212,7 +230,7 @@ class Task:
             found.projection,
             cast(Any, found.fit.form),
         )
-        if Response(form, self.axis).peaks(measure)[1].max() > limit:
+        if Response(form, self.axis, self._unit).peaks(measure)[1].max() > limit:
             limits, free = Passivity(self.passive, self._unit), fit.on(data)
             fit = free.within(limits)
             is_small = self._ladder(data, (1, 1)).is_dense(fit.family.degree)
@@ -224,16 +242,17 @@ class Task:
             fit = fit.within(replace(limits, exact=True))
             form = self._restored(fit).form
             self.history.record("passivity", self.samples.error(form))
-        passive = replace(found.fit, form=Response(form, self.axis).made_passive(self.passive))
+        passive = replace(
+            found.fit, form=Response(form, self.axis, self._unit).made_passive(self.passive)
+        )
         return replace(found, projection=fit, fit=passive, stop=Status.LEAST_SQUARES)
 
     def _robust(self, loss: Loss) -> Found:
-        """Search with Cauchy's weights, which silence an outlier, and end with the loss."""
+        """Search without the outliers, let Cauchy's loss say which those are, and repeat."""
         data, cauchy, stable = self._data, LOSSES["cauchy"], replace(self, passive=None)
         sizes = against_neighbours(data)
-        sizes = np.where(sizes > OUTLYING, sizes, 0)
         for _ in range(SEARCHES):
-            found = stable._search(cauchy.reweighted(data, sizes))
+            found = stable._search(data[sizes <= OUTLYING])
             before, (fit, sizes, scale) = sizes, self._reweighted(found.projection, cauchy)
             if np.array_equal(before > OUTLYING, sizes > OUTLYING):
                 break
@@ -262,3 +281,8 @@ class Task:
                 break
             fit = rung.projection
         return fit, sizes, scale
+
+
+def _squares_on(fit: Projection, data: Samples) -> float:
+    """Return the sum of squares on the samples that come first in a fit's own."""
+    return float(np.linalg.norm((fit.data - fit.fitted)[: len(data)]) ** 2)

@@ -23,6 +23,8 @@ from .cuts import NO_CUTS, SOFTNESS, Cuts, Limits, least_distance
 
 # Rounds of cuts for one q, and the most cuts that are kept though they do not bind.
 MAX_ROUNDS, SPARE_CUTS = 60, 100
+# What cuts may be missed by, as a share of f. A descent can trade that much for a closer fit.
+MISS = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +97,13 @@ class Projection:
                 c = self.free + change.reshape(c.shape)
                 keep[np.argsort(cuts.bounds - rows @ c.ravel())[:SPARE_CUTS]] = True
                 keep[: len(self.limits.fixed)] = True
-            if penalty > np.sum(np.abs(self.data) ** 2) or not len(new := violated(c)):
+            if penalty > (MISS / SOFTNESS) ** 2 or not len(new := violated(c)):
                 break
+        else:
+            left = new.rows(new.sample(self.p_at)) @ c.ravel() - new.bounds
+            penalty += float(
+                self.limits.is_strict * (left.max() > MISS) * (left.max() / SOFTNESS) ** 2
+            )
         return Numerator(c, cuts[keep][len(self.limits.fixed) :], penalty)
 
     def p_at(self, points: Array) -> Array:
@@ -120,8 +127,7 @@ class Projection:
 
     @property
     def is_feasible(self) -> bool:
-        """Whether the cuts are met to 1e-8."""
-        return self.numerator.penalty * SOFTNESS**2 <= 1e-16
+        return self.numerator.penalty <= (MISS / SOFTNESS) ** 2
 
     @property
     def is_final(self) -> bool:

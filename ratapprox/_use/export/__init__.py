@@ -79,7 +79,7 @@ def export(
         For code, an identifier, which by default is f. In C it may not be a name of the standard
         library, such as exp or y1. For text and LaTeX, any text to put on the left of the formula.
     variables : sequence of str, optional
-        For text and LaTeX, what to call the variables.
+        For text and LaTeX, what to call the variables. For Excel, the cells to read.
     dtype : {"float64", "float32"}
         The type of the arguments and of the result.
     compute : {"float64", "float32"}, optional

@@ -1,5 +1,6 @@
 """A fit as a formula in text, LaTeX or Excel."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,10 @@ def formula_source(
         )
     formula, difference = found
     if language == "excel":
-        source = "=" + formula.written(notation, [f"{chr(65 + k)}1" for k in range(r.variables)])
+        cells = names if variables else [f"{chr(65 + k)}1" for k in range(r.variables)]
+        if not all(re.fullmatch(r"\$?[A-Z]{1,3}\$?[1-9]\d*", cell) for cell in cells):
+            raise InputError(f"For Excel, variables must be cells such as B2, not {variables!r}.")
+        source = "=" + formula.written(notation, cells)
         if len(source := source.replace(" ", "")) > EXCEL_LENGTH:
             raise InputError(
                 f"The formula has {len(source):,} characters, and Excel takes {EXCEL_LENGTH:,}. "
