@@ -58,4 +58,6 @@ def cross_validate(ladder: Ladder, degrees: Iterable[int]) -> tuple[int, dict[in
 
 def is_smooth(errors: Array) -> bool:
     """Say whether neighbouring errors are alike. Those of noise differ by twice their variance."""
-    return bool(np.mean(np.abs(np.diff(errors, axis=0)) ** 2) < np.mean(np.abs(errors) ** 2))
+    return len(errors) > 1 and bool(
+        np.mean(np.abs(np.diff(errors, axis=0)) ** 2) < np.mean(np.abs(errors) ** 2)
+    )

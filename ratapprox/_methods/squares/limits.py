@@ -92,9 +92,12 @@ class Shape:
             found = found[highest_by_label(cells(x, 100)[found], heights[found])]
             return np.asarray(x[found[:30]])
         found = distinct_maxima(heights, EXACT / 10)
-        if not self.exact:
+        if not self.exact or heights.max() > ROUGH:
             return np.asarray(x[found[heights[found] > ROUGH]])
-        around = x[(found + np.array([[-1], [0], [1]])).clip(0, len(x) - 1)]
+        # Between two points, a peak rises by less than the heights around it differ.
+        rise = np.ptp(heights.take(found + np.arange(-2, 3)[:, None], mode="clip"), axis=0)
+        found = found[heights[found] + rise > EXACT / 10]
+        around = x.take(found + np.arange(-1, 2)[:, None], mode="clip")
         places, tops = climb(excess, around, EXACT / 10)
         return np.asarray(places[tops > EXACT])
 
