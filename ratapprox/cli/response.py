@@ -77,7 +77,7 @@ def read_response(
 ) -> list[Array]:
     """Return the values, the points s, and any further columns."""
     frequency, real, imaginary, *rest = table.samples([*columns, *more])
-    name = table.heading(columns[0])
+    name = re.sub(r"(?i)\b(\w) (?=hz)", r"\1", table.heading(columns[0]))
     # Impedance spectra are often saved with the imaginary part negated, and named so.
     imaginary = -imaginary if re.match(r"[-\u2212]", table.label(columns[2])) else imaginary
     unit = next((size for unit, size in UNITS.items() if unit in name.lower()), 1.0)
