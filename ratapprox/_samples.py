@@ -122,7 +122,7 @@ class Samples:
     @cached_property
     def groups(self) -> Array:
         """In one variable, the index of the first sample at each point."""
-        return np.flatnonzero(np.concatenate([[True], self.points[1:] != self.points[:-1]]))
+        return np.concatenate([[True], self.points[1:] != self.points[:-1]]).nonzero()[0]
 
     def merged(self) -> "Samples":
         """Return samples in one variable with each point once, and its mean value."""

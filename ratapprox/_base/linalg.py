@@ -1,33 +1,34 @@
 """Factorisations of tall matrices, straight from LAPACK, for steps that run many times over."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy.linalg import blas, lapack, qr
 
-from .types import EPS, Array
+from .types import EPS, TINY, Array
 
 # Rows factored at a time, so that a tall matrix is never copied whole and stays in cache.
 BLOCK_ROWS = 4096
+# Inverse iteration ends once its growth changes by this share, or after so many double steps.
+SETTLED, INVERSE_ROUNDS = 1e-11, 30
 
 # By the kind of dtype. On small matrices, SciPy's wrappers cost more than the routines.
 _QR = {"f": lapack.dgeqrf, "c": lapack.zgeqrf}
 _FORM_Q = {"f": lapack.dorgqr, "c": lapack.zungqr}
 _SOLVE = {"f": lapack.dtrtrs, "c": lapack.ztrtrs}
-_EIGEN = {
-    "f": (lapack.dtrtri, lapack.dlauum, lapack.dsyevr),
-    "c": (lapack.ztrtri, lapack.zlauum, lapack.zheevr),
+_INVERSE_ITERATION = {
+    "f": (lapack.dpotrs, blas.dnrm2, blas.dscal),
+    "c": (lapack.zpotrs, blas.dznrm2, blas.zscal),
 }
 _CHOLESKY = {"f": lapack.dpotrf, "c": lapack.zpotrf}
 _DIVIDE = {"f": blas.dtrsm, "c": blas.ztrsm}
-_TIMES = {"f": blas.dtrmv, "c": blas.ztrmv}
 
 
 def triangular_factor(matrix: Array) -> Array:
     """Return a square array whose upper triangle is the R of matrix = QR."""
     rows, columns = matrix.shape
-    block = max(BLOCK_ROWS, 2 * columns)
-    if rows > 2 * block:
+    if rows > BLOCK_ROWS and rows > 2 * (block := max(BLOCK_ROWS, 2 * columns)):
         parts = [np.triu(triangular_factor(part)) for part in np.array_split(matrix, rows // block)]
         return triangular_factor(np.vstack(parts))
     if rows < columns:
@@ -108,22 +109,47 @@ def independent_columns(
     return back, counts[0]
 
 
-def null_vector(factor: Array) -> tuple[Array, float]:
+def spanning_rows(matrix: Array, least: float) -> Array:
+    """Return few rows of which the others are small combinations, to this share of the largest.
+
+    Pivoted QR picks them from a random sketch, which grows until it is wider than their number.
+    """
+    random, width = np.random.default_rng(0), 64
+    while True:
+        is_whole = 2 * width > min(matrix.shape)
+        sketch = matrix if is_whole else matrix @ random.standard_normal((matrix.shape[1], width))
+        factor, order = qr(sketch.T, mode="r", pivoting=True, check_finite=False)
+        sizes = np.abs(factor.diagonal())
+        rank = max(np.count_nonzero(sizes > least * sizes[0]), 1)
+        if is_whole or rank < 0.8 * width:
+            return np.sort(order[:rank])
+        width *= 3
+
+
+def null_vector(factor: Array, settled: float = SETTLED) -> tuple[Array, float]:
     """Return the v that minimises |R v| / |v|, and that minimum, for a `triangular_factor`.
 
-    v is the dominant eigenvector of inv(R) inv(R)^H. That takes a quarter of the time of an SVD
-    of R, and keeps the relative accuracy of entries whose columns are far larger than the rest.
+    Inverse iteration takes a tenth of the time of an SVD, and keeps the relative accuracy of
+    entries whose columns are far larger than the rest. It is slow to settle only where the two
+    least singular values nearly tie, and then either vector will do.
     """
-    kind, size = factor.dtype.kind, len(factor)
-    invert, square, eigen = _EIGEN[kind]
-    inverse, singular = invert(factor)
-    if not singular:
-        value, vector, _, _, failed = eigen(square(inverse)[0], 1, "I", 0, 0, 1, size, size)
-        if not failed and 0 < (largest := value.item(0)) < math.inf:
-            # One more product gives the small entries their relative accuracy.
-            times = _TIMES[kind]
-            return times(inverse, times(inverse, vector[:, 0], trans=2)) / largest, largest**-0.5
-    return np.linalg.svd(np.triu(factor))[2][-1].conj(), 0.0
+    step, norm, scale = _INVERSE_ITERATION[factor.dtype.kind]
+    factor, vector, growth = np.asfortranarray(factor), _start(len(factor)), 0.0
+    for _ in range(INVERSE_ROUNDS):
+        vector = step(factor, step(factor, vector)[0])[0]
+        before, growth = growth, norm(vector)
+        if not TINY < growth < math.inf:
+            return np.linalg.svd(np.triu(factor))[2][-1].conj(), 0.0
+        vector = scale(1 / growth, vector)
+        if abs(growth - before) < settled * growth:
+            break
+    return vector, growth**-0.25
+
+
+@cache
+def _start(size: int) -> Array:
+    """Return a vector with no symmetry that a matrix could share."""
+    return np.cos(np.arange(1.0, size + 1) ** 2)
 
 
 def blended_null_vector(factor: Array) -> Array:

@@ -27,6 +27,8 @@ ROUGHLY = 0.1
 WINDOW = 20
 # A peak is suspect where r leaves the local cubic by this many times the error beside it.
 PEAK = 3
+# Where to look for a pole's peak: in its heights from its foot, and in gaps from the left sample.
+ACROSS, NEXT_GAPS = np.array([[-1.0], [0], [1]]), np.array([[-0.5], [1.5]])
 
 # The new fits depend on the samples alone, so all candidates for the same samples share them.
 _refits: WeakKeyDictionary[Samples, dict[tuple[int, ...], Barycentric]] = WeakKeyDictionary()
@@ -74,7 +76,7 @@ class Neighbourhood:
 
     def unconfirmed(self) -> Iterator[complex]:
         """Yield the places of the poles and peaks that the samples do not confirm."""
-        for k in np.flatnonzero(self.on_axis):
+        for k in self.on_axis.nonzero()[0]:
             # Of a real fit's conjugate pair, one pole speaks for both.
             if not ((self.samples.is_real and self.poles[k].imag < 0) or self._pole_returns(k)):
                 yield self.poles[k]
@@ -132,22 +134,25 @@ class Neighbourhood:
         A peak needs a pole near it, or a gap that is wider than between Chebyshev points.
         """
         z, near = self.samples.points, (np.abs(self.positions - 0.5) < PEAK) & ~self.on_axis
-        t, (left, right), places = self.positions[near], self.beside[:, near], z[:0]
+        t, parts = self.positions[near], [z[:0]]
+        left, right = self.beside[:, near]
         if len(t):
-            offsets = (t.real + np.outer([-1, 0, 1], t.imag)).clip(ROUGHLY**2, 1 - ROUGHLY**2)
-            places = np.ravel(left + (right - left) * offsets)
+            offsets = (t.real + ACROSS * t.imag).clip(ROUGHLY**2, 1 - ROUGHLY**2)
+            parts.append((left + (right - left) * offsets).ravel())
         if z.dtype.kind == "f":
-            grid = Interval(z[0], z[-1]).grid(2 * sum(self.form.degree) + 4)
+            if len(t):  # a swing, unlike a kink, goes on into the next gaps
+                parts.append((left + (right - left) * NEXT_GAPS).ravel().clip(z[0], z[-1]))
+            grid = Interval(z.item(0), z.item(-1)).grid(2 * sum(self.form.degree) + 4)
             gaps = z[1:-1].searchsorted(grid)
-            # A swing, unlike a kink, goes on into the next gaps.
-            further = np.ravel(left + (right - left) * [[-0.5], [1.5]]).clip(z[0], z[-1])
-            places = np.concatenate([places, further, grid[1:-1][gaps[:-2] == gaps[2:]]])
-            places = places[~self.between_parts(places)]
+            parts.append(grid[1:-1][gaps[:-2] == gaps[2:]])
+        places = np.concatenate(parts)
+        places = places[~self.between_parts(places)]
         if len(z) < 3 or not len(places):
             return
-        cubic, tail, smooth, kinked, rows = local_cubic(self.samples, places)
-        values, error = self.form(places).reshape(cubic.shape), self.errors[rows].max(axis=0)
-        heights, allowed = np.abs(values - cubic), 2 * smooth + PEAK * error[:, None]
+        cubic = local_cubic(self.samples, places)
+        values, rows = self.form(places).reshape(cubic.values.shape), cubic.rows
+        heights = np.abs(values - cubic.values)
+        allowed = 2 * cubic.smooth + PEAK * self.errors[rows].max(axis=0)[:, None]
         if (heights <= allowed).all():
             return
         # The pole that rounds off a kink is close, and does not lie flat to the axis as a spike's
@@ -155,10 +160,10 @@ class Neighbourhood:
         distance, to_sample = np.abs(t - t.real.clip(0, 1)), np.minimum(np.abs(t), np.abs(t - 1))
         close = np.abs(places[:, None] - self.poles[near]) < 2 * np.abs(right - left)
         close &= 2 * PEAK * distance > to_sample
-        bent = ((values - cubic) * tail.conj()).real > 0
+        bent = ((values - cubic.values) * cubic.tail.conj()).real > 0
         at_kink = (close[:, None] & ((distance < 0.5) | bent[..., None])).any(axis=2)
         # A close fit to ReLU needs 1.25 times the cubic's uncertainty there.
-        excess = np.fmin(heights / (allowed + 1.5 * kinked * at_kink), np.inf)
+        excess = np.fmin(heights / (allowed + 1.5 * cubic.kinked * at_kink), np.inf)
         # A gap with a pole on the axis is judged by that pole.
         worst, judged = excess.max(axis=1), set(self.beside[0, self.on_axis].tolist())
         for k in sorted((worst > 1).nonzero()[0], key=worst.__getitem__, reverse=True):

@@ -32,13 +32,13 @@ def has_no_pole(form: Form, domain: Domain) -> bool:
     if variables_of(form) > 1:
         return zeros_in_box(form, domain).positive if domain.ranges else not form.degree[1]
     poles = form.poles()
-    if domain.ends is None or domain.holds(poles).any():
+    if domain.ends is None or np.count_nonzero(domain.holds(poles)):
         return not len(poles)
     if len(domain.parts) > 1:
         return all(has_no_pole(form, part) for part in domain.parts)
     across = poles.real[:0] if is_infinite(domain) else domain.grid(4 * max(form.degree) + 4)
     signs = form.denominator_sign(np.concatenate([domain.nearest(poles), across]))
-    return bool(signs.all() and (signs.dtype.kind == "c" or (signs == signs[:1]).all()))
+    return bool(signs.all() if signs.dtype.kind == "c" else abs(signs.sum()) == len(signs))
 
 
 def zeros_in_box(form: Form, box: Domain) -> "Proof":

@@ -1,5 +1,6 @@
 """The sets on which a fit's claims speak. Each kind has a file, and methods see only `Domain`."""
 
+import math
 from typing import Any, cast
 
 import numpy as np
@@ -30,11 +31,11 @@ def domain_of(ends: Any) -> Domain:
         return cast(Domain, ends)
     if len(ends) > 1:
         return Box(ends)
-    return Segment(*ends[0]) if np.iscomplexobj(ends) else Interval(*ends[0])
+    return Segment(*ends[0]) if any(isinstance(end, complex) for end in ends[0]) else Interval(*ends[0])
 
 
 def is_infinite(domain: Domain) -> bool:
-    return bool(np.isinf(domain.ranges or ()).any())
+    return any(math.isinf(end) for ends in domain.ranges or () for end in ends)
 
 
 def regions(domain: Domain) -> list[Boundary]:

@@ -1,6 +1,7 @@
 """An interval of the real line."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -50,10 +51,14 @@ class Interval:
         return nearest
 
     def grid(self, count: int) -> Array:
-        unit = np.sin((np.arange(count) / (count - 1) - 0.5) * np.pi)
-        return self.nearest(self.a / 2 + self.b / 2 + (self.b / 2 - self.a / 2) * unit)
+        return self.nearest(self.a / 2 + self.b / 2 + (self.b / 2 - self.a / 2) * _chebyshev(count))
 
     def __str__(self) -> str:
         shared = abs(self.a) / (self.b - self.a) if 0 < self.b - self.a < np.inf else 0
         digits = 6 + int(np.log10(max(shared, 1)))
         return f"[{self.a:.{digits}g}, {self.b:.{digits}g}]"
+
+
+@lru_cache
+def _chebyshev(count: int) -> Array:
+    return np.sin((np.arange(count) / (count - 1) - 0.5) * np.pi)

@@ -147,8 +147,11 @@ class Barycentric(Frozen):
     @cached_property
     def degree(self) -> Degree:
         z = self._unit_support.tolist()
-        *p, n = (sum_degree(z, row) for row in self._terms.tolist())
-        return min(max(p), self.stated_degree[0]), min(n, self.stated_degree[1])
+        m, (most_m, most_n) = 0, self.stated_degree
+        for row in self._terms[:-1]:
+            if (m := max(m, sum_degree(z, row.tolist()))) >= most_m:
+                break
+        return min(m, most_m), min(sum_degree(z, self._terms[-1].tolist()), most_n)
 
     @np.errstate(all="ignore")
     def __call__(self, points: Array) -> Array:
@@ -179,8 +182,8 @@ class Barycentric(Frozen):
         cauchy = x - self.support[:, None]
         sums = weighted_sums(self._terms, np.divide(1.0, cauchy, out=cauchy))
         result: Array = (sums[:-1] / sums[-1]).T
-        if np.count_nonzero(np.isfinite(result)) < result.size:
-            near = np.flatnonzero(~np.isfinite(result.T).all(axis=0))
+        if np.count_nonzero(finite := np.isfinite(result.T)) < result.size:
+            (near,) = (~finite[0] if len(finite) == 1 else ~finite.all(axis=0)).nonzero()
             k = np.abs(x[near, None] - self.support).argmin(axis=1)
             result[near] = self._columns[k]
             near = near[x[near] != self.support[k]]

@@ -18,15 +18,28 @@ from .coefficients import to_unit
 class LocalCubic(NamedTuple):
     """The cubic through the samples in `rows`, at some places, with one column per function.
 
-    `tail` holds the next terms of Newton's series. From their size in the middle of the gap comes
-    the uncertainty if f is `smooth`. If it is `kinked` they fall slowly, and understate it.
+    `terms` are those of Newton's series, which go on past the cubic. From the size of those in the
+    middle of the gap comes the uncertainty if f is `smooth`.
     """
 
     values: Array
-    tail: Array
+    terms: Array
     smooth: Array
-    kinked: Array
     rows: Array
+    rises: Array
+
+    @property
+    def tail(self) -> Array:
+        return np.asarray(self.terms[4:].sum(axis=0))
+
+    @property
+    def kinked(self) -> Array:
+        """The uncertainty at a kink, where the terms fall slowly and `smooth` understates it.
+
+        The tail of |x| is a fortieth of the step between samples, and the cubic misses by a third.
+        """
+        step = np.abs(self.rises[1:4]).max(axis=0) + TINY
+        return np.asarray(self.smooth + step * np.minimum((20 * self.smooth / step) ** 2, 1 / 3))
 
 
 def local_cubic(samples: Samples, places: Array) -> LocalCubic:
@@ -34,17 +47,15 @@ def local_cubic(samples: Samples, places: Array) -> LocalCubic:
     rows = around(samples.points, places, 8)
     z = (samples.points[rows] - places)[..., None]
     z /= z[1:2] - z[:1]
-    terms = samples.values[rows].reshape(*rows.shape, -1) + 0 * z
-    step = np.abs(terms[1:4] - terms[0]).max(axis=0) + TINY
-    for k in range(1, len(z)):
+    f = samples.values[rows].reshape(*rows.shape, -1)
+    rises = f - f[0]
+    terms = np.concatenate([f[:1], rises[1:] / (z[1:] - z[0])])
+    for k in range(2, len(z)):
         terms[k:] = (terms[k:] - terms[k - 1]) / (z[k:] - z[k - 1])
-    sizes = np.abs(terms[1:] * np.cumprod(z[:-1] - z[0] - 0.5, axis=0))[min(3, len(z) - 2) :]
-    # The later terms count a little, since they see a jump that is a few samples away.
-    smooth = sizes[:2].sum(axis=0) + sizes[2:].sum(axis=0) / 10
-    # The tail of |x| is a fortieth of the step between samples, and the cubic misses by a third.
-    kinked = smooth + step * np.minimum((20 * smooth / step) ** 2, 1 / 3)
-    terms[1:] *= np.cumprod(-z[:-1], axis=0)
-    return LocalCubic(terms[:4].sum(axis=0), terms[4:].sum(axis=0), smooth, kinked, rows)
+    sizes = np.abs(terms[1:] * (z[:-1] - (z[0] + 0.5)).cumprod(axis=0))[min(3, len(z) - 2) :]
+    sizes[2:] /= 10  # the later terms count a little: they see a jump a few samples away
+    terms[1:] *= (-z[:-1]).cumprod(axis=0)
+    return LocalCubic(terms[:4].sum(axis=0), terms, sizes.sum(axis=0), rows, rises)
 
 
 def with_local_cubics(samples: Samples, share: float, domain: Domain) -> Samples:

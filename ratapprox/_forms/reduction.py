@@ -83,7 +83,8 @@ class Reduction:
 
     def reduce(self, samples: Samples) -> Samples:
         """Return the samples for R, sorted and with positive weights."""
-        if self.parity is None and not len(self.zeros) and samples.all_weights.all():
+        is_counted = samples.weights is None or samples.weights.all()
+        if self.parity is None and not len(self.zeros) and is_counted:
             return samples
         factor = self.factor(samples.points)
         weights = samples.weighted(np.abs(factor))

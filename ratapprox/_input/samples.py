@@ -52,9 +52,9 @@ def read_samples(
 
 def merge_repeats(samples: Samples) -> Samples:
     """Return sorted samples in one variable with each point once, as AAA needs them."""
-    repeat = np.flatnonzero(samples.points[1:] == samples.points[:-1]) + 1
-    if not len(repeat):
+    if len(samples.groups) == len(samples):
         return samples
+    repeat = np.delete(np.arange(len(samples)), samples.groups)
     first, second = samples.values[repeat - 1], samples.values[repeat]
     differs = (np.abs(first - second) > 4 * EPS * np.abs(first)).reshape(len(repeat), -1)
     if differs.any():
@@ -63,7 +63,7 @@ def merge_repeats(samples: Samples) -> Samples:
             f"z repeats the point {where} with different values of f, and AAA interpolates. "
             "Use least_squares for repeated measurements."
         )
-    return samples[np.delete(np.arange(len(samples)), repeat)]
+    return samples[samples.groups]
 
 
 def _read_sigma(sigma: Any, weight: Any, x: Array, layout: tuple[int, ...], values: Array) -> Array:

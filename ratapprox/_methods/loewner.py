@@ -6,12 +6,13 @@ Nakatsukasa, Sète and Trefethen, "The AAA algorithm for rational approximation"
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from .._base.linalg import blended_null_vector, null_vector, triangular_factor
+from .._base.linalg import SETTLED, blended_null_vector, null_vector, spanning_rows, triangular_factor
 from .._base.types import EPS, ROUNDING, Array
+from .._base.updated_qr import UpdatedQR
 from .._forms.barycentric import Barycentric
 from .._forms.kernels import power_of_two, weighted_sums
 from .._samples import Samples
@@ -20,7 +21,15 @@ from .active_set import ladder, worst_of_stretches
 # Up to this many points a subset saves little, and all of them give the textbook's iterates.
 ALL_POINTS = 2500
 # The rows that a larger problem starts with, evenly spread.
-FIRST_ROWS = 400
+FIRST_ROWS = 200
+# Samples join those rows when the largest error is this many times that on them.
+MISSED = 1.2
+# From this many rows times columns squared, updating a factorisation is faster than a new one.
+WORTH_UPDATING = 150_000
+# Up to this many functions, a search for those that span the rest costs more than it saves.
+FEW_FUNCTIONS = 16
+# For `rough` iterates: inverse iteration takes half the steps, and an error moves by about 0.1%.
+ROUGHLY_SETTLED = 1e-3
 
 
 class Iterate(NamedTuple):
@@ -33,101 +42,98 @@ class Iterate(NamedTuple):
     rows: Array
 
     def form(self) -> Barycentric:
-        used = self.support[self.weights != 0]
-        z, f = self.samples.points, self.samples.values
-        return Barycentric(z[used], f[used], self.weights[self.weights != 0])
+        z, f, (used,) = self.samples.points, self.samples.values, self.weights.nonzero()
+        return Barycentric(z[support := self.support[used]], f[support], self.weights[used])
 
 
-class Loewner:
-    """The matrix (f_i - f_j) / (z_i - z_j), for an active set of samples i and the support j.
-
-    `f` has one row per function, and each function adds a row for each sample of the set.
-    """
-
-    def __init__(self, z: Array, f: Array, rows: Array, columns: int) -> None:
-        self.z, self.f, self.rows = z, f, rows
-        self._z_rows, self._f_rows = z.take(rows), f.take(rows, axis=1).T
-        self._position = np.full(len(z), -1)
-        self._position[rows] = np.arange(len(rows))
-        self._support, self._count = np.empty(columns, np.intp), 0
-        self._store = np.empty((columns, len(rows), len(f)), np.result_type(z, f))
-
-    @property
-    def support(self) -> Array:
-        return self._support[: self._count]
-
-    @property
-    def matrix(self) -> Array:
-        """The matrix, with each row weighted by the number of samples that it stands for."""
-        entries = self._store[: self._count, : len(self.rows)]
-        if len(self.rows) < len(self.z):
-            ordered = np.sort(self.rows)
-            edges = np.concatenate([[-1], ordered, [len(self.z)]])
-            share = np.empty((len(ordered), 1))
-            share[self._position[ordered], 0] = np.sqrt(edges[2:] - edges[:-2])
-            entries = entries * share
-        return entries.reshape(self._count, -1).T
-
-    def add_rows(self, rows: Array) -> None:
-        rows = np.array(sorted(set(rows[self._position[rows] < 0].tolist())), np.intp)
-        old, new, k = len(self.rows), len(self.rows) + len(rows), self._count
-        if new > self._store.shape[1]:
-            store = np.empty((len(self._store), 2 * new, len(self.f)), self._store.dtype)
-            store[:k, :old] = self._store[:k, :old]
-            self._store = store
-        z, f, support = self.z[rows], self.f[:, rows].T, self.support[:, None]
-        self._store[:k, old:new] = (f - self.f.T[support]) / (z - self.z[support])[..., None]
-        self._position[rows] = np.arange(old, new)
-        self.rows = np.concatenate([self.rows, rows])
-        self._z_rows = np.concatenate([self._z_rows, z])
-        self._f_rows = np.concatenate([self._f_rows, f])
-
-    def add_support(self, j: int) -> None:
-        """Add the column of sample j, which is in the set, and turn its rows to zero."""
-        k, row = self._count, self._position[j]
-        self._support[k], self._count = j, k + 1
-        self._store[:k, row] = 0
-        self._z_rows[row] = np.inf
-        column = self._store[k, : len(self.rows)]
-        np.subtract(self._f_rows, self.f[:, j], out=column)
-        column /= (self._z_rows - self.z[j])[:, None]
-
-
-def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False) -> Iterator[Iterate]:
+def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False, rough: bool = False) -> Iterator[Iterate]:
     """Yield the AAA fits of degree 0, 1, 2 and so on.
 
     Each step makes the worst sample a support point, and minimises the linearised error. With
     many samples that minimum is over an active set, which the worst samples keep joining. The
-    error is always measured on all samples, by one product with the Cauchy matrix. The caller
-    silences floating-point warnings: a pole on a sample is an infinite error like any other.
+    error is always measured on all samples, by one product with the Cauchy matrix. Of many
+    functions, those that span the rest stand for all. The caller silences floating-point warnings:
+    a pole on a sample is an infinite error like any other.
     """
     count, size = len(samples), power_of_two(samples.scale)
-    z = samples.points / power_of_two(abs(samples.points[-1] - samples.points[0]))
+    z = samples.points / power_of_two(abs(samples.points.item(-1) - samples.points.item(0)))
     f = samples.values.reshape(count, -1).T / size
     columns = min(max_degree, count * len(f) // (len(f) + 1)) + 1
-    subset = count > ALL_POINTS and not textbook
-    rows = np.linspace(0, count - 1, FIRST_ROWS).astype(int) if subset else np.arange(count)
-    loewner = Loewner(z, f, rows, columns)
-    solve = WeightSolver(subset, textbook, not textbook and samples.has_few_values)
-    cauchy, terms = np.empty((columns, count), z.dtype), np.ones((len(f) + 1, columns), f.dtype)
-    error = _largest(f - f.sum(axis=1, keepdims=True) / count)
-    j, offsets = int(error.argmax()), ladder(4 * count / FIRST_ROWS) if subset else 0
+    f = f[spanning_rows(f, ROUNDING)] if len(f) > FEW_FUNCTIONS and not textbook else f
+    f = f[0] if len(f) == 1 else f  # NumPy is twice as quick where it need not broadcast
+    is_large = count > ALL_POINTS and not textbook
+    loewner = OnActiveSet(z, f) if is_large else OnAllSamples(f, z.dtype, columns)
+    solve = WeightSolver(is_large, ROUGHLY_SETTLED if rough else SETTLED, not textbook and samples.has_few_values)
+    cauchy, chosen = np.empty((columns, count), z.dtype), np.empty(columns, np.intp)
+    terms, free = np.ones((columns, f.size // count + 1), f.dtype), z.copy()
+    error = _largest(f - f.sum(axis=-1, keepdims=True) / count)
+    j = int(error.argmax())
     for k in range(1, columns + 1):
-        if subset:
-            worst = worst_of_stretches(error, 32)
-            worst = worst[error[worst] > error[worst].max() / 4]
-            loewner.add_rows(np.concatenate([j + offsets, worst]).clip(0, count - 1))
-        loewner.add_support(j)
-        support, weights = loewner.support, solve(loewner)
-        np.divide(1.0, z - z[j], out=cauchy[k - 1])
-        cauchy[k - 1, j], terms[:-1, k - 1] = 0, f[:, j]
-        error = _errors(f, terms[:, :k] * weights, cauchy[:k])
-        # A support point whose weight is zero is not interpolated.
-        missed = 0.0 if np.count_nonzero(weights) == k else error[support[weights == 0]].max()
-        error.put(support, -1)
+        chosen[k - 1], terms[k - 1, :-1], free[j] = j, f.T[j], np.inf
+        support, column = chosen[:k], np.reciprocal(free - z[j], cauchy[k - 1])
+        factor = loewner.factor(support, column, error)
+        if (count - k) * f.size < (k - 1) * count:
+            # The samples leave one weight free. Spend it on a denominator of lower degree.
+            factor = triangular_factor(np.vstack([np.triu(factor), [factor[0, 0] or 1.0] * k]))
+        weights = solve(factor) if k > 1 else np.ones(1)
+        sums = weighted_sums(terms[:k].T * weights, cauchy[:k])
+        error = _largest((sums[:-1] if f.ndim > 1 else sums[0]) / sums[-1] - f)
+        error[support] = -1
         j = int(error.argmax())
-        largest = math.inf if math.isnan((top := error.item(j)) + missed) else max(top, missed)
-        yield Iterate(samples, support, weights, largest * size, loewner.rows)
+        iterate = Iterate(samples, support, weights, max(error.item(j), 0.0) * size, loewner.rows)
+        # A support point whose weight is zero is not interpolated.
+        if math.isnan(iterate.error) or np.count_nonzero(weights) < k:
+            iterate = iterate._replace(error=samples.error(iterate.form()))
+        yield iterate
+
+
+class OnAllSamples:
+    """The Loewner matrix (f_i - f_j) / (z_i - z_j), for all samples i and the support j.
+
+    The samples run along the last axis of `f`, and each function adds a row for each of them.
+    """
+
+    def __init__(self, f: Array, points_type: Any, columns: int) -> None:
+        self.rows, self._f = np.arange(f.shape[-1]), f
+        self._store = np.empty((columns, *f.shape), np.result_type(points_type, f))
+        self._matrix, self._qr = self._store.reshape(columns, -1).T, cast(UpdatedQR | None, None)
+
+    def factor(self, support: Array, cauchy: Array, _: Array) -> Array:
+        """Return the triangular factor, once the last support point has a column and no rows."""
+        k, j, f = len(support), support.item(-1), self._f
+        np.multiply((f.T - f.T[j]).T, cauchy, self._store[k - 1])
+        self._store[:k, ..., j], matrix = 0, self._matrix[:, :k]
+        if f.ndim > 1 or k * matrix.size < WORTH_UPDATING:
+            return triangular_factor(matrix)
+        if self._qr and self._qr.remove_row(j):
+            self._qr.add_column(matrix[:, -1])
+        else:
+            self._qr = UpdatedQR(matrix, len(self._store))
+        return self._qr.triangular_factor()
+
+
+class OnActiveSet:
+    """The same for some samples, each weighted by the number that it stands for."""
+
+    def __init__(self, z: Array, f: Array) -> None:
+        self._z, self._f, self._offsets = z, np.atleast_2d(f), ladder(4 * len(z) / FIRST_ROWS)
+        self._use(np.arange(FIRST_ROWS) * (len(z) - 1) // (FIRST_ROWS - 1))
+
+    def _use(self, rows: Array) -> None:
+        edges = np.concatenate([[-1], rows, [len(self._z)]])
+        self.rows, self._shares = rows, np.sqrt(edges[2:] - edges[:-2])
+
+    def factor(self, support: Array, _: Array, error: Array) -> Array:
+        """Return the triangular factor. Samples join first, if the set misses the last error."""
+        j, z, f = support[-1], self._z, self._f
+        if not error[j] <= MISSED * error[self.rows].max():
+            worst = worst_of_stretches(error, 32)
+            new = [self.rows, j + self._offsets, worst[error[worst] > error[j] / 4]]
+            self._use(np.unique(np.concatenate(new).clip(0, len(z) - 1)))
+        gaps = z[self.rows] - z[support, None]
+        gaps[:, ~gaps.all(axis=0)] = np.inf
+        rises = f.take(self.rows, axis=1) - f.T[support, :, None]
+        return triangular_factor((rises * (self._shares / gaps)[:, None]).reshape(len(gaps), -1).T)
 
 
 @dataclass
@@ -135,48 +141,26 @@ class WeightSolver:
     """Finds the weights. Once rounding makes it scale the columns, they stay `balanced`."""
 
     balanced: bool
-    textbook: bool
+    settled: float
     few_values: bool
 
-    def __call__(self, loewner: Loewner) -> Array:
-        matrix = loewner.matrix
-        columns = matrix.shape[1]
-        if columns == 1:
-            return np.ones(1)
-        if (len(loewner.z) - columns) * len(loewner.f) < columns - 1:
-            # The samples leave one weight free. Spend it on a denominator of lower degree.
-            matrix = np.vstack([matrix, np.full(columns, np.abs(matrix).max() or 1.0)])
-        factor = triangular_factor(matrix)
+    def __call__(self, factor: Array) -> Array:
         if not self.balanced:
-            weights, least = self._solve(factor, loewner)
+            weights, least = self._solve(factor)
             self.balanced = least < 3 * EPS * max(map(abs, factor.diagonal().tolist()))
             if not self.balanced:
                 return weights
         norms = np.sqrt(np.cumsum(np.abs(factor) ** 2, axis=0).diagonal())
         norms[norms == 0] = 1
-        balanced: Array = self._solve(factor / norms, loewner)[0] / norms
+        balanced: Array = self._solve(factor / norms)[0] / norms
         return balanced
 
-    def _solve(self, factor: Array, loewner: Loewner) -> tuple[Array, float]:
-        weights, least = null_vector(factor)
-        if self.few_values:
-            return blended_null_vector(factor), least
-        if not self.textbook and len(factor) > 3 and min(map(abs, weights.tolist())) < 3 * ROUNDING:
-            values = loewner.f[0, loewner.support].tolist()
-            if len(set(values)) < len(values):  # only repeated values make blocks
-                weights = blended_null_vector(factor)
-        return weights, least
+    def _solve(self, factor: Array) -> tuple[Array, float]:
+        weights, least = null_vector(factor, self.settled)
+        return blended_null_vector(factor) if self.few_values else weights, least
 
 
-def _errors(f: Array, terms: Array, cauchy: Array) -> Array:
-    """Return the largest |f - r| at each sample, from the rows w f and w of `terms`."""
-    sums = weighted_sums(terms, cauchy)
-    r = sums[:-1]
-    r /= sums[-1]
-    r -= f
-    return _largest(r)
-
-
-def _largest(rows: Array) -> Array:
-    largest: Array = np.abs(rows[0]) if len(rows) == 1 else np.abs(rows).max(axis=0)
+def _largest(errors: Array) -> Array:
+    """Return the largest modulus of any function, at each sample."""
+    largest: Array = np.abs(errors) if errors.ndim == 1 else np.abs(errors).max(axis=0)
     return largest

@@ -68,7 +68,8 @@ class Run:
         """Iterate until an admissible fit is within the tolerance, or at the level of the noise."""
         iterates, lowest, best, within = [], list[float](), None, 0
         textbook = self.real_poles == "allow"
-        for iterate in aaa_iterates(self.samples, self.max_degree, textbook=textbook):
+        rough = self.deg is None and not textbook
+        for iterate in aaa_iterates(self.samples, self.max_degree, textbook=textbook, rough=rough):
             self.history.record("aaa", iterate.error)
             iterates.append(iterate)
             lowest.append(min([iterate.error, *lowest[-1:]]))
@@ -104,8 +105,8 @@ class Run:
         if lowest[-1] <= NEAR_NOISE * self._rounding:
             return True
         # Spikes can keep AAA's error far above the noise, so look now and then regardless.
-        due = lowest[-1] <= NEAR_NOISE * self._noise or not len(lowest) % (2 * PATIENCE)
-        return due and _stalled(lowest, PATIENCE) and self._noise > 0
+        noise = self._noise if _stalled(lowest, PATIENCE) else 0.0
+        return noise > 0 and (lowest[-1] <= NEAR_NOISE * noise or not len(lowest) % (2 * PATIENCE))
 
     def _fall_back(self, iterates: list[Iterate], best: Candidate | None) -> Candidate:
         """Look among all iterates. Between the samples, the last one is worth twice its error."""
