@@ -6,6 +6,7 @@ a single sample or to mimic a kink, moves or goes. Distances are in gaps between
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -67,6 +68,7 @@ class Neighbourhood:
         self.on_axis = (np.abs(t.real - 0.5) <= 0.5 + STEADY**2) & (np.abs(t.imag) < STEADY)
         self.domain = domain
         self.on_axis &= ~self.between_parts(self.poles)
+        self._returns = dict[int | np.integer, bool]()
 
     def between_parts(self, places: Array) -> Array:
         """Say which places lie beside a gap of a union of intervals, where r is free."""
@@ -80,7 +82,7 @@ class Neighbourhood:
             # Of a real fit's conjugate pair, one pole speaks for both.
             if not ((self.samples.is_real and self.poles[k].imag < 0) or self._pole_returns(k)):
                 yield self.poles[k]
-        for place, column, value, height in self._peaks():
+        for place, column, value, height in self._peaks:
             window, at = self._window(place), np.array([place])
             values = (self._refit(window, column, 2, k)(at)[0] for k in (0, 1))
             if not all(abs(new - value) <= ROUGHLY * height for new in values):
@@ -90,7 +92,15 @@ class Neighbourhood:
                 if not any(map(self._pole_returns, in_gap)):
                     yield place
 
+    def has_confirmed_pole(self) -> bool:
+        return any(map(self._pole_returns, self.on_axis.nonzero()[0]))
+
     def _pole_returns(self, k: int | np.integer) -> bool:
+        if k not in self._returns:
+            self._returns[k] = self._test_pole(k)
+        return self._returns[k]
+
+    def _test_pole(self, k: int | np.integer) -> bool:
         pole, residues = self.poles[k], np.abs(self.form.residues()).reshape(len(self.poles), -1)
         window, column = self._window(pole), int(residues[k].argmax())
         gap, f = abs(self.beside[1, k] - self.beside[0, k]), self._values(window, column)
@@ -128,8 +138,9 @@ class Neighbourhood:
         noisy = steadiness(level, sizes[k]) == ROUGHLY
         return level < ROUGHLY * sizes[k] and (returns(2) or (noisy and returns(WINDOW // 3)))
 
-    def _peaks(self) -> Iterator[tuple[complex, int, complex, float]]:
-        """Yield the place, function, value and height of the highest suspect peak in each gap.
+    @cached_property
+    def _peaks(self) -> list[tuple[complex, int, complex, float]]:
+        """The place, function, value and height of the highest suspect peak in each gap.
 
         A peak needs a pole near it, or a gap that is wider than between Chebyshev points.
         """
@@ -148,13 +159,13 @@ class Neighbourhood:
         places = np.concatenate(parts)
         places = places[~self.between_parts(places)]
         if len(z) < 3 or not len(places):
-            return
+            return []
         cubic = local_cubic(self.samples, places)
         values, rows = self.form(places).reshape(cubic.values.shape), cubic.rows
         heights = np.abs(values - cubic.values)
         allowed = 2 * cubic.smooth + PEAK * self.errors[rows].max(axis=0)[:, None]
         if (heights <= allowed).all():
-            return
+            return []
         # The pole that rounds off a kink is close, and does not lie flat to the axis as a spike's
         # does. From more than half a gap away, it must also bend r the way that the tail does.
         distance, to_sample = np.abs(t - t.real.clip(0, 1)), np.minimum(np.abs(t), np.abs(t - 1))
@@ -166,10 +177,12 @@ class Neighbourhood:
         excess = np.fmin(heights / (allowed + 1.5 * cubic.kinked * at_kink), np.inf)
         # A gap with a pole on the axis is judged by that pole.
         worst, judged = excess.max(axis=1), set(self.beside[0, self.on_axis].tolist())
+        found = []
         for k in sorted((worst > 1).nonzero()[0], key=worst.__getitem__, reverse=True):
             if z[rows[0, k]] not in judged:
                 judged.add(z[rows[0, k]])
-                yield places[k], (j := int(excess[k].argmax())), values[k, j], heights[k, j]
+                found.append((places[k], j := int(excess[k].argmax()), values[k, j], heights[k, j]))
+        return found
 
     def _window(self, place: complex) -> Array:
         return around(self.samples.points, np.array([place]), WINDOW)[:, 0]

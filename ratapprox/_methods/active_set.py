@@ -1,6 +1,7 @@
 """A fit to many points, or to a whole domain, found on the few points that decide it."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -40,6 +41,7 @@ def worst_of_stretches(size: Array, count: int) -> Array:
     return worst + length * np.arange(count)
 
 
+@lru_cache
 def ladder(reach: float) -> Array:
     """Return offsets that grow by half each, to both sides: f is likely to be hard near a peak."""
     steps = np.rint(1.5 ** np.arange(np.log(reach) / np.log(1.5))).astype(np.intp)

@@ -6,7 +6,7 @@ Nakatsukasa, Sète and Trefethen, "The AAA algorithm for rational approximation"
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,29 +60,25 @@ def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False, r
     f = samples.values.reshape(count, -1).T / size
     columns = min(max_degree, count * len(f) // (len(f) + 1)) + 1
     f = f[spanning_rows(f, ROUNDING)] if len(f) > FEW_FUNCTIONS and not textbook else f
-    f = f[0] if len(f) == 1 else f  # NumPy is twice as quick where it need not broadcast
     is_large = count > ALL_POINTS and not textbook
-    loewner = OnActiveSet(z, f) if is_large else OnAllSamples(f, z.dtype, columns)
-    solve = WeightSolver(is_large, ROUGHLY_SETTLED if rough else SETTLED, not textbook and samples.has_few_values)
-    cauchy, chosen = np.empty((columns, count), z.dtype), np.empty(columns, np.intp)
-    terms, free = np.ones((columns, f.size // count + 1), f.dtype), z.copy()
-    error = _largest(f - f.sum(axis=-1, keepdims=True) / count)
+    loewner = (OnActiveSet if is_large else OnAllSamples)(z, f, columns)
+    few_values = not textbook and samples.has_few_values
+    solve = WeightSolver(is_large, ROUGHLY_SETTLED if rough else SETTLED, few_values)
+    error, chosen = _largest(f - f.sum(axis=1, keepdims=True) / count), np.empty(columns, np.intp)
     j = int(error.argmax())
     for k in range(1, columns + 1):
-        chosen[k - 1], terms[k - 1, :-1], free[j] = j, f.T[j], np.inf
-        support, column = chosen[:k], np.reciprocal(free - z[j], cauchy[k - 1])
-        factor = loewner.factor(support, column, error)
-        if (count - k) * f.size < (k - 1) * count:
+        chosen[k - 1] = j
+        factor = loewner.factor(support := chosen[:k], error)
+        if (count - k) * len(f) < k - 1:
             # The samples leave one weight free. Spend it on a denominator of lower degree.
             factor = triangular_factor(np.vstack([np.triu(factor), [factor[0, 0] or 1.0] * k]))
         weights = solve(factor) if k > 1 else np.ones(1)
-        sums = weighted_sums(terms[:k].T * weights, cauchy[:k])
-        error = _largest((sums[:-1] if f.ndim > 1 else sums[0]) / sums[-1] - f)
+        error = loewner.errors(weights)
         error[support] = -1
-        j = int(error.argmax())
-        iterate = Iterate(samples, support, weights, max(error.item(j), 0.0) * size, loewner.rows)
+        largest = max(error.item(j := int(error.argmax())), 0.0) * size
+        iterate = Iterate(samples, support, weights, largest, loewner.rows)
         # A support point whose weight is zero is not interpolated.
-        if math.isnan(iterate.error) or np.count_nonzero(weights) < k:
+        if math.isnan(largest) or np.count_nonzero(weights) < k:
             iterate = iterate._replace(error=samples.error(iterate.form()))
         yield iterate
 
@@ -90,50 +86,79 @@ def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False, r
 class OnAllSamples:
     """The Loewner matrix (f_i - f_j) / (z_i - z_j), for all samples i and the support j.
 
-    The samples run along the last axis of `f`, and each function adds a row for each of them.
+    `f` has one row per function, and each function adds a row for each sample. Each column is
+    stored with that of the Cauchy matrix 1 / (z_i - z_j) behind it. The rows of support points are
+    zero, as those of a point at infinity are.
     """
 
-    def __init__(self, f: Array, points_type: Any, columns: int) -> None:
-        self.rows, self._f = np.arange(f.shape[-1]), f
-        self._store = np.empty((columns, *f.shape), np.result_type(points_type, f))
-        self._matrix, self._qr = self._store.reshape(columns, -1).T, cast(UpdatedQR | None, None)
+    def __init__(self, z: Array, f: Array, columns: int) -> None:
+        self.rows, self._z, self._size = np.arange(len(z)), z.copy(), f.size
+        self._f = f[0] if len(f) == 1 else f  # NumPy is twice as quick if it need not broadcast
+        self._store = np.empty((columns, f.size + len(z)), np.result_type(z, f))
+        self._qr: UpdatedQR | None = None
 
-    def factor(self, support: Array, cauchy: Array, _: Array) -> Array:
-        """Return the triangular factor, once the last support point has a column and no rows."""
-        k, j, f = len(support), support.item(-1), self._f
-        np.multiply((f.T - f.T[j]).T, cauchy, self._store[k - 1])
-        self._store[:k, ..., j], matrix = 0, self._matrix[:, :k]
-        if f.ndim > 1 or k * matrix.size < WORTH_UPDATING:
+    def factor(self, support: Array, _: Array) -> Array:
+        """Return the triangular factor, with a column for the last support point."""
+        k, j, z, f, size = len(support), support.item(-1), self._z, self._f, self._size
+        point, z[j], column = z.item(j), np.inf, self._store[k - 1]
+        cauchy = np.reciprocal(z - point, column[size:])
+        matrix = self._store[:k, :size].T
+        if f.ndim > 1:
+            column[:size], matrix[j :: len(z)] = ((f - f[:, j, None]) * cauchy).ravel(), 0
+            return triangular_factor(matrix)
+        np.multiply(f - f.item(j), cauchy, column[:size])
+        matrix[j] = 0
+        if k * k * size < WORTH_UPDATING:
             return triangular_factor(matrix)
         if self._qr and self._qr.remove_row(j):
-            self._qr.add_column(matrix[:, -1])
+            self._qr.add_column(column[:size])
         else:
             self._qr = UpdatedQR(matrix, len(self._store))
         return self._qr.triangular_factor()
+
+    def errors(self, weights: Array) -> Array:
+        """Return the largest |f - r| at each sample: the linearised error over the denominator."""
+        sums, size = weights.dot(self._store[: len(weights)]), self._size
+        linearised = sums[:size] if self._f.ndim == 1 else sums[:size].reshape(self._f.shape)
+        return _largest(linearised / sums[size:])
 
 
 class OnActiveSet:
     """The same for some samples, each weighted by the number that it stands for."""
 
-    def __init__(self, z: Array, f: Array) -> None:
-        self._z, self._f, self._offsets = z, np.atleast_2d(f), ladder(4 * len(z) / FIRST_ROWS)
-        self._use(np.arange(FIRST_ROWS) * (len(z) - 1) // (FIRST_ROWS - 1))
+    def __init__(self, z: Array, f: Array, columns: int) -> None:
+        self._z, self._f, self._offsets = z, f, ladder(4 * len(z) / FIRST_ROWS)
+        self._cauchy = np.empty((columns, len(z)), z.dtype)
+        self._terms = np.ones((len(f) + 1, columns), f.dtype)
+        self._is_active = np.zeros(len(z), bool)
+        self._join(np.arange(FIRST_ROWS) * (len(z) - 1) // (FIRST_ROWS - 1))
 
-    def _use(self, rows: Array) -> None:
-        edges = np.concatenate([[-1], rows, [len(self._z)]])
-        self.rows, self._shares = rows, np.sqrt(edges[2:] - edges[:-2])
+    def _join(self, rows: Array) -> None:
+        self._is_active.put(rows, True, mode="clip")
+        (self.rows,) = self._is_active.nonzero()
+        edges = np.concatenate([[-1], self.rows, [len(self._z)]])
+        self._shares = np.sqrt(edges[2:] - edges[:-2])
 
-    def factor(self, support: Array, _: Array, error: Array) -> Array:
+    def factor(self, support: Array, error: Array) -> Array:
         """Return the triangular factor. Samples join first, if the set misses the last error."""
-        j, z, f = support[-1], self._z, self._f
-        if not error[j] <= MISSED * error[self.rows].max():
+        k, j, z, f = len(support), support.item(-1), self._z, self._f
+        column, self._terms[:-1, k - 1] = self._cauchy[k - 1], f[:, j]
+        np.reciprocal(np.subtract(z, z.item(j), column), column)[j] = 0
+        if not error.item(j) <= MISSED * error.take(self.rows).max():
             worst = worst_of_stretches(error, 32)
-            new = [self.rows, j + self._offsets, worst[error[worst] > error[j] / 4]]
-            self._use(np.unique(np.concatenate(new).clip(0, len(z) - 1)))
-        gaps = z[self.rows] - z[support, None]
-        gaps[:, ~gaps.all(axis=0)] = np.inf
-        rises = f.take(self.rows, axis=1) - f.T[support, :, None]
-        return triangular_factor((rises * (self._shares / gaps)[:, None]).reshape(len(gaps), -1).T)
+            self._join(np.concatenate([j + self._offsets, worst[error[worst] > error[j] / 4]]))
+        shares = self._shares * (error.take(self.rows) >= 0) * (self.rows != j)
+        cauchy = self._cauchy[:k].take(self.rows, axis=1) * shares
+        rises = f.take(self.rows, axis=1) - self._terms[:-1, :k].T[..., None]
+        return triangular_factor((rises * cauchy[:, None]).reshape(k, -1).T)
+
+    def errors(self, weights: Array) -> Array:
+        k = len(weights)
+        sums = weighted_sums(self._terms[:, :k] * weights, self._cauchy[:k])
+        errors = sums[:-1]
+        errors /= sums[-1]
+        errors -= self._f
+        return _largest(errors)
 
 
 @dataclass
@@ -162,5 +187,5 @@ class WeightSolver:
 
 def _largest(errors: Array) -> Array:
     """Return the largest modulus of any function, at each sample."""
-    largest: Array = np.abs(errors) if errors.ndim == 1 else np.abs(errors).max(axis=0)
-    return largest
+    sizes: Array = np.abs(errors)
+    return sizes.ravel() if sizes.size == sizes.shape[-1] else sizes.max(axis=0)

@@ -1,5 +1,6 @@
 """Taking Froissart doublets and other spurious poles out of a barycentric fit."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -19,12 +20,15 @@ ROUNDS = 4
 WIDE = 20
 
 
-def cleaned(fit: Candidate, rows: Array, spurious: Callable[[Candidate], Array]) -> Candidate:
-    """Remove the `spurious` poles, for as long as there are any."""
+def cleaned(
+    fit: Candidate, rows: Array, spurious: Callable[[Candidate], Array], beat: float = math.inf
+) -> Candidate:
+    """Remove the `spurious` poles, for as long as there are any and the error is below `beat`."""
     for _ in range(ROUNDS):
         if not len(poles := spurious(fit)):
             break
-        fit = refitted(fit, rows, poles)
+        if (fit := refitted(fit, rows, poles)).error >= beat:
+            break
     return fit
 
 
@@ -37,12 +41,17 @@ def refitted(fit: Candidate, rows: Array, poles: Array) -> Candidate:
     return replace(fit, form=replace(form, values=form.values + change))
 
 
+def terms(fit: Candidate) -> Array:
+    """Return the size of each pole's term, at the sample where it is largest."""
+    poles = fit.neighbourhood.poles
+    residues = np.abs(fit.form.residues()).reshape(len(poles), fit.samples.values[0].size)
+    sizes: Array = residues.max(axis=1) / np.abs(fit.neighbourhood.beside - poles).min(axis=0)
+    return sizes
+
+
 def doublets(fit: Candidate, level: float) -> Array:
     """Return the poles whose term stays below this level on all samples."""
-    poles = fit.neighbourhood.poles
-    distance = np.abs(fit.neighbourhood.beside - poles).min(axis=0)
-    residues = np.abs(fit.form.residues()).reshape(len(poles), fit.samples.values[0].size)
-    weak: Array = poles[residues.max(axis=1) < level * distance]
+    weak: Array = fit.neighbourhood.poles[terms(fit) < level]
     return weak
 
 

@@ -1,5 +1,6 @@
 """One run of AAA: when to stop the iteration, and which fit to propose."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,8 +21,9 @@ from ..._status import Status
 from ..lawson import lawson_iterates
 from ..loewner import Iterate, aaa_iterates
 from ..squares.pole_family import smoothed
-from .clean_up import ROUNDS, cleaned, doublets, has_pole_inside, outside_wide_gaps, refitted
+from .clean_up import ROUNDS, WIDE, cleaned, doublets, has_pole_inside, outside_wide_gaps, refitted
 from .noise import noise_level
+from .sieve import Sieve
 
 # Steps in which the error must halve, or the iteration has stalled.
 PATIENCE = 8
@@ -46,11 +48,12 @@ class Run:
 
     def propose(self) -> tuple[Candidate, Status]:
         """Return the closest admissible fit, and why the search for a closer one ended."""
-        iterates, best = self._iterate()
+        sieve = Sieve(self.domain, self.real_poles)
+        iterates, best = self._iterate(sieve)
         if self.real_poles == "allow" and self.deg is not None:
             best = self._candidate(iterates[-1].form())
         elif not (best and best.error <= self.tolerance):
-            best = self._fall_back(iterates, best)
+            best = self._fall_back(iterates, best, sieve)
         start = best
         if self.lawson and best.error > self.tolerance:
             # The last iterate may be poor, and yet only it has the full degree.
@@ -64,15 +67,15 @@ class Run:
         )
         return best, Status.NO_GAIN if in_vain and stop.converged else stop
 
-    def _iterate(self) -> tuple[list[Iterate], Candidate | None]:
+    def _iterate(self, sieve: Sieve) -> tuple[list[Iterate], Candidate | None]:
         """Iterate until an admissible fit is within the tolerance, or at the level of the noise."""
         iterates, lowest, best, within = [], list[float](), None, 0
-        textbook = self.real_poles == "allow"
+        textbook, least = self.real_poles == "allow", math.inf
         rough = self.deg is None and not textbook
         for iterate in aaa_iterates(self.samples, self.max_degree, textbook=textbook, rough=rough):
             self.history.record("aaa", iterate.error)
             iterates.append(iterate)
-            lowest.append(min([iterate.error, *lowest[-1:]]))
+            lowest.append(least := min(iterate.error, least))
             enough = self.tolerance
             near = self.tolerance < iterate.error < NEAR_NOISE * self.tolerance
             if near and self.samples.has_few_values and not textbook:
@@ -81,19 +84,18 @@ class Run:
                 if (even := self._best(fits[:1], None)) and even.error <= self.tolerance:
                     return iterates, even
             if iterate.error <= self.tolerance:
-                fit, within = self._candidate(iterate.form()), within + 1
-                if fit.error <= self.tolerance and fit.is_admissible(self.real_poles):
+                if fit := sieve.passed(iterate, self.tolerance):
                     return iterates, fit if textbook else self._without_doublets(fit, iterate.rows)
                 # One more step often loses a spurious pole, and costs far less than a clean-up.
-                if 1 < within <= CLEAN_UPS:
-                    best = self._best([self._cleaned(fit, iterate.rows)], best)
+                if 1 < (within := within + 1) <= CLEAN_UPS and sieve.is_worth_cleaning(enough):
+                    best = self._cleaned(self._candidate(iterate.form()), iterate.rows, best)
             elif not (textbook or within) and self._has_stalled(lowest):
-                best = self._best([self._smoothed(iterate)], best)
+                best = self._cleaned(*self._smoothed(iterate), best)
                 # The longer nothing is gained, the further above the noise a fit will do.
                 patience = sum(_stalled(lowest, k * PATIENCE) for k in (2, 3, 4))
                 noise = AT_NOISE * self._noise * 2**patience
                 enough = max(enough, noise, self._rounding * patience**4)
-            given_up = lowest[-PATIENCE:][0] <= self.tolerance * (within > 1)
+            given_up = within > 1 and lowest[-PATIENCE:][0] <= self.tolerance
             if given_up or (best and best.error <= enough):
                 break
         return iterates, best
@@ -108,26 +110,34 @@ class Run:
         noise = self._noise if _stalled(lowest, PATIENCE) else 0.0
         return noise > 0 and (lowest[-1] <= NEAR_NOISE * noise or not len(lowest) % (2 * PATIENCE))
 
-    def _fall_back(self, iterates: list[Iterate], best: Candidate | None) -> Candidate:
+    def _fall_back(self, iterates: list[Iterate], best: Candidate | None, sieve: Sieve) -> Candidate:
         """Look among all iterates. Between the samples, the last one is worth twice its error."""
         last = iterates[-1]
         if len(last.rows) < len(self.samples) and last.error > NEAR_NOISE * self.tolerance:
             # Two steps make up for having solved on an active set.
             best = self._best(self._lawson(last.form(), self.samples[last.rows], 2), best)
         ranked = sorted((it.error * (1 if it is last else 2), k) for k, it in enumerate(iterates))
-        for turn, (error, k) in enumerate(ranked):
+        failed = []
+        for error, k in ranked:
             if best and best.error <= error:
                 break
-            best = self._best([fit := self._candidate(iterates[k].form())], best)
-            if best is not fit and turn < CLEAN_UPS:
-                best = self._best([self._cleaned(fit, iterates[k].rows)], best)
+            if fit := sieve.passed(iterates[k], best.error if best else math.inf):
+                best = fit
+            else:
+                failed.append(iterates[k])
         assert best is not None  # a constant is admissible
+        for iterate in failed[:CLEAN_UPS]:
+            if iterate.error < best.error and sieve.is_worth_cleaning(best.error):
+                best = self._cleaned(self._candidate(iterate.form()), iterate.rows, best) or best
         if best.error <= ranked[0][0] or best.error <= self._rounding or self._noise:
             return best
         return self._across_wide_gaps(iterates[ranked[0][1]]) or self._as_a_spline(best)
 
     def _across_wide_gaps(self, iterate: Iterate) -> Candidate | None:
         """Return an iterate at rounding level, if it needs unconfirmed poles in wide gaps only."""
+        gaps = np.abs(np.diff(self.samples.points))
+        if gaps.max() < WIDE * gaps.min():
+            return None
         level, fit = max(self.tolerance, self._rounding), self._candidate(iterate.form())
         if self.real_poles != "auto" or iterate.error > level:
             return None
@@ -151,7 +161,7 @@ class Run:
             cubics = with_local_cubics(self.samples, 1, self.domain)
             run = replace(self, samples=cubics, real_poles="forbid")
             run = replace(run, tolerance=uncertainty / 10, history=self.history.unrecorded())
-            fit = self._candidate((run._iterate()[1] or best).form)
+            fit = self._candidate((run._iterate(Sieve(self.domain, "forbid"))[1] or best).form)
             self.history.record("local cubics", fit.error)
             best = self._best([fit], best) or best
         return best
@@ -164,10 +174,13 @@ class Run:
         better = (fit for fit in fits if best is None or fit.error < best.error)
         return next((fit for fit in better if fit.is_admissible(self.real_poles)), best)
 
-    def _cleaned(self, fit: Candidate, rows: Array) -> Candidate:
-        fit = cleaned(fit, rows, lambda fit: fit.spurious_poles(self.real_poles))
-        self.history.record("clean-up", fit.error)
-        return fit
+    def _cleaned(self, fit: Candidate, rows: Array, best: Candidate | None) -> Candidate | None:
+        """Return the fit without its spurious poles, if that is admissible and better."""
+        beat = best.error if best else math.inf
+        if fit.error < beat:
+            fit = cleaned(fit, rows, lambda fit: fit.spurious_poles(self.real_poles), beat)
+            self.history.record("clean-up", fit.error)
+        return self._best([fit], best)
 
     def _without_doublets(self, fit: Candidate, rows: Array) -> Candidate:
         """Remove the pole-zero pairs at rounding level, if the tolerance can do without them."""
@@ -180,8 +193,11 @@ class Run:
         passes = trial.error <= self.tolerance and trial.is_admissible(self.real_poles)
         return trial if passes else fit
 
-    def _smoothed(self, iterate: Iterate) -> Candidate:
-        """Return a least-squares fit from the iterate's poles: interpolation amplifies noise."""
+    def _smoothed(self, iterate: Iterate) -> tuple[Candidate, Array]:
+        """Return a least-squares fit from the iterate's poles, and the rows that it is on.
+
+        Interpolation amplifies noise.
+        """
         fit, rows, level = self._candidate(iterate.form()), iterate.rows, AT_NOISE * self._noise
         if level:
             strong = np.setdiff1d(fit.form.poles(), doublets(fit, level))
@@ -189,7 +205,7 @@ class Run:
             rows = np.arange(0, len(self.samples), len(self.samples) // 4000 + 1)
         fit = refitted(fit, rows, doublets(fit, level))
         self.history.record("smoothing", fit.error)
-        return self._cleaned(fit, rows)
+        return fit, rows
 
     def _lawson(self, start: Form, rows: Samples, count: int) -> list[Candidate]:
         """Return the fits after each of `count` Lawson steps, the best first."""
