@@ -212,13 +212,22 @@ def _candidates(fit: Agreement) -> Iterator[Formula]:
     if variables == 1:
         reference = (reduction if turn else Reduction(None, zeros)).reduce(fit.reference)
         fractions = PartialFractions.of(form, reference, 0.0)
-        ratios = [(fractions.polynomial_part(), np.ones(1))]
-        for pole, (residue,) in zip(*fractions.upper_half, strict=True):
-            z = [pole, pole.conjugate()][: 1 + bool(pole.imag)]
-            ratios.append(
-                ((residue * polynomial.polyfromroots(z[1:])).real, polynomial.polyfromroots(z).real)
-            )
-        yield Formula(ratios, origin, turn, tuple(zeros))
+        yield _in_fractions(fractions, 0.0, turn, tuple(zeros))
+        if len(poles := fractions.poles()[fractions.poles().imag > 0]) and not turn:
+            # A pair close to the axis keeps its digits only in powers of the distance from it.
+            yield _in_fractions(fractions, poles.real[poles.imag.argmin()], None, tuple(zeros))
+
+
+def _in_fractions(
+    fractions: PartialFractions, centre: float, turn: Any, zeros: tuple[float, ...]
+) -> Formula:
+    moved = replace(fractions, _poles=fractions.poles() - centre, centre=fractions.centre - centre)
+    ratios = [(moved.polynomial_part(), np.ones(1))]
+    for pole, (residue,) in zip(*moved.upper_half, strict=True):
+        z = [pole, pole.conjugate()][: 1 + bool(pole.imag)]
+        p, q = residue * polynomial.polyfromroots(z[1:]), polynomial.polyfromroots(z)
+        ratios.append((p.real, q.real))
+    return Formula(ratios, np.array([centre]), turn, zeros)
 
 
 def _monic(p: Array, q: Array) -> tuple[Array, Array]:

@@ -144,3 +144,15 @@ def test_coefficients_keep_the_accuracy_where_the_degrees_differ(f, domain, deg)
     r, x = minimax(f, domain, deg=deg), np.linspace(*np.clip(domain, -1, 50), 500)
     p, q = (np.polynomial.polynomial.polyval(x, part) for part in r.coefficients())
     assert np.abs(p / q - f(x)).max() < 2 * r.error + 2e-13
+
+
+@pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
+@pytest.mark.parametrize("turn", [0, 1j])
+def test_partial_fractions_evaluate_at_any_scale(unit, turn):
+    def f(x):
+        return 1 + 1 / (x / unit - 2) + 1 / (1 + turn + 9 * (x / unit) ** 2)
+
+    parts = aaa(f, unit * np.linspace(-1, 1, 60)).partial_fractions()
+    for x in (0.3 * unit, (0.3 + 0.1j) * unit, unit * np.linspace(-1.5, 1.5, 2001)):
+        np.testing.assert_allclose(parts(x), f(x), atol=1e-11)
+    np.testing.assert_allclose(parts([np.inf, -np.inf]), 1, atol=1e-9)

@@ -11,7 +11,7 @@ from .types import EPS, TINY, Array
 # Rows factored at a time, so that a tall matrix is never copied whole and stays in cache.
 BLOCK_ROWS = 4096
 # Inverse iteration ends once its growth changes by this share, or after so many double steps.
-SETTLED, INVERSE_ROUNDS = 1e-11, 30
+SETTLED, INVERSE_ROUNDS = 1e-13, 20
 
 # By the kind of dtype. On small matrices, SciPy's wrappers cost more than the routines.
 _QR = {"f": lapack.dgeqrf, "c": lapack.zgeqrf}
@@ -35,6 +35,16 @@ def triangular_factor(matrix: Array) -> Array:
         matrix = np.vstack([matrix, np.zeros((columns - rows, columns))])
     factor: Array = _QR[matrix.dtype.kind](matrix, 32 * columns)[0][:columns]
     return factor
+
+
+def triangular_system(matrix: Array, right: Array) -> tuple[Array, Array]:
+    """Return R and Q^H right, for matrix = QR. They have the same least-squares solution."""
+    size = matrix.shape[1]
+    if right.shape[1] > size and len(matrix) >= size:
+        columns, factor = orthonormal_factors(matrix)
+        return factor, columns.conj().T @ right
+    top = np.triu(triangular_factor(np.hstack([matrix, right]))[:size])
+    return top[:, :size], top[:, size:]
 
 
 def orthonormal_columns(matrix: Array) -> Array:
@@ -120,7 +130,7 @@ def spanning_rows(matrix: Array, least: float) -> Array:
         sketch = matrix if is_whole else matrix @ random.standard_normal((matrix.shape[1], width))
         factor, order = qr(sketch.T, mode="r", pivoting=True, check_finite=False)
         sizes = np.abs(factor.diagonal())
-        rank = max(np.count_nonzero(sizes > least * sizes[0]), 1)
+        rank = max(int(np.count_nonzero(sizes > least * sizes[0])), 1)
         if is_whole or rank < 0.8 * width:
             return np.sort(order[:rank])
         width *= 3
@@ -129,21 +139,26 @@ def spanning_rows(matrix: Array, least: float) -> Array:
 def null_vector(factor: Array, settled: float = SETTLED) -> tuple[Array, float]:
     """Return the v that minimises |R v| / |v|, and that minimum, for a `triangular_factor`.
 
-    Inverse iteration takes a tenth of the time of an SVD, and keeps the relative accuracy of
+    Inverse iteration takes a fraction of the time of an SVD, and keeps the relative accuracy of
     entries whose columns are far larger than the rest. It is slow to settle only where the two
-    least singular values nearly tie, and then either vector will do.
+    least singular values nearly tie, and then the SVD gives it a new start.
     """
     step, norm, scale = _INVERSE_ITERATION[factor.dtype.kind]
     factor, vector, growth = np.asfortranarray(factor), _start(len(factor)), 0.0
-    for _ in range(INVERSE_ROUNDS):
-        vector = step(factor, step(factor, vector)[0])[0]
+    for left in range(INVERSE_ROUNDS, -1, -1):
+        vector = step(factor, step(factor, vector if left else _by_svd(factor))[0])[0]
         before, growth = growth, norm(vector)
         if not TINY < growth < math.inf:
-            return np.linalg.svd(np.triu(factor))[2][-1].conj(), 0.0
+            return _by_svd(factor), 0.0
         vector = scale(1 / growth, vector)
         if abs(growth - before) < settled * growth:
             break
     return vector, growth**-0.25
+
+
+def _by_svd(factor: Array) -> Array:
+    vector: Array = np.linalg.svd(np.triu(factor))[2][-1].conj()
+    return vector
 
 
 @cache

@@ -15,25 +15,47 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class _Limit:
+    """BLAS has one setting for all threads. So the first fit sets it, and the last restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._fits, self._counts = threading.Lock(), 0, list[tuple[Any, int]]()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._fits:
+                self._counts = [(blas, n) for blas in _blas() if (n := blas.get_num_threads()) > 1]
+                for blas, _ in self._counts:
+                    _set(blas, 1)
+            self._fits += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._fits -= 1
+            for blas, count in self._counts * (not self._fits):
+                _set(blas, count)
+
+
+_limit = _Limit()
+
+
 def one_thread(function: Callable[P, T]) -> Callable[P, T]:
-    """Run the function under the limit. It binds all threads, so only the main one sets it."""
+    """Run the function under the limit."""
 
     @wraps(function)
     def limited(*args: P.args, **kwargs: P.kwargs) -> T:
-        if threading.current_thread() is not threading.main_thread():
+        with _limit:
             return function(*args, **kwargs)
-        counts = [(blas, count) for blas in _blas() if (count := blas.get_num_threads()) > 1]
-        try:
-            for blas, _ in counts:
-                blas.set_num_threads(1)
-            return function(*args, **kwargs)
-        finally:
-            for blas, count in counts:
-                blas.set_num_threads(count)
 
     return limited
 
 
+def _set(blas: Any, count: int) -> None:
+    # threadpoolctl 3.8 gives the setting to the first thread that asks, and ignores all others.
+    getattr(blas, "_real_set_num_threads", blas.set_num_threads)(count)
+
+
 @cache
 def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    """Return the libraries with a pool of their own. Those on OpenMP share one, and do not fight."""
+    return ThreadpoolController().select(threading_layer="pthreads").lib_controllers

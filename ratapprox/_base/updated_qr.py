@@ -6,7 +6,7 @@ from scipy.linalg import blas, qr
 from .linalg import triangular_factor
 from .types import Array
 
-_RANK_ONE = {"f": blas.dger, "c": blas.zgeru}
+_BLAS = {"f": (blas.dgemv, blas.dger, blas.dnrm2), "c": (blas.zgemv, blas.zgeru, blas.dznrm2)}
 # How far from orthonormal Q may be. Gram-Schmidt, done twice, leaves the square of that.
 DRIFT = 1e-9
 
@@ -18,39 +18,33 @@ class UpdatedQR:
     """
 
     def __init__(self, matrix: Array, room: int) -> None:
-        rows, self._count = matrix.shape
-        self._adjoint = np.empty((room, rows), matrix.dtype)
-        self._r = np.zeros((room, room), matrix.dtype)
-        q, r = qr(matrix, mode="economic", check_finite=False)
-        self._adjoint[: self._count], self._r[: self._count, : self._count] = q.conj().T, r
+        rows, k = matrix.shape
+        self._q = np.empty((rows, room), matrix.dtype, "F")
+        self._r = np.zeros((room, room), matrix.dtype, "F")
+        self._q[:, :k], self._r[:k, :k] = qr(matrix, mode="economic", check_finite=False)
+        self._count, self._blas = k, _BLAS[matrix.dtype.kind]
+        self.first_factor = self._r[:k, :k].copy()
 
-    def remove_row(self, j: int) -> bool:
-        """Turn a row to zero. False says that this lost accuracy, and a new start is needed.
+    def exchange(self, j: int, column: Array) -> Array | None:
+        """Turn row j to zero, add a column, and return the `triangular_factor`.
 
-        Without its row q, Q^H Q = I - q^H q. So Q has shrunk along q alone. It is stretched back
-        there, and R shrinks to make up for that.
+        Without its row u, Q^H Q = I - u^H u. So Q has shrunk along u alone. It is stretched back
+        there, and R shrinks to make up for that. None says that this would lose accuracy.
         """
-        adjoint, r = self._adjoint[: self._count], self._r[: self._count]
-        row, adjoint[:, j] = adjoint[:, j].copy(), 0
-        along = row.conj().dot(adjoint)
-        lost, kept = np.vdot(row, row).real, np.vdot(along, along).real
+        (times, add_outer, norm), k = self._blas, self._count
+        q, r = self._q[:, :k], self._r[:, :k]
+        u, q[j] = q[j].copy(), 0
+        along = q.dot(u.conj())
+        lost, kept = norm(u) ** 2, norm(along) ** 2
         if not abs(kept - lost * (1 - lost)) + 1e-15 * lost < DRIFT * kept:
-            return False
-        length, add = (kept / lost) ** 0.5, _RANK_ONE[r.dtype.kind]
-        add((1 / length - 1) / lost, along, row, a=adjoint.T, overwrite_a=True)
-        add((length - 1) / lost, row.conj().dot(r), row, a=r.T, overwrite_a=True)
-        return True
-
-    def add_column(self, column: Array) -> None:
-        k = self._count
-        adjoint, rest = self._adjoint[:k], column.conj()
-        first = adjoint.dot(column)
-        rest = rest - first.conj().dot(adjoint)
-        second = adjoint.dot(rest.conj())
-        rest -= second.conj().dot(adjoint)
-        length = np.vdot(rest, rest).real ** 0.5
-        self._r[:k, k], self._r[k, k], self._count = first + second, length, k + 1
-        np.divide(rest, length, self._adjoint[k])
-
-    def triangular_factor(self) -> Array:
-        return triangular_factor(self._r[: self._count, : self._count])
+            return None
+        length = (kept / lost) ** 0.5
+        add_outer((1 / length - 1) / lost, along, u, 1, 1, q, 1, 1, 1)
+        r[:k] += np.multiply.outer(u.conj(), times((length - 1) / lost, r[:k], u, trans=1))
+        first = times(1, q, column, trans=2)
+        rest = times(-1, q, first, 1, column)
+        second = times(1, q, rest, trans=2)
+        rest = times(-1, q, second, 1, rest)
+        self._r[:k, k], self._r[k, k], self._count = first + second, (length := norm(rest)), k + 1
+        np.multiply(rest, 1 / (length or 1), self._q[:, k])
+        return triangular_factor(self._r[: k + 1, : k + 1])

@@ -31,7 +31,11 @@ def domain_of(ends: Any) -> Domain:
         return cast(Domain, ends)
     if len(ends) > 1:
         return Box(ends)
-    return Segment(*ends[0]) if any(isinstance(end, complex) for end in ends[0]) else Interval(*ends[0])
+    return (
+        Segment(*ends[0])
+        if any(isinstance(end, complex) for end in ends[0])
+        else Interval(*ends[0])
+    )
 
 
 def is_infinite(domain: Domain) -> bool:

@@ -13,6 +13,7 @@ from numpy.polynomial import chebyshev, polynomial
 from .._base.types import EPS, TINY, Array, Degree, Ranges
 from . import Form
 from .kernels import (
+    SHORT_ROW,
     Frozen,
     in_blocks,
     limit_at_infinity,
@@ -25,8 +26,6 @@ from .roots import barycentric_roots, centre_and_radius, moments, sum_degree
 
 # Beyond this many radii of the support, the sums cancel where a degree is lowered.
 FAR = 4
-# NumPy copies rows that are shorter than its buffer, which pays only below this length.
-SHORT_ROW = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +182,7 @@ class Barycentric(Frozen):
         sums = weighted_sums(self._terms, np.divide(1.0, cauchy, out=cauchy))
         result: Array = (sums[:-1] / sums[-1]).T
         if np.count_nonzero(finite := np.isfinite(result.T)) < result.size:
-            (near,) = (~finite[0] if len(finite) == 1 else ~finite.all(axis=0)).nonzero()
+            near = np.nonzero(~finite.all(axis=0))[0]
             k = np.abs(x[near, None] - self.support).argmin(axis=1)
             result[near] = self._columns[k]
             near = near[x[near] != self.support[k]]

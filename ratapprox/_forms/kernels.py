@@ -13,6 +13,8 @@ from .._base.types import Array
 BLOCK_ENTRIES = 100_000
 # This many times beyond its extent, a function is its leading term, and its parts may underflow.
 FAR_FIELD = 1e18
+# NumPy copies rows that are shorter than its buffer, which pays only below this length.
+SHORT_ROW = 512
 
 
 class Frozen:

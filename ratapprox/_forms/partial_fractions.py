@@ -1,9 +1,10 @@
 """A polynomial plus simple poles."""
 
+import cmath
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial, chebyshev
@@ -12,9 +13,12 @@ from scipy.linalg import lstsq
 from .._base.types import EPS, TINY, Array, Degree, Ranges
 from .._samples import Samples
 from . import Form
-from .kernels import Frozen, in_blocks, limit_at_infinity
+from .kernels import SHORT_ROW, Frozen, in_blocks, limit_at_infinity, weighted_sums
 from .lagrange import log_product
 from .roots import barycentric_roots, centre_and_radius
+
+# Numbers between this and its reciprocal can be squared.
+SQUARABLE = 1e150
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +127,64 @@ class PartialFractions(Frozen):
         upper, paired = self._poles.imag >= 0, self._poles.imag[:, None] > 0
         return self._poles[upper], (self.columns[0] * (1 + paired))[upper]
 
+    @cached_property
+    def _real_terms(self) -> tuple[Array, Array, Array]:
+        """The poles' real parts, the squared heights of those off the axis, and the coefficients.
+
+        Those poles come last. At x = a + d, a pole a + ib adds (c d + i b c) / (d**2 + b**2).
+        """
+        poles, residues = self.upper_half if self.real else (self._poles, self.columns[0])
+        order, count = np.argsort(np.abs(poles.imag)), np.count_nonzero(poles.imag)
+        off_axis = order[len(order) - count :]
+        heights = poles.imag[off_axis, None]
+        rows = np.vstack([residues[order], 1j * heights * residues[off_axis]]).T
+        parts = rows.real.copy() if self.real else np.vstack([rows.real, rows.imag])
+        return poles.real[order, None], heights**2, parts
+
+    @cached_property
+    def _can_square(self) -> bool:
+        sizes = np.abs(self._poles.imag[self._poles.imag != 0])
+        return bool((sizes > 1 / SQUARABLE).all() and (np.abs(self._poles) < SQUARABLE).all())
+
+    @np.errstate(all="ignore")
     def __call__(self, points: Array) -> Array:
-        return self.derivative(points, 0)
+        if len(points) > SHORT_ROW:
+            np.setbufsize(SHORT_ROW)  # until errstate ends
+        evaluate = self._on_real_axis if points.dtype.kind == "f" else self._in_plane
+        result = in_blocks(evaluate, points, len(self._poles) + self.columns[1].size + 1)
+        return result.reshape(len(points), *self.shape)
+
+    def _on_real_axis(self, x: Array) -> Array:
+        if not (self._can_square and x.dot(x) < SQUARABLE**2):
+            return self.derivative(x, 0).reshape(len(x), -1)
+        centres, squares, rows = self._real_terms
+        terms, single = np.empty((rows.shape[1], len(x))), len(centres) - len(squares)
+        offsets = np.subtract(x, centres, terms[: len(centres)])
+        if single:
+            np.reciprocal(offsets[:single], offsets[:single])
+        if len(squares):
+            pairs = np.square(offsets[single:], terms[len(centres) :])
+            pairs += squares
+            offsets[single:] *= np.reciprocal(pairs, pairs)
+        total, series = weighted_sums(rows, terms), self.columns[1]
+        if self.real:
+            return self._with_series(total, x, series.real)
+        return self._with_series(
+            total[: len(total) // 2] + 1j * total[len(total) // 2 :], x, series
+        )
+
+    def _in_plane(self, x: Array) -> Array:
+        if not abs(x.dot(x.conj())) < math.inf:
+            return self.derivative(x, 0).reshape(len(x), -1)
+        cauchy = x - self._poles[:, None]
+        return self._with_series(
+            self.columns[0].T.dot(np.reciprocal(cauchy, cauchy)), x, self.columns[1]
+        )
+
+    def _with_series(self, total: Array, x: Array, series: Array) -> Array:
+        if len(series) > 1:
+            return np.asarray(total + chebyshev.chebval((x - self.centre) / self.radius, series)).T
+        return np.asarray(total.T + series)
 
     def derivative(self, x: Array, order: int) -> Array:
         real, series = self.real and x.dtype.kind == "f", self.columns[1]
@@ -194,8 +254,13 @@ class PartialFractions(Frozen):
         rounding: Array = EPS * (terms + np.abs(self(points)))
         return rounding
 
-    def at(self, x: complex) -> None:
-        return None
+    @np.errstate(all="ignore")
+    def at(self, x: complex) -> Any:
+        """Return r at a number, as quadratures and solvers ask. None where it takes more care."""
+        if self.shape or len(self.series) > 1 or not cmath.isfinite(x):
+            return None
+        value = self._residues.dot(np.reciprocal(x - self._poles)) + self.columns[1].item(0)
+        return value.real if self.real and isinstance(x, float) else value
 
     def scaled(self, factor: float) -> "PartialFractions":
         return replace(self, _residues=factor * self._residues, series=factor * self.series)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.linalg import lstsq
 
-from .._base.linalg import back_substitute, blended_null_vector, null_vector, triangular_factor
+from .._base.linalg import back_substitute, blended_null_vector, null_vector, triangular_system
 from .._base.types import EPS, NOISE, TINY, Array
 from .._forms.barycentric import Barycentric
 from .._forms.linearised import Linearised
@@ -35,16 +35,15 @@ def linear_minimax(basis: Array, values: Array, steps: int, enough: float = 0.0)
     The first step is least squares. An error of `enough` ends the steps.
     """
     size, norms = basis.shape[1], np.abs(basis).max(axis=0).clip(TINY)
-    system = np.hstack([basis / norms, values])
+    basis = basis / norms
 
     def solve(emphasis: Array) -> tuple[Array, Array]:
-        top = np.triu(triangular_factor(system * emphasis)[:size])
-        factor, right = top[:, :size], top[:, size:]
+        factor, right = triangular_system(basis * emphasis, values * emphasis)
         independent = np.abs(factor.diagonal()).min() > 100 * NOISE
         c = back_substitute(factor, right) if independent else lstsq(factor, right, EPS)[0]
-        return c / norms[:, None], values - system[:, :size] @ c
+        return c / norms[:, None], values - basis @ c
 
-    best, least = np.zeros((size, values.shape[1]), system.dtype), np.inf
+    best, least = np.zeros((size, values.shape[1]), np.result_type(basis, values)), np.inf
     for trial, error in islice(_lawson(solve, len(basis), 1), steps):
         best, least = (trial, error) if error < least else (best, least)
         if error <= enough:

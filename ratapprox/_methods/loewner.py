@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.linalg import SETTLED, blended_null_vector, null_vector, spanning_rows, triangular_factor
+from .._base.linalg import (
+    SETTLED,
+    blended_null_vector,
+    null_vector,
+    spanning_rows,
+    triangular_factor,
+)
 from .._base.types import EPS, ROUNDING, Array
 from .._base.updated_qr import UpdatedQR
 from .._forms.barycentric import Barycentric
@@ -25,7 +31,7 @@ FIRST_ROWS = 200
 # Samples join those rows when the largest error is this many times that on them.
 MISSED = 1.2
 # From this many rows times columns squared, updating a factorisation is faster than a new one.
-WORTH_UPDATING = 150_000
+WORTH_UPDATING = 250_000
 # Up to this many functions, a search for those that span the rest costs more than it saves.
 FEW_FUNCTIONS = 16
 # For `rough` iterates: inverse iteration takes half the steps, and an error moves by about 0.1%.
@@ -46,7 +52,9 @@ class Iterate(NamedTuple):
         return Barycentric(z[support := self.support[used]], f[support], self.weights[used])
 
 
-def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False, rough: bool = False) -> Iterator[Iterate]:
+def aaa_iterates(
+    samples: Samples, max_degree: int, *, textbook: bool = False, rough: bool = False
+) -> Iterator[Iterate]:
     """Yield the AAA fits of degree 0, 1, 2 and so on.
 
     Each step makes the worst sample a support point, and minimises the linearised error. With
@@ -63,7 +71,7 @@ def aaa_iterates(samples: Samples, max_degree: int, *, textbook: bool = False, r
     is_large = count > ALL_POINTS and not textbook
     loewner = (OnActiveSet if is_large else OnAllSamples)(z, f, columns)
     few_values = not textbook and samples.has_few_values
-    solve = WeightSolver(is_large, ROUGHLY_SETTLED if rough else SETTLED, few_values)
+    solve = WeightSolver(is_large and not rough, ROUGHLY_SETTLED if rough else SETTLED, few_values)
     error, chosen = _largest(f - f.sum(axis=1, keepdims=True) / count), np.empty(columns, np.intp)
     j = int(error.argmax())
     for k in range(1, columns + 1):
@@ -110,11 +118,10 @@ class OnAllSamples:
         matrix[j] = 0
         if k * k * size < WORTH_UPDATING:
             return triangular_factor(matrix)
-        if self._qr and self._qr.remove_row(j):
-            self._qr.add_column(column[:size])
-        else:
-            self._qr = UpdatedQR(matrix, len(self._store))
-        return self._qr.triangular_factor()
+        if self._qr and (factor := self._qr.exchange(j, column[:size])) is not None:
+            return factor
+        self._qr = UpdatedQR(matrix, len(self._store))
+        return self._qr.first_factor
 
     def errors(self, weights: Array) -> Array:
         """Return the largest |f - r| at each sample: the linearised error over the denominator."""
@@ -138,19 +145,21 @@ class OnActiveSet:
         (self.rows,) = self._is_active.nonzero()
         edges = np.concatenate([[-1], self.rows, [len(self._z)]])
         self._shares = np.sqrt(edges[2:] - edges[:-2])
+        self._points, self._values = self._z[self.rows], self._f[:, self.rows]
 
     def factor(self, support: Array, error: Array) -> Array:
         """Return the triangular factor. Samples join first, if the set misses the last error."""
-        k, j, z, f = len(support), support.item(-1), self._z, self._f
-        column, self._terms[:-1, k - 1] = self._cauchy[k - 1], f[:, j]
+        k, j, z = len(support), support.item(-1), self._z
+        column, self._terms[:-1, k - 1] = self._cauchy[k - 1], self._f[:, j]
         np.reciprocal(np.subtract(z, z.item(j), column), column)[j] = 0
-        if not error.item(j) <= MISSED * error.take(self.rows).max():
+        if k > 1 and not error.item(j) <= MISSED * error.take(self.rows).max():
             worst = worst_of_stretches(error, 32)
             self._join(np.concatenate([j + self._offsets, worst[error[worst] > error[j] / 4]]))
-        shares = self._shares * (error.take(self.rows) >= 0) * (self.rows != j)
-        cauchy = self._cauchy[:k].take(self.rows, axis=1) * shares
-        rises = f.take(self.rows, axis=1) - self._terms[:-1, :k].T[..., None]
-        return triangular_factor((rises * cauchy[:, None]).reshape(k, -1).T)
+            self._points[error.take(self.rows) < 0] = np.inf
+        self._points[self._points == z.item(j)] = np.inf
+        rises = self._values - self._terms[:-1, :k].T[..., None]
+        rises = rises * (self._shares / (self._points - z[support, None]))[:, None]
+        return triangular_factor(rises.reshape(k, -1).T)
 
     def errors(self, weights: Array) -> Array:
         k = len(weights)

@@ -200,3 +200,25 @@ def test_several_kinks_on_an_interval():
 def test_a_coarse_table_of_gamma_shows_its_poles():
     r = aaa(special.gamma, np.linspace(-1.9, 2.1, 25) + 1e-3)
     np.testing.assert_allclose(real_poles(r, -1.9, 2.1), [-1, 0], atol=1e-8)
+
+
+@pytest.mark.parametrize("turn", [1, 1j])
+def test_an_updated_factorisation_gives_scipys_iterates(turn):
+    z = np.linspace(-1, 1, 2000) + (0.01j if turn == 1j else 0)
+    y = np.sqrt(np.abs(z.real - 0.3)) * np.exp(turn * z)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        peer = AAA(z, y, max_terms=26, clean_up=False)
+    r = aaa(y, z, deg=25, real_poles="allow")
+    np.testing.assert_array_equal(r.barycentric()[0], peer.support_points)
+    np.testing.assert_allclose([step.error for step in r.history], peer.errors, rtol=2e-2)
+
+
+@pytest.mark.parametrize("count", [200, 3000])
+def test_many_functions_of_low_rank_all_reach_the_tolerance(rng, count):
+    x = np.linspace(-1, 1, count)
+    y = np.sin(np.outer(x, rng.uniform(1, 9, 500))) / (1.2 + x[:, None])
+    y[:, 123] = 1e-6 / (x - 1.01)  # one small function with a pole of its own
+    r = aaa(y, x, rtol=1e-11)
+    assert np.abs(r(x) - y).max() == r.error <= 1e-11 * np.abs(y).max()
+    assert r.pole_free

@@ -110,7 +110,9 @@ class Run:
         noise = self._noise if _stalled(lowest, PATIENCE) else 0.0
         return noise > 0 and (lowest[-1] <= NEAR_NOISE * noise or not len(lowest) % (2 * PATIENCE))
 
-    def _fall_back(self, iterates: list[Iterate], best: Candidate | None, sieve: Sieve) -> Candidate:
+    def _fall_back(
+        self, iterates: list[Iterate], best: Candidate | None, sieve: Sieve
+    ) -> Candidate:
         """Look among all iterates. Between the samples, the last one is worth twice its error."""
         last = iterates[-1]
         if len(last.rows) < len(self.samples) and last.error > NEAR_NOISE * self.tolerance:

@@ -29,7 +29,9 @@ class Sieve:
 
     def passed(self, iterate: Iterate, goal: float) -> Candidate | None:
         """Return the iterate's fit, if it is admissible and has at most this error."""
-        if len(iterate.support) in self._failed or not (self._may_have_poles or _alternates(iterate)):
+        if len(iterate.support) in self._failed or not (
+            self._may_have_poles or _alternates(iterate)
+        ):
             return None
         fit = Candidate(iterate.form(), iterate.samples, self.domain)
         if not fit.error <= goal:
