@@ -9,23 +9,19 @@ import torch
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks import boxes, domains, measured, networks, peers, precision, surface
+from benchmarks import boxes, domains, jobs, measured, networks, peers, precision, samples, surface
 
 GROUPS = {
     group.__name__: group
     for group in (
-        *(
-            peers.aaa,
-            peers.correction,
-            peers.bisection,
-            peers.minimax,
-        ),
+        *(samples.aaa, samples.large, samples.threads),
+        *(peers.correction, peers.bisection, peers.minimax),
         *(peers.exponential, networks.activations, networks.jacobian),
         *(surface.fits, surface.surfaces, surface.use, surface.matrices),
         *(domains.complex_minimax, domains.regions, domains.operators, domains.calculus),
         *(boxes.boxes, boxes.large_bounds),
         *(precision.digits, precision.kernels, precision.compiled),
-        *(measured.responses, measured.calibration),
+        *(measured.responses, measured.calibration, jobs.members, jobs.commands),
         *(surface.files, surface.training),
     )
 }

@@ -21,6 +21,10 @@ _INVERSE_ITERATION = {
     "f": (lapack.dpotrs, blas.dnrm2, blas.dscal),
     "c": (lapack.zpotrs, blas.dznrm2, blas.zscal),
 }
+_GRAM_SCHMIDT = {
+    "f": (blas.dgemv, blas.dnrm2, blas.dscal),
+    "c": (blas.zgemv, blas.dznrm2, blas.zscal),
+}
 _CHOLESKY = {"f": lapack.dpotrf, "c": lapack.zpotrf}
 _DIVIDE = {"f": blas.dtrsm, "c": blas.ztrsm}
 
@@ -45,6 +49,23 @@ def triangular_system(matrix: Array, right: Array) -> tuple[Array, Array]:
         return factor, columns.conj().T @ right
     top = np.triu(triangular_factor(np.hstack([matrix, right]))[:size])
     return top[:, :size], top[:, size:]
+
+
+def orthonormalise(columns: Array, k: int) -> tuple[Array | float, float]:
+    """Make column k orthonormal to those before it, in place, by Gram-Schmidt done twice.
+
+    Return what it had of each, and the length of the rest. The array is stored by columns.
+    """
+    times, norm, scale = _GRAM_SCHMIDT[columns.dtype.kind]
+    before, column, overlap = columns[:, :k], columns[:, k], 0.0
+    for _ in range(2 * (k > 0)):
+        # The wrappers are slow to read keywords: the last two arguments are trans and overwrite.
+        part = times(1, before, column, 0, None, 0, 1, 0, 1, 2)
+        times(-1, before, part, 1, column, 0, 1, 0, 1, 0, True)
+        overlap = part + overlap
+    length = norm(column)
+    scale(1 / length if length > TINY else math.nan, column)
+    return overlap, length
 
 
 def orthonormal_columns(matrix: Array) -> Array:

@@ -57,5 +57,5 @@ def _set(blas: Any, count: int) -> None:
 
 @cache
 def _blas() -> Any:
-    """Return the libraries with a pool of their own. Those on OpenMP share one, and do not fight."""
+    """Return the libraries with a pool of their own. Those on OpenMP do not fight."""
     return ThreadpoolController().select(threading_layer="pthreads").lib_controllers

@@ -11,13 +11,12 @@ from typing import Any
 import baryrat
 import numpy as np
 from scipy import sparse, special
-from scipy.interpolate import AAA
 from scipy.sparse.linalg import expm_multiply
 
 import ratapprox
 
 from .baselines import Array, one_highs_solve, plain_bisection, textbook_correction
-from .timing import Row, against, peak_megabytes, race
+from .timing import Row, against, keep, peak_megabytes, race
 
 FUNCTIONS: dict[str, Callable[[Array], Any]] = {
     "cusp": lambda x: np.sqrt(np.abs(x - 0.25)),
@@ -37,44 +36,6 @@ def _summary(work: str, peer: str, rows: list[tuple[float, float]], **more: Any)
     ours, theirs = (geometric_mean(side) for side in zip(*rows, strict=True))
     row = {"work": work, "seconds": ours, "peer": peer, "peer seconds": theirs}
     return row | {"speed-up": theirs / ours} | more
-
-
-def aaa() -> Iterator[Row]:
-    """Geometric means over the functions. Every side stops at 1e-13, or at the degree."""
-    for count in (10**3, 10**4, 10**5):
-        for deg in (None, 20):
-            z, times, errors = np.linspace(-1, 1, count), [], []
-            for y in (f(z) for f in FUNCTIONS.values()):
-                terms, fits = 100 if deg is None else deg + 1, dict[int, Any]()
-                calls = [
-                    partial(ratapprox.aaa, y, z, deg=deg),
-                    partial(AAA, z, y, rtol=1e-13, max_terms=terms),
-                    partial(baryrat.aaa, z, y, tol=1e-13, mmax=terms),
-                ]
-                ours, *theirs = race(*(partial(_keep, fits, k, c) for k, c in enumerate(calls)))
-                sizes = [max(np.abs(fits[k](z) - y).max(), 1e-13) for k in range(3)]
-                times.append((ours, min(theirs)))
-                errors.append(sizes[0] / min(sizes[1:]))
-            note = f"error {geometric_mean(errors):.2f} of the better peer's"
-            yield _summary(
-                f"aaa, {count:,} points, deg={deg}", "SciPy or baryrat", times, note=note
-            )
-    z = np.linspace(-1, 1, 10**6)
-    y = FUNCTIONS["cusp"](z)
-    large, r = partial(ratapprox.aaa, y, z, deg=50), ratapprox.aaa(y[::1000], z[::1000], deg=20)
-    yield {
-        "work": "aaa, 1e6 points, deg=50",
-        "seconds": race(large)[0],
-        "MB": peak_megabytes(large),
-    }
-    peer, memory = AAA(z[::1000], y[::1000], max_terms=21), peak_megabytes(lambda: r(z))
-    yield against(
-        "evaluate 1e6 points, degree 20", lambda: r(z), "SciPy", lambda: peer(z), 3, MB=memory
-    )
-
-
-def _keep(results: dict[int, Any], key: int, call: Callable[[], Any]) -> None:
-    results[key] = call()
 
 
 def correction() -> Iterator[Row]:
@@ -135,8 +96,8 @@ def exponential() -> Iterator[Row]:
     def ours() -> Array:
         return ratapprox.apply(ratapprox.minimax(np.exp, (-np.inf, 0), deg=14), matrix, v)
 
-    theirs = partial(_keep, results, 1, partial(expm_multiply, matrix, v))
+    theirs = partial(keep, results, 1, partial(expm_multiply, matrix, v))
     row = against(
-        "exp(A) v, 100,489 unknowns", partial(_keep, results, 0, ours), "expm_multiply", theirs
+        "exp(A) v, 100,489 unknowns", partial(keep, results, 0, ours), "expm_multiply", theirs
     )
     yield row | {"note": f"they differ by {np.abs(results[0] - results[1]).max():.1e}"}

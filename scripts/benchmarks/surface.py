@@ -22,7 +22,7 @@ import ratapprox
 from ratapprox import nn
 
 from .baselines import Array, textbook_correction
-from .timing import Call, Row, against, peak_megabytes, race
+from .timing import Call, Row, against, race, row
 
 SIZES = (50, 2000, 20_000)
 
@@ -37,13 +37,6 @@ def kinked(x: Array) -> Any:
 
 def rectified(x: Array) -> Any:
     return np.abs(np.cos(7 * x)) / (1 + x)
-
-
-def row(work: str, ours: Call, peer: str = "", theirs: Call | None = None) -> Row:
-    timed: Row = (
-        against(work, ours, peer, theirs) if theirs else {"work": work, "seconds": race(ours)[0]}
-    )
-    return timed | {"MB": peak_megabytes(ours) if timed["seconds"] < 5 else None}
 
 
 def fits() -> Iterator[Row]:

@@ -46,3 +46,16 @@ def against(work: str, ours: Call, peer: str, theirs: Call, rounds: int = 1, **m
     seconds, peer_seconds = race(ours, theirs, rounds=rounds)
     row = {"work": work, "seconds": seconds, "peer": peer, "peer seconds": peer_seconds}
     return row | {"speed-up": peer_seconds / seconds} | more
+
+
+def row(work: str, ours: Call, peer: str = "", theirs: Call | None = None) -> Row:
+    """The same with the peak memory, and with a peer only if there is one."""
+    timed: Row = (
+        against(work, ours, peer, theirs) if theirs else {"work": work, "seconds": race(ours)[0]}
+    )
+    return timed | {"MB": peak_megabytes(ours) if timed["seconds"] < 5 else None}
+
+
+def keep(results: dict[int, Any], key: int, call: Call) -> None:
+    """Make a call whose result is wanted after the race."""
+    results[key] = call()

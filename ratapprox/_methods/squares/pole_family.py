@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..._base.extrema import around, local_maxima
+from ..._base.linalg import orthonormalise
 from ..._base.types import EPS, Array, Degree, Range
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
@@ -97,15 +98,12 @@ class PoleFamily:
         basis = np.empty((max(m, n) + 1, len(vector)), dtype)
         # Real coefficients come from the real inner product, on the parts side by side.
         parts = basis.view(float) if self.real else basis
-        hessenberg = np.zeros((len(basis), len(basis)), parts.dtype)
+        hessenberg, columns = np.zeros((len(basis), len(basis)), parts.dtype), parts.T
+        basis[0], x = vector, self._unit
         for k in range(len(basis)):
-            basis[k] = basis[k - 1] * self._unit if k else vector
-            for _ in range(2):
-                overlap = (parts[:k] @ parts[k].conj()).conj()
-                parts[k] -= overlap @ parts[:k]
-                hessenberg[:k, k] += overlap
-            hessenberg[k, k] = np.sqrt(np.vdot(parts[k], parts[k]).real)
-            parts[k] /= hessenberg[k, k]
+            if k:
+                np.multiply(basis[k - 1], x, basis[k])
+            hessenberg[:k, k], hessenberg[k, k] = orthonormalise(columns, k)
         return Bases(basis[: m + 1].T, basis[: n + 1].T, (hessenberg, log.min()))
 
     def bases_at(self, fit: Projection, points: Array) -> tuple[Array, Array]:

@@ -92,7 +92,9 @@ class Ladder:
         first, *others = (Projection(family, start) for start in family.starts([*known.values()]))
         # With the free fit's q only a constant may keep to the limits, and no step leaves it.
         others += [first] * bool(self.limits)
-        starts = [start.within(self.limits) for start in (sanathanan_koerner(first, 6), *others)]
+        starts = [
+            start.within(self.limits) for start in (sanathanan_koerner(first, 6, RUNG[0]), *others)
+        ]
         starts.sort(key=_squares)
         if len(others) > 1 and not self.rough:
             starts = sorted((descend(start, *SCREEN)[0] for start in starts), key=_squares)
