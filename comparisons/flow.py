@@ -192,7 +192,7 @@ def main() -> None:
     for name, shape in models + [("Cauchy", shape) for shape in CAUCHY[1:]]:
         budget = Budget(5000, 1024, 3) if shape == DEEP else Budget(8000, 256, 1)
         if args.quick:
-            budget = budget._replace(steps=10, seeds=1)
+            budget = budget._replace(steps=2, seeds=1)
         elif args.full:
             budget = budget._replace(steps=10_000)
         tasks += study.seeded(train, args.seed, budget.seeds, name=name, shape=shape, budget=budget)

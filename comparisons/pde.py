@@ -155,7 +155,7 @@ def main(equation: Equation, description: str | None) -> None:
     runs = [run for run in equation.runs(args.full) if run.model in (args.model or equation.models)]
     seeds = 1 if args.quick else equation.seeds
     if args.quick:
-        runs = [replace(run, epochs=min(run.epochs, 8), points=300) for run in runs]
+        runs = [replace(run, epochs=min(run.epochs, 2), points=300) for run in runs]
     case = {"equation": equation, "device": args.device}
     tasks = [t for run in runs for t in study.seeded(solve, args.seed, seeds, run=run, **case)]
     rows = study.run(tasks, args)

@@ -68,11 +68,17 @@ class Agreement:
     def is_infinite(self) -> bool:
         return is_infinite(self.domain)
 
+    @property
+    def power(self) -> int:
+        """The power of x that code must follow towards infinity, where a weight makes it count."""
+        m, n = self.form.degree
+        return m - n if self.is_infinite and self.samples.weights is not None else 0
+
     @np.errstate(all="ignore")
-    def clamp(self, eps: float, share: float = 0.01, power: int = 0) -> Range | None:
+    def clamp(self, eps: float, share: float = 0.01) -> Range | None:
         """On an infinite interval, the x beyond which r is constant, and formulas overflow.
 
-        Constant means a multiple of x**power, to within `eps` and this share of its error.
+        Constant means a multiple of that `power` of x, to within `eps` and this share of its error.
         """
         if not self.is_infinite:
             return None
@@ -81,7 +87,7 @@ class Agreement:
         for side, is_open in zip((1, -1), infinite, strict=True):
             x, values = grid.points[::side], grid.values[::side]
             change = (
-                np.abs(values.T - np.multiply.outer(values[0].T, (x / x[0]) ** power))
+                np.abs(values.T - np.multiply.outer(values[0].T, (x / x[0]) ** self.power))
                 .T.reshape(len(x), -1)
                 .max(axis=1)
             )

@@ -2,7 +2,7 @@
 
 import numbers
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, cast
@@ -22,7 +22,6 @@ from ._forms.arithmetic import Operation
 from ._forms.chebyshev import ChebyshevRatio
 from ._forms.coefficients import evaluate_ratio, evaluate_series
 from ._forms.kernels import Frozen
-from ._formula import NOTATIONS, default_names, formula_of
 from ._input.arguments import read_choice, read_count, read_number
 from ._input.points import at_arguments
 from ._integral import integral
@@ -30,12 +29,9 @@ from ._level_sets import level_set, preimages
 from ._response import Response, StateSpace
 from ._samples import Samples
 from ._status import Status, Step
+from ._summary import short_formula, summary
 from ._uncertainty import Linearisation, Noise
 from ._validate import largest_error
-
-# The summary shows a formula of up to this many characters, and the peak gain of a model with up to
-# this many states, whose proof takes about a second.
-SHORT_FORMULA, FEW_STATES = 100, 600
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -422,19 +418,6 @@ class Approximation(Frozen):
             return self.error or 0.0
         return min(self.rms or 0.0, (self._noise and self._noise.size) or np.inf)
 
-    def _formula(self, names: Sequence[str] = ()) -> str:
-        """Return the fit as text, if that is short and accurate."""
-        is_small = sum(self.degree) * self.variables <= 10 and not (self.digits or self._form.shape)
-        if not is_small or (found := formula_of(self._agreement, self._typical_error)) is None:
-            return ""
-        own = (
-            ["sz"[self._response.axis.discrete]]
-            if self._response
-            else default_names(self.variables)
-        )
-        is_short = len(found[0].written(NOTATIONS["text"], own)) <= SHORT_FORMULA
-        return found[0].written(NOTATIONS["text"], names or own) if is_short else ""
-
     # A NumPy number on the left then leaves the operation to this class.
     __array_ufunc__ = None
 
@@ -484,47 +467,7 @@ class Approximation(Frozen):
         return f"<Approximation by {self.method}, degree {self.degree}{error}>"
 
     def __str__(self) -> str:
-        return self._summary(self._formula())
-
-    def _summary(self, formula: str) -> str:
-        def claim(value: float | None, scope: str) -> str:
-            return "" if value is None else f"{value:.6e} {scope}".rstrip()
-
-        capped = min(self.axis_degree) < max(self.degree)
-        lines = {
-            "degree": str(self.degree) + f" in total, and {self.axis_degree} by variable" * capped,
-            "digits": str(self.digits or ""),
-            "formula": formula,
-            "error": claim(self.error, self._error_scope) or "not measured",
-            "rms": claim(self.rms, "") if self.method == "least squares" else "",
-            "lower bound": claim(self.lower_bound, self._bound_scope),
-            "poles": self._describe_poles(),
-            "peak gain": self._describe_gain(),
-            "passive": f"as {self._passive} parameters, at all frequencies" * bool(self._passive),
-            "status": str(self.status),
-            "held-out rms": ", ".join(f"{n}: {score:.3g}" for n, score in self._scores)
-            * (not self._passive),
-        }
-        rows = (f"  {name:<12} {text}" for name, text in lines.items() if text)
-        return "\n".join([f"Rational approximation by {self.method}", *rows])
-
-    def _describe_gain(self) -> str:
-        if self._response is None:
-            return ""
-        is_quick = self._response.states <= FEW_STATES
-        return f"{self.peak_gain():.6g} over all frequencies" if is_quick else "see peak_gain()"
-
-    def _describe_poles(self) -> str:
-        verdict = f"{'none' if self.pole_free else 'not ruled out'} in {self._domain}"
-        if self.variables > 1:
-            return verdict if self.domain else "none" if self.pole_free else "not ruled out"
-        poles = self._form.poles()
-        if self.domain is None:
-            return str(len(poles))
-        if len(inside := self._domain.nearest(poles[self._domain.holds(poles)])):
-            places = ", ".join(f"{pole:.6g}" for pole in inside[:5])
-            verdict = f"{len(inside)} in {self._domain}: {places}{', ...' * (len(inside) > 5)}"
-        return f"{len(poles)}; {verdict}"
+        return summary(self, short_formula(self))
 
 
 Operand = Approximation | complex

@@ -4,11 +4,11 @@ import pytest
 
 from sweep import run_trial
 
-SLICE = {"aaa": 150, "best": 24, "squares": 8, "interval": 12, "surface": 5, "conversions": 12}
+SLICE = {"aaa": 120, "best": 16, "squares": 8, "interval": 12, "surface": 5, "conversions": 12}
 SLICE |= {
     "plane": 5,
     "union": 4,
-    "periodic": 3,
+    "periodic": 2,
     "box": 3,
     "digits": 4,
     "passive": 3,

@@ -17,7 +17,7 @@ def counts():
 
 
 @pytest.mark.skipif(not len(BLAS), reason="this BLAS has no thread control")
-def test_a_fit_in_the_main_thread_limits_blas_until_it_ends():
+def test_a_fit_in_any_thread_limits_blas_until_the_last_one_ends():
     seen, x = [], np.linspace(-1, 1, 50)
 
     def f(x):
@@ -30,4 +30,4 @@ def test_a_fit_in_the_main_thread_limits_blas_until_it_ends():
             ratapprox.aaa(f, x, deg=-1)
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(lambda deg: ratapprox.aaa(f, x, deg=deg), range(3)))
-        assert (seen, counts()) == ([1, 2, 2, 2], {2})
+        assert (seen, counts()) == ([1, 1, 1, 1], {2})

@@ -51,11 +51,14 @@ def one_thread(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def _set(blas: Any, count: int) -> None:
-    # threadpoolctl 3.8 gives the setting to the first thread that asks, and ignores all others.
-    getattr(blas, "_real_set_num_threads", blas.set_num_threads)(count)
+    # threadpoolctl heeds only the thread that asked first, and a fit may end in another one.
+    blas.clear_controlling_thread(force=True)
+    blas.set_num_threads(count)
+    blas.clear_controlling_thread()
 
 
 @cache
 def _blas() -> Any:
     """Return the libraries with a pool of their own. Those on OpenMP do not fight."""
-    return ThreadpoolController().select(threading_layer="pthreads").lib_controllers
+    openblas = ThreadpoolController().select(internal_api="openblas")
+    return openblas.select(threading_layer="pthreads").lib_controllers

@@ -132,11 +132,11 @@ def prove_positive(series: Array, low: float, most: int = MAX_ENTRIES) -> Proof:
         if not len(boxes):
             return Proof(not len(found), found)
         value, corner = _lowest_point(boxes)
-        dips = value < low
-        if dips.any():
-            order = np.argsort(value[dips])
-            found = np.vstack([found, (centres + radius * corner)[dips][order]])
-            boxes, centres = boxes[~dips], centres[~dips]
+        violated = value < low
+        if violated.any():
+            order = np.argsort(value[violated])
+            found = np.vstack([found, (centres + radius * corner)[violated][order]])
+            boxes, centres = boxes[~violated], centres[~violated]
         # Little is gained until every axis has been halved.
         work += 2 * boxes.size + 3**variables * len(boxes)
         if not len(boxes) or max(work, series.size * 2**variables) > most:

@@ -11,7 +11,7 @@ from .._base.errors import InputError
 from .._base.extrema import nearest
 from .._base.types import NOISE, Array
 from .._input.arguments import read_box, read_choice
-from .._input.callables import call, takes_arrays
+from .._input.callables import call, call_weight, takes_arrays
 from .._input.limits import MAX_BOX_VARIABLES
 from .._samples import Samples
 from .box import Box
@@ -118,15 +118,7 @@ class BoxFunction:
         if self.weight is None:
             return Samples(points, values)
         if callable(self.weight):
-            weights = call(self.weight, points, "weight")
-            if weights.ndim > 1 or weights.dtype.kind == "c":
-                raise InputError("weight must be one real number for each point.")
-            self._refuse(
-                "weight is negative or not finite",
-                points,
-                ~np.isfinite(weights) | (weights < 0),
-            )
-            return Samples(points, values, weights)
+            return Samples(points, values, call_weight(self.weight, points))
         size = np.abs(rows).max(axis=1)
         first = (self.samples.values if hasattr(self, "samples") else values)[0]
         crossed = (

@@ -8,20 +8,17 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.extrema import distinct_maxima
-from .._base.types import EPS, NOISE, ROUNDING, Array, Degree, NamedDomain, Range
+from .._base.types import EPS, NOISE, ROUNDING, Array, Degree, NamedDomain
 from .._input.arguments import read_choice, read_parity
-from .._input.callables import call, takes_arrays
+from .._input.callables import call, call_weight
 from .._samples import Samples
 from .._status import Status
 from . import Periodic, read_path, regions
 from .protocol import Path
+from .scan import FIRST_POINTS, JUMP, Scan
 from .zeros import find_zeros, flat_zero
 
-FIRST_POINTS, LADDER, MAX_POINTS = 500, 50, 40_000
-# The points of the scan for narrow features, where f takes arrays and where it does not. A fit
-# keeps only the roughest place in each stretch of the scan.
-SCAN, SCALAR_SCAN, STRETCH = 100 * 2**10, 2**13, 2**8
+MAX_POINTS = 40_000
 # Where a gap is cut: unevenly, so that a kink at a round number never falls on a cut and hides.
 CUTS = np.array([0, 0.1913, 0.4127, 0.5879, 0.7933, 1])
 # Two rows that give zero on a cubic's values at the cuts.
@@ -32,14 +29,8 @@ RESOLVED = 1e-4
 LAST_CUT = 256
 # Relative to the interval, the least gap between samples. Only near zero can gaps be so small.
 LEAST_GAP = 1e-80
-# Towards infinity: the largest power of ten at which f is tried, and how many more r needs.
-LAST_DECADE, SETTLING_DECADES = 100, 16
-# Of the turning points that f has on the way, this many join the grid.
-TURNS = 50
 # What keeps this share of its size over the grid's last decade does not vanish at infinity.
 SETTLED = 0.99
-# A discontinuity of more than this, relative to f, is a jump and not rounding.
-JUMP = 1e-9
 
 
 @dataclass
@@ -60,17 +51,16 @@ class Continuum:
     grid: Array = field(init=False)
     jumps: Array = field(init=False)
     unresolved: float = 0.0
-    _constant_beyond: Range = (-np.inf, np.inf)
 
     def __post_init__(self) -> None:
-        first = np.unique(np.concatenate([*map(self._first_grid, self.domain.spans)]))
-        self.grid, values = self._resolve(first)
+        self._scan = Scan(self.f, self.domain)
+        self.grid, values = self._resolve(self._scan.grid())
         self.is_real = self.single and bool(self.domain.ranges) and not values.imag.any()
         self.jumps = self._find_jumps(values)
 
     def __call__(self, x: Array) -> Array:
         """Return f, or say where it is unusable."""
-        values = self._unchecked(x.clip(*self._constant_beyond))
+        values = self._scan.unchecked(x.clip(*self._scan.constant_beyond))
         if self.single and values.ndim > 1:
             raise InputError("f must give one number at each point. Use aaa for several.")
         if self.is_real and values.dtype.kind == "c":
@@ -82,9 +72,6 @@ class Continuum:
             cause, test = ("NaN", np.isnan) if np.isnan(rows).any() else ("unbounded", np.isinf)
             raise self._unusable(cause, x[test(rows).any(axis=1)])
         return values
-
-    def _unchecked(self, x: Array) -> Array:
-        return call(self.f, self.domain.point(x))
 
     def distinct(self, x: Array) -> Array:
         """Return the first of the sorted parameters that stand for each point."""
@@ -237,83 +224,7 @@ class Continuum:
     def _weights(self, x: Array) -> Array:
         if not callable(self.weight):
             return np.ones(len(x))
-        weights = call(self.weight, self.domain.point(x), "weight")
-        bad = ~(np.isfinite(weights) & (weights.real >= 0) & (weights.imag == 0))
-        if weights.shape != x.shape or bad.any():
-            raise InputError(
-                f"weight must be one finite number of at least 0, and is not at x = "
-                f"{x[bad.argmax()]:.16g}. For 1/|f| use weight='relative'."
-            )
-        return weights.real
-
-    def _first_grid(self, span: Range) -> Array:
-        """Return the first points of a smooth piece. The pieces share the points out evenly."""
-        (a, b), pieces = span, len(self.domain.spans)
-        origin = a if np.isfinite(a) else b if np.isfinite(b) else 0.0
-        trial = self.domain.point(np.full(2, origin))
-        count = SCAN if takes_arrays(self.f, trial) else SCALAR_SCAN
-        count = -(-count // STRETCH // pieces) * STRETCH
-        if not np.isfinite(b - a):
-            size = max(abs(origin), 1.0)
-            ends = [side for side, end in ((-1, a), (1, b)) if np.isinf(end)]
-            sides = [self._towards(origin, side * size, count) for side in ends]
-            return np.unique(np.concatenate([[origin] * (2 - len(sides)), *sides]))
-        unit = np.sin(np.linspace(0, np.pi / 2, max(FIRST_POINTS // pieces, 4))) ** 2
-        # On a long interval f often varies only near an end, or near zero.
-        ladder = np.geomspace(min(1e-6 * (b - a), 1e-2), 2e-2 * (b - a), LADDER // pieces)
-        near = np.concatenate([a + ladder, b - ladder, ladder, -ladder])
-        x = np.concatenate([a + (b - a) * unit[:-1], [b], near[(a < near) & (near < b)]])
-        return np.union1d(x, self._rough_places(np.linspace(a, b, count + 4)))
-
-    def _rough_places(self, x: Array) -> Array:
-        """Return the points around the largest fourth difference in each stretch where it counts.
-
-        A value that is not finite is passed over: the scan may hit a removable singularity.
-        """
-        places, sizes, usual = [], [], 0.0
-        for start in range(0, len(x) - 4, SCALAR_SCAN):  # in parts that stay in the cache
-            values = self._unchecked(x[start : start + SCALAR_SCAN + 4])
-            values = values if values.ndim == 1 else values.reshape(len(values), -1).sum(axis=1)
-            rough = np.abs(np.correlate(values, [1, -4, 6, -4, 1])).reshape(-1, STRETCH)
-            places.append(rough.argmax(axis=1))
-            sizes.append(rough[np.arange(len(rough)), places[-1]])
-            usual = np.abs(values[::STRETCH]).max(
-                initial=usual, where=np.isfinite(values[::STRETCH])
-            )
-        worst, heights = np.concatenate(places), np.concatenate(sizes)
-        # What varies alike in neighbouring stretches is wide enough for the first grid.
-        beside = np.fmin(np.roll(heights, 2), np.roll(heights, -2))
-        (found,) = np.nonzero((heights > NOISE * usual + 4 * beside) & np.isfinite(heights))
-        return np.ravel(x[np.add.outer(found * STRETCH + worst[found], range(5))])
-
-    def _towards(self, origin: float, step: float, count: int) -> Array:
-        """Return points out to where f, and then any r, has reached its limit at infinity."""
-        decades = LAST_DECADE * np.sinh(np.linspace(-5, 5, count)) / np.sinh(5)
-        x = origin + step * 10**decades
-        values = self._unchecked(x).reshape(len(x), -1)
-        # An expression may overflow long before f starts to vary, or long after it has settled.
-        finite = np.asarray(np.isfinite(values).all(axis=1))
-        first = int(finite.argmax())
-        end = first + int(np.append(finite[first:], False).argmin())
-        x, decades, values = x[first:], decades[first:end], values[first:end]
-        size = np.abs(values - values[-1:]).max(axis=1)
-        moving = decades[size > 4 * EPS * np.abs(values).max(initial=0)]
-        if not len(decades) or (len(moving) and moving[-1] >= decades[max(-4, -len(decades))]):
-            raise InputError(
-                f"f is unbounded, NaN or has no limit towards x = {step * np.inf}: it has not "
-                f"settled at x = {x[min(len(decades), len(x) - 1)]:.3g}. Use a finite domain."
-            )
-        (low, high), last = self._constant_beyond, x[len(decades) - 1]
-        self._constant_beyond = (low, last) if step > 0 else (last, high)
-        reach = moving[-1] if len(moving) else 0.0
-        # The grid starts well inside the scale on which f comes half way to its limit.
-        start = min(decades[size >= size.max() / 2][-1], 0) - 6
-        near = np.logspace(start, reach + 2, int(25 * (reach + 2 - start)))
-        far = np.logspace(reach + 2, reach + SETTLING_DECADES, 3 * SETTLING_DECADES)[1:]
-        inside = decades.searchsorted(start)
-        turns = inside + distinct_maxima(size[inside:], JUMP * size.max())
-        turns = turns[np.argsort(-size[turns])[:TURNS]]
-        return np.append(origin + step * np.concatenate([near, far]), x[turns])
+        return call_weight(self.weight, self.domain.point(x))
 
     def _resolve(self, x: Array) -> tuple[Array, Array]:
         """Cut every gap on which f is not yet like a cubic, and keep the points that needed."""

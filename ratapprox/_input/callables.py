@@ -60,3 +60,16 @@ def _call_at_each(f: Callable[..., Any], columns: list[Array], name: str) -> lis
         raise InputError(f"{name} {cause} at every point. Check it.") from failure
     missing = np.full(np.shape(example), np.nan)
     return [missing if value is None else value for value in values]
+
+
+def call_weight(weight: Callable[..., Any], points: Array) -> Array:
+    """Return a callable weight at points of a whole domain, where each value must be usable."""
+    weights = call(weight, points, "weight")
+    bad = ~(np.isfinite(weights) & (weights.real >= 0) & (weights.imag == 0))
+    if weights.ndim > 1 or bad.any():
+        place = np.atleast_1d(points[bad.reshape(len(points), -1).any(axis=1).argmax()])
+        raise InputError(
+            "weight must be one finite number of at least 0, and is not at x = "
+            f"{', '.join(f'{x:.16g}' for x in place)}. For 1/|f| use weight='relative'."
+        )
+    return weights.real

@@ -43,9 +43,9 @@ class BoxRows(ActiveRows):
 
     def extend(self, problem: Problem) -> None:
         """Take the problem with further samples after the present ones."""
-        new = problem.samples.points[self.first_guard :]
-        at = np.full(len(new), self.first_guard)
-        self.problem, self.first_guard = problem, len(problem.samples)
+        new = problem.samples.points[self.first_on_grid :]
+        at = np.full(len(new), self.first_on_grid)
+        self.problem, self.first_on_grid = problem, len(problem.samples)
         self.points = np.insert(self.points, at, new, axis=0)
         self.limits = np.array(problem.constraints.limits(self.points))
         self._cells = np.insert(self._cells, at, self._cells_of(new))

@@ -21,8 +21,8 @@ TOLERANCE = 1e-7
 class ActiveRows:
     """The checked points, the limits on r there, and which rows of each kind are active.
 
-    The points are the samples, those of the constraints, and from `first_guard` on those that keep
-    q positive. The LP counts r in a `unit` that keeps the columns of p and q alike.
+    The points are the samples, those of the constraints, and from `first_on_grid` on those that
+    keep q positive. The LP counts r in a `unit` that keeps the columns of p and q alike.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -32,7 +32,7 @@ class ActiveRows:
         grids = [positivity_grid(part, max(problem.degree)) for part in problem.barred]
         self.points = points = np.concatenate([samples.points, fixed, *grids])
         self.limits = np.array(problem.constraints.limits(points))
-        self.first_guard = len(samples) + len(fixed)
+        self.first_on_grid = len(samples) + len(fixed)
         values = np.append(
             samples.values.clip(*self.limits[:, : len(samples)]), problem.constraints.values
         )
@@ -44,7 +44,7 @@ class ActiveRows:
             data = data[_one_of_each(points[data], SEED_CELLS * size)]
         self.active[: HIGH + 1, data] = True
         self.active[LOW:, _one_of_each(points, SEED_CELLS * size)] = True
-        self.active[LOW:, len(samples) : self.first_guard] = True
+        self.active[LOW:, len(samples) : self.first_on_grid] = True
         self._seeds = self.active.copy()
 
     def rows(self) -> tuple[Array, Array, Array]:

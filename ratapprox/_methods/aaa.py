@@ -14,7 +14,8 @@ from .._base.types import Array, Function, Points
 from .._certify.candidate import Candidate
 from .._certify.continuum import measured
 from .._domains import Domain, read_domain, read_path
-from .._domains.continuum import JUMP, MAX_POINTS, Continuum
+from .._domains.continuum import MAX_POINTS, Continuum
+from .._domains.scan import JUMP
 from .._forms.barycentric import Barycentric
 from .._forms.reduction import Reduction
 from .._input.arguments import read_choice, read_count, read_real

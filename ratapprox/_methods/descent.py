@@ -94,16 +94,16 @@ def break_tie(lp: FeasibilityLP, bracket: Bracket) -> Candidate:
     level = bracket.certificate.bound * (1 + 0.99 * GAP)
     if not max(fit.error, 1e3 * NOISE * samples.scale) < level:
         return fit
-    guards, count = slice(rows.first_guard, len(rows.points)), min(2**samples.variables + 2, 18)
-    around = samples.values[nearest(samples.points, rows.points[guards], count)[1]]
-    low, high, r = around.min(axis=1), around.max(axis=1), fit.form(rows.points[guards])
-    swing, (floor, ceiling) = np.maximum(low - r, r - high).max(), rows.limits[:, guards].copy()
+    grid, count = slice(rows.first_on_grid, len(rows.points)), min(2**samples.variables + 2, 18)
+    around = samples.values[nearest(samples.points, rows.points[grid], count)[1]]
+    low, high, r = around.min(axis=1), around.max(axis=1), fit.form(rows.points[grid])
+    swing, (floor, ceiling) = np.maximum(low - r, r - high).max(), rows.limits[:, grid].copy()
     allowance = np.abs(samples.values - fit.form(samples.points)).max()
     for margin in np.multiply(MARGINS, np.ptp(samples.values)) + allowance:
         if swing <= 3 * margin:
             break
-        rows.limits[0, guards] = np.maximum(floor, np.minimum(low - margin, ceiling - margin))
-        rows.limits[1, guards] = np.minimum(ceiling, np.maximum(high + margin, floor + margin))
+        rows.limits[0, grid] = np.maximum(floor, np.minimum(low - margin, ceiling - margin))
+        rows.limits[1, grid] = np.minimum(ceiling, np.maximum(high + margin, floor + margin))
         if found := lp.reach(level, fit):
             lp.history.record("tie-breaking", found.error)
             return found

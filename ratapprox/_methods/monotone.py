@@ -27,7 +27,7 @@ from .squares.cuts import Cuts
 from .squares.limits import Shape
 from .squares.pole_family import PoleFamily
 from .squares.search import Ladder
-from .squares.thinning import thinned
+from .squares.subsampling import subsample
 from .squares.variable_projection import Projection
 
 # The steps in q, the gain that ends them, and for each q the rounds of adding violated rows.
@@ -51,7 +51,7 @@ def made_monotone(free: Bracket, problem: Problem, history: History) -> Bracket:
         Unknowns(data, False).determined(problem.degree),
     )
     ladder = Ladder(
-        base.of_type((0, 0), thinned(data, 500)),
+        base.of_type((0, 0), subsample(data, 500)),
         problem.domain,
         "forbid",
         history.unrecorded(),

@@ -182,18 +182,8 @@ def _table_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="by name, or by number from 1; repeat for several variables",
     )
-    add(
-        "--delimiter",
-        type=lambda text: DELIMITERS.get(text, text),
-        choices=DELIMITERS.values(),
-        metavar="|".join(DELIMITERS),
-    )
-    add(
-        "--decimal",
-        type=lambda text: DECIMALS.get(text, text),
-        choices=DECIMALS.values(),
-        metavar="|".join(DECIMALS),
-    )
+    add("--delimiter", metavar="|".join(DELIMITERS))
+    add("--decimal", metavar="|".join(DECIMALS))
     add("--sheet", metavar="NAME", help="of an .xlsx file (default: the first)")
     add("--skip", type=lines, default=0, metavar="LINES", help="lines to pass over at the top")
     add("--encoding", type=encoding, default=UTF_8, help="default: UTF-8")

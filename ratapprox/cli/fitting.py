@@ -19,7 +19,8 @@ from .._methods.differential_correction import differential_correction
 from .._methods.least_squares import least_squares
 from .._methods.minimax import minimax
 from .._response import Response, as_matrices, gain
-from .._result import FEW_STATES, Approximation
+from .._result import Approximation
+from .._summary import FEW_STATES, short_formula, summary
 from .._use.files import write_files
 from .._use.storage import to_json
 from .outputs import check_outputs, exported, picture, plain
@@ -102,10 +103,10 @@ def fit(args: Namespace, notes: list[str]) -> str:
     extra |= {"samples": len(r._samples), "x": data.x, "y": data.y}
     if args.json:
         return json.dumps(_reported(r) | extra | {"notes": notes}, indent=1)
-    formula = r._formula(names[:-1])
-    summary = r._summary(formula and f"{NOTATIONS['text'].name(names[-1])} = {formula}")
+    formula = short_formula(r, names[:-1])
+    text = summary(r, formula and f"{NOTATIONS['text'].name(names[-1])} = {formula}")
     return "\n".join(
-        [summary, *(f"  {key.split('_')[0]:<12} {value}" for key, value in extra.items())]
+        [text, *(f"  {key.split('_')[0]:<12} {value}" for key, value in extra.items())]
     )
 
 
@@ -181,7 +182,7 @@ def _note_gain(r: Approximation, values: Array) -> None:
 
 def _reported(r: Approximation) -> dict[str, Any]:
     found = {name: getattr(r, name) for name in REPORTED}
-    found |= {"status": str(r.status), "formula": r._formula() or None}
+    found |= {"status": str(r.status), "formula": short_formula(r) or None}
     found |= {"poles": plain(r.poles())} if r.variables == 1 else {}
     if r._response:
         peak = r.peak_gain() if r._response.states <= FEW_STATES else None

@@ -43,8 +43,8 @@ def read_table(
         The command's options of these names, such as ``decimal="comma"``. An error's message
         names them, and `x` and `y`, as the command spells them.
     """
-    marks = _mark("delimiter", delimiter, DELIMITERS), _mark("decimal", decimal, DECIMALS)
-    table = open_table(Path(path), encoding or UTF_8, *marks, sheet, read_count("skip", skip))
+    skip = read_count("skip", skip)
+    table = open_table(Path(path), encoding or UTF_8, delimiter, decimal, sheet, skip)
     given = [] if x is None else [x] if isinstance(x, str | int) else x
     xs, ys = chosen(table, [*map(str, given)], [] if y is None else [str(y)], [])
     *points, values = table.samples([*xs, *ys])
@@ -73,6 +73,10 @@ def open_table(
     sheet: str | None,
     skip: int,
 ) -> Table | Archive:
+    delimiter, decimal = (
+        _mark("delimiter", delimiter, DELIMITERS),
+        _mark("decimal", decimal, DECIMALS),
+    )
     suffix = path.suffix.lower()
     if suffix == ".npz":
         return Archive.read(path)

@@ -45,7 +45,7 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
         core = Barycentric.of(core, points.points, points.all_weights)
     module: _FormModule = modules[type(core)](core, trainable)
     module.variables, module.several = r.variables, bool(core.shape)
-    module.squared, module.clamp = bool(reduction.parity), fit.clamp(0)
+    module.squared, module.clamp, module.power = bool(reduction.parity), fit.clamp(0), fit.power
     if isinstance(reduction, HalfAngle):
         module.turn = reduction.centre, math.pi / reduction.period
     if len(reduction.zeros):
@@ -67,7 +67,9 @@ class _FormModule(nn.Module):
     """
 
     variables, several, squared = 1, False, False
+    # Beyond the clamp, the fit is a multiple of this power of x.
     clamp: Range | None = None
+    power = 0
     # A periodic fit is evaluated at tan((x - turn[0]) * turn[1]).
     turn: tuple[float, float] | None = None
 
@@ -95,13 +97,16 @@ class _FormModule(nn.Module):
     def _at_rows(self, x: Tensor) -> Tensor:
         stored = {name: getattr(self, name) for name in self.complex}
         arrays = [torch.view_as_complex(t) if self.complex[n] else t for n, t in stored.items()]
-        t = x.to(torch.promote_types(x.dtype, next(iter(stored.values())).dtype))
+        t = given = x.to(torch.promote_types(x.dtype, next(iter(stored.values())).dtype))
         if self.clamp and not t.is_complex():
             largest = torch.finfo(t.dtype).max ** (0.5 if self.squared else 1) / 2
             t = t.clamp(max(self.clamp[0], -largest), min(self.clamp[1], largest))
         t = torch.tan((t - self.turn[0]) * self.turn[1]) if self.turn else t
         y = self.evaluate(t * t if self.squared else t, *arrays)
         y = math.prod((t - root for root in getattr(self, "roots", ())), start=y)
+        if self.power and self.clamp:
+            beyond = t != given
+            y = y * (torch.where(beyond, given, 1) / torch.where(beyond, t, 1)) ** self.power
         return y.to(torch.promote_types(x.dtype, torch.complex64) if y.is_complex() else x.dtype)
 
     def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:
@@ -114,7 +119,7 @@ class BarycentricModule(_FormModule):
         super().__init__(learnt, {"support": form.support}, trainable)
         # The moments of numerator and denominator that vanish, which training would undo.
         self.vanishing = [0 if trainable else len(form.support) - 1 - k for k in form.degree]
-        self.disc = centre_and_radius(form.support)
+        self.disc, self.shifted = centre_and_radius(form.support), form.shifted
 
     def evaluate(self, x: Tensor, *arrays: Tensor) -> Tensor:
         """Multiply through by the distance to the nearest support point, to be smooth there."""
@@ -123,7 +128,8 @@ class BarycentricModule(_FormModule):
         nearest = difference.abs().argmin(dim=-1, keepdim=True)
         own = nearest == torch.arange(len(support), device=x.device)
         ratio = difference.gather(-1, nearest) / torch.where(own, 1, difference)
-        terms, base = weights * torch.where(own, 1, ratio), own.to(values.dtype) @ values
+        terms = weights * torch.where(own, 1, ratio)
+        base = (own & self.shifted).to(values.dtype) @ values
         change = (terms[..., None] * (values - base[..., None, :])).sum(dim=-2)
         near = base + change / terms.sum(dim=-1, keepdim=True)
         return self._far(x, near, *arrays) if self.clamp and any(self.vanishing) else near

@@ -8,6 +8,7 @@ from .._base.errors import InputError
 from .._base.types import Array
 from .._response import as_matrices, gain
 from .._result import Approximation, read_fit
+from .._summary import peak_gain
 from ._layout import POINTS
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def gain_over_frequency(r: Approximation, ax: "Axes") -> "Axes":
     ax.set(
         ylabel="magnitude (dB)",
         ylim=(max(low, high - 150) - 5, high + 3),
-        title=f"degree {r.degree}; peak gain {r._describe_gain()}",
+        title=f"degree {r.degree}; peak gain {peak_gain(r)}",
     )
     return ax
 

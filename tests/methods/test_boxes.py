@@ -188,7 +188,7 @@ def test_a_bound_names_the_degree_in_each_variable(tmp_path):
         (lambda x, t: x + 1j * t, SQUARE, {}, "least_squares"),
         (lambda x, t: np.stack([x, t, x], -1), SQUARE, {}, "one function"),
         (front, SQUARE, {"weight": "relative"}, "without zeros"),
-        (front, SQUARE, {"weight": lambda x, t: x}, "negative"),
+        (front, SQUARE, {"weight": lambda x, t: x}, "at least 0"),
         (front, SQUARE, {"axis_deg": (1, 2, 3)}, "each of 2"),
         (front, SQUARE, {"axis_deg": (1, -2)}, "axis_deg must"),
         (front, SQUARE, {"deg": 60}, "too large"),

@@ -167,6 +167,16 @@ def test_a_module_of_one_variable_is_elementwise():
     torch.testing.assert_close(slopes[:, 0], (X + 1).exp())
 
 
+@pytest.mark.parametrize("power", [1, 2])
+def test_a_module_keeps_a_relative_error_all_the_way_to_infinity(power):
+    def f(x):
+        return np.exp(1 / (1 + x)) / (1 + x) ** power
+
+    r = ratapprox.minimax(f, (0, np.inf), deg=(3, 3 + power), weight="relative")
+    x = 10.0 ** np.arange(0, 140, 3)
+    np.testing.assert_allclose(nn.to_module(r)(torch.tensor(x)), f(x), rtol=1.1 * r.error)
+
+
 def test_a_module_reaches_an_infinite_end():
     module = nn.to_module(ratapprox.minimax(np.tanh, (0, np.inf), deg=8))
     assert module(torch.tensor([1e30, torch.inf])).tolist() == pytest.approx([1, 1], abs=1e-6)

@@ -25,7 +25,7 @@ def results(folder):
 )
 def test_a_quick_run_writes_its_table_results_and_figures(name, tmp_path):
     script = importlib.import_module(name).__file__
-    command = [sys.executable, script, "--quick", "--out", tmp_path]
+    command = [sys.executable, script, "--quick", "--jobs", "1", "--out", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for row in results(tmp_path):
@@ -67,22 +67,8 @@ def test_an_annealed_run_ends_without_viscosity():
 def test_jobs_and_a_cluster_give_the_figures_of_a_serial_run(tmp_path):
     def errors(*flags):
         script = Path(study.__file__).with_name("univariate.py")
-        subprocess.run(
-            [
-                sys.executable,
-                script,
-                "--quick",
-                "--hidden",
-                "2",
-                "--epochs",
-                "3",
-                "--out",
-                tmp_path,
-                *flags,
-            ],
-            check=True,
-            capture_output=True,
-        )
+        command = [sys.executable, script, "--quick", "--hidden", "2", "--epochs", "3", *flags]
+        subprocess.run([*command, "--out", tmp_path], check=True, capture_output=True)
         return [(row["method"], row["error"]) for row in results(tmp_path)]
 
     serial = errors("--jobs", "1")

@@ -27,14 +27,14 @@ RANK = 10 * NOISE
 class ChebyshevFamily:
     """Denominators as arrays with one axis per variable. They are complex if the samples are.
 
-    With `guards`, the real part of q spans at most a factor of 1e4 there.
+    With a positivity `grid`, the real part of q spans at most a factor of 1e4 there.
     """
 
     samples: Samples
     degree: Degree
     box: Ranges
     caps: Caps = ()
-    guards: Array | None = None
+    grid: Array | None = None
     real: bool = False
 
     def of_type(self, degree: Degree, samples: Samples) -> "ChebyshevFamily":
@@ -85,9 +85,9 @@ class ChebyshevFamily:
     def admissible(self, q: Array) -> Array:
         """Scale q to a positive mean, and add the least constant that keeps it within its bound."""
         q = np.array(q / (np.abs(q).max() * (np.sign(q.flat[0]) or 1)))
-        if self.guards is not None:
+        if self.grid is not None:
             real = ChebyshevRatio(q.real, q.real, self.box)
-            q.flat[0] = real.within(DEFAULT_BOUND, self.guards).q.flat[0]
+            q.flat[0] = real.within(DEFAULT_BOUND, self.grid).q.flat[0]
         return q
 
     def starts(self, lower: list[Projection]) -> Iterator[Array]:
@@ -100,14 +100,14 @@ class ChebyshevFamily:
         p = self.terms[0].array(p.reshape(-1, *self.samples.values.shape[1:]))
         return ChebyshevRatio(p, fit.denominator, self.box)
 
-    def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
-        """Guard the samples and a grid first, and then also the points where q was too low."""
-        if self.guards is None:
-            guards = [self.samples.points, positivity_grid(candidate.domain, self.degree[1])]
+    def restricted(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
+        """Bound q on the samples and a grid first, and then also where q was too low."""
+        if self.grid is None:
+            grid = [self.samples.points, positivity_grid(candidate.domain, self.degree[1])]
         else:
             proof = prove_positive(fit.denominator.real, 1 / DEFAULT_BOUND**2)
-            guards = [self.guards, from_unit(proof.low_points[:100], self.box)]
-        family = replace(self, guards=np.concatenate(guards))
+            grid = [self.grid, from_unit(proof.low_points[:100], self.box)]
+        family = replace(self, grid=np.concatenate(grid))
         return fit.like(family, family.admissible(fit.denominator))
 
 

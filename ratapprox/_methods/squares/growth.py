@@ -107,7 +107,7 @@ class Growth:
         }
 
 
-def tamed(fit: Projection, strength: float = 1.0) -> Projection:
+def regularised(fit: Projection, strength: float = 1.0) -> Projection:
     """Return a stable fit after a descent that keeps it small where the samples leave it free.
 
     Light samples of the value 0 join outside the band. At full `strength`, a value of f's size

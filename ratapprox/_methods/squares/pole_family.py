@@ -21,7 +21,7 @@ from ..._forms.partial_fractions import PartialFractions
 from ..._forms.roots import centre_and_radius
 from ..._samples import Samples
 from ..loewner import aaa_iterates
-from .thinning import thinned
+from .subsampling import subsample
 from .variable_projection import Bases, Projection, sanathanan_koerner
 
 # A new pole is tried at this many peaks of the error, even places, and distances from each.
@@ -284,7 +284,7 @@ class PoleFamily:
         m = self.degree[0] if m is None else m
         return PartialFractions.fitted(poles, m, x, values, weights, real=True)
 
-    def guarding(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
+    def restricted(self, fit: Projection, candidate: Candidate, rule: str) -> Projection:
         """At first keep all poles that are not to blame, and later only the confirmed real ones."""
         near, blamed = candidate.neighbourhood, candidate.spurious_poles(rule)
         kept = near.poles[~np.isin(near.poles, blamed) & (near.on_axis | (not self.clearance))]
@@ -295,6 +295,6 @@ class PoleFamily:
 def smoothed(samples: Samples, poles: Array) -> Form:
     """Return a fit with a small sum of squares, whose poles start from these."""
     family = PoleFamily.of(samples, Unstated()).of_type(
-        (len(poles), len(poles)), thinned(samples, 4000)
+        (len(poles), len(poles)), subsample(samples, 4000)
     )
     return family.form(sanathanan_koerner(Projection(family, family.to_unit(poles)), 3))

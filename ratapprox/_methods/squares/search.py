@@ -25,8 +25,8 @@ DENSE_RUNGS = 2500
 # The relative gain in the sum of squares that ends a descent, and its most steps: for comparing
 # starts, for a rung, for the final fit, and beyond the dense rungs, where minima are near alike.
 SCREEN, RUNG, FINE, LARGE = (1e-2, 4), (3e-4, 40), (1e-10, 30), (3e-3, 40)
-# Rounds of guarding against the poles and peaks that a fit may not have.
-GUARDS = 4
+# Rounds that restrict q, to keep out the poles and peaks that a fit may not have.
+RESTRICTIONS = 4
 
 
 class Rung(NamedTuple):
@@ -145,9 +145,9 @@ class Ladder:
         return degree[1] * size * (1 + samples.values[0].size) <= DENSE_RUNGS or degree[1] < 3
 
     def admissible(self, fit: Projection, effort: tuple[float, int]) -> Rung | None:
-        """Descend, and descend again within tighter guards for as long as the rule is broken."""
+        """Descend, and descend again with q more restricted for as long as the rule is broken."""
         closest = None
-        for _ in range(GUARDS):
+        for _ in range(RESTRICTIONS):
             fit, gain = descend(fit, *effort)
             if fit.sum_of_squares == math.inf:
                 break
@@ -155,7 +155,7 @@ class Ladder:
             candidate = Candidate(fit.family.form(fit), fit.family.samples, self.domain)
             if candidate.is_admissible(self.rule):
                 return Rung(fit, candidate, gain, closest)
-            fit = fit.family.guarding(fit, candidate, self.rule)
+            fit = fit.family.restricted(fit, candidate, self.rule)
         return None
 
 

@@ -26,12 +26,12 @@ from ..._status import Status
 from .chebyshev_family import ChebyshevFamily
 from .cross_validation import cross_validate, is_smooth
 from .damped import direct_fit
-from .growth import Growth, tamed
+from .growth import Growth, regularised
 from .limits import Passivity, Shape
 from .pole_family import PoleFamily
 from .robust import LOSSES, OUTLYING, Loss, against_neighbours, standardised
 from .search import FINE, LARGE, Ladder
-from .thinning import thinned
+from .subsampling import subsample
 from .variable_projection import Projection, descend
 
 # The search compares fits on about this many samples, and only the best goes on to all of them.
@@ -44,7 +44,7 @@ CHEAP = 1.25
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class Solution:
     """A fit as the search holds it and as the user gets it, with what the search can say of it."""
 
     projection: Projection
@@ -71,7 +71,7 @@ class Task:
     # Whether each step searches for violated constraints between the points of their grid.
     is_exact: bool = False
 
-    def solve(self, loss: str) -> Found:
+    def solve(self, loss: str) -> Solution:
         found = self._robust(LOSSES[loss]) if loss in LOSSES else self._search(self._data)
         if self._shape is None:
             return found
@@ -129,14 +129,14 @@ class Task:
         return Candidate(self._reduction.restore(form), self.samples, self.domain)
 
     def _ladder(self, data: Samples, degree: Degree) -> Ladder:
-        part = thinned(data, max(SEARCH_POINTS, 10 * self._unknowns.count(degree)))
+        part = subsample(data, max(SEARCH_POINTS, 10 * self._unknowns.count(degree)))
         domain, family = self._reduction.domain(self.domain), cast(Any, None)
         if part.variables > 1:
             family = ChebyshevFamily(part, (0, 0), domain.ranges or foci(part.points), self.caps)
         family = family or PoleFamily.of(part, domain, self.axis)
         return Ladder(family, domain, self.rule, self.history.unrecorded(), self._shape)
 
-    def _search(self, data: Samples) -> Found:
+    def _search(self, data: Samples) -> Solution:
         if self.atol is not None:
             return self._lowest(data, self.atol)
         if self.degree is not None:
@@ -162,7 +162,7 @@ class Task:
         scores = {k // step: self._error_unit * score for k, score in scores.items()}
         return replace(found, scores=scores, stop=Status.DEGREE_LIMIT if is_cut_off else found.stop)
 
-    def _of_type(self, ladder: Ladder, degree: Degree, data: Samples, *, asked: bool) -> Found:
+    def _of_type(self, ladder: Ladder, degree: Degree, data: Samples, *, asked: bool) -> Solution:
         family, fit, stop = ladder.base, None, Status.LEAST_SQUARES
         if isinstance(family, ChebyshevFamily) and asked:
             start = direct_fit(family.of_type(degree, family.samples))
@@ -176,19 +176,19 @@ class Task:
                 stop = Status.PASSED_OVER
         if gain > LARGE[0] and not projection.is_exact and projection.is_feasible:
             stop = Status.STILL_DESCENDING
-        return self._made_passive(Found(projection, fit, stop), data)
+        return self._made_passive(Solution(projection, fit, stop), data)
 
-    def _grown(self, growth: Growth, n: int, data: Samples) -> Found:
+    def _grown(self, growth: Growth, n: int, data: Samples) -> Solution:
         free = growth.fit(n).on(data)
         # Where the device itself is large outside the band, as a capacitor is, r must be too.
-        trials = (tamed(free, strength) for strength in (1, 1e-3))
+        trials = (regularised(free, strength) for strength in (1, 1e-3))
         cheap = (fit for fit in trials if _squares_on(fit, data) <= CHEAP**2 * free.sum_of_squares)
         projection = next(cheap, None) or descend(free, *LARGE)[0]
-        return self._made_passive(Found(projection, self._restored(projection)), data)
+        return self._made_passive(Solution(projection, self._restored(projection)), data)
 
-    def _lowest(self, data: Samples, atol: float) -> Found:
+    def _lowest(self, data: Samples, atol: float) -> Solution:
         """Go up through the types until one reaches the tolerance, or they stop gaining."""
-        fits = list[Found]()
+        fits = list[Solution]()
         for found in self._ascending(data, atol):
             # A robust fit is judged without its outliers, which the data leave out.
             own = _squares_on(found.projection, data) / data.values.size
@@ -205,7 +205,7 @@ class Task:
         best = min(fits, key=lambda each: (not each.projection.is_feasible, each.fit.rms))
         return replace(best, stop=Status.DEGREE_LIMIT)
 
-    def _ascending(self, data: Samples, atol: float) -> Iterator[Found]:
+    def _ascending(self, data: Samples, atol: float) -> Iterator[Solution]:
         step, most = self._reduction.degree((1, 1))[1], self._unknowns.degrees_to_try()[-1]
         top = self._unknowns.determined(
             self._reduction.degree(self.degree) if self.degree else (most, most)
@@ -221,7 +221,7 @@ class Task:
             self._of_type(ladder, each, data, asked=True) for each in types if not each[1] % step
         )
 
-    def _made_passive(self, found: Found, data: Samples) -> Found:
+    def _made_passive(self, found: Solution, data: Samples) -> Solution:
         """Find the nearest passive numerator, and where that costs much, move the poles too."""
         if self.passive is None or self.axis is None:
             return found
@@ -236,7 +236,9 @@ class Task:
             is_small = self._ladder(data, (1, 1)).is_dense(fit.family.degree)
             if is_small or fit.sum_of_squares > CHEAP**2 * free.sum_of_squares:
                 fit = min(
-                    fit, tamed(free).on(data).within(limits), key=lambda each: each.sum_of_squares
+                    fit,
+                    regularised(free).on(data).within(limits),
+                    key=lambda each: each.sum_of_squares,
                 )
                 fit = descend(fit, *LARGE)[0]
             fit = fit.within(replace(limits, exact=True))
@@ -247,7 +249,7 @@ class Task:
         )
         return replace(found, projection=fit, fit=passive, stop=Status.LEAST_SQUARES)
 
-    def _robust(self, loss: Loss) -> Found:
+    def _robust(self, loss: Loss) -> Solution:
         """Search without the outliers, let Cauchy's loss say which those are, and repeat."""
         data, cauchy, stable = self._data, LOSSES["cauchy"], replace(self, passive=None)
         sizes = against_neighbours(data)

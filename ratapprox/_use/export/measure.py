@@ -53,12 +53,6 @@ class Target:
         return form if isinstance(form, PreciseRatio) and not form.is_zero else None
 
     @property
-    def power(self) -> int:
-        """The power of x that code must follow towards infinity, where a weight makes it count."""
-        (m, n), fit = self.r.degree, self.fit
-        return m - n if fit.is_infinite and fit.samples.weights is not None else 0
-
-    @property
     def zeros(self) -> list[Any]:
         """The exact zeros, with all their digits."""
         return [*(self.precise.roots if self.precise else map(Fraction, self.fit.reduction.zeros))]

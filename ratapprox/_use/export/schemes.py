@@ -164,19 +164,19 @@ def write(target: Target, dtype: str, scheme: str) -> Code:
 
 def continued(code: Code, target: Target, results: list[str]) -> list[str]:
     """Return the results, made to rise or fall beyond the clamp as the fit does."""
-    if not target.power:
+    if not target.fit.power:
         return results
     one = code.number(1.0)
     clamped, given = (code.let(f"nonzero({x}, {one})") for x in ("x", GIVEN))
-    ratio = code.let(f"{given} / {clamped}" if target.power > 0 else f"{clamped} / {given}")
-    return [" * ".join([code.let(result), *[ratio] * abs(target.power)]) for result in results]
+    ratio = code.let(f"{given} / {clamped}" if target.fit.power > 0 else f"{clamped} / {given}")
+    return [" * ".join([code.let(result), *[ratio] * abs(target.fit.power)]) for result in results]
 
 
 def new_code(target: Target, dtype: str, scheme: str) -> Code:
     fit, limits = target.fit, np.finfo(dtype)
     variables, clamp = (
         fit.samples.variables,
-        fit.clamp(float(limits.eps), target.share / 2, target.power),
+        fit.clamp(float(limits.eps), target.share / 2),
     )
     arguments = ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
     clamp = clamp and tuple(np.clip(clamp, limits.min, limits.max).astype(dtype).tolist())

@@ -7,7 +7,7 @@ import numpy as np
 from ..._samples import Samples
 
 
-def thinned(samples: Samples, count: int) -> Samples:
+def subsample(samples: Samples, count: int) -> Samples:
     """Return about `count` of the samples, in order, or all of them if that saves little.
 
     A sample is likelier to be kept where f is large or changes fast, so that a narrow peak stays.
