@@ -26,6 +26,7 @@ nav:
       - equations.md
   - Reference:
       - api.md
+      - methods.md
       - limits.md
       - files.md
       - coming-from.md

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,9 @@ def _workers(args: argparse.Namespace) -> Iterator[Any]:
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "A worker stopped")
         if args.scheduler:
-            from distributed import Client  # the dask extra
+            if not find_spec("distributed"):
+                raise SystemExit('--scheduler needs the extra dask. Run: pip install ".[dask]"')
+            from distributed import Client
 
             client = stack.enter_context(Client(args.scheduler))  # type: ignore[no-untyped-call]
             for helper in sorted(Path(__file__).parent.glob("*.py")):

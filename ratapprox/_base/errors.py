@@ -48,6 +48,6 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"This needs {module}, which comes with the extra ratapprox[{extra}]. "
-            f'In a clone of the project, run: pip install ".[{extra}]"',
+            f'Install ratapprox again with that extra. In a clone, run: pip install ".[{extra}]"',
             name=module,
         ) from error
