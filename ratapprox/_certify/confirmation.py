@@ -77,8 +77,8 @@ class Neighbourhood:
         return ~self.domain.holds(places.real)
 
     def unconfirmed(self) -> Iterator[complex]:
-        """Yield the places of the poles and peaks that the samples do not confirm."""
-        for k in self.on_axis.nonzero()[0]:
+        """Yield the places of the unconfirmed poles, the strongest first, and then the peaks'."""
+        for k in sorted(self.on_axis.nonzero()[0], key=lambda k: -self._residues[k].max()):
             # Of a real fit's conjugate pair, one pole speaks for both.
             if not ((self.samples.is_real and self.poles[k].imag < 0) or self._pole_returns(k)):
                 yield self.poles[k]
@@ -100,8 +100,14 @@ class Neighbourhood:
             self._returns[k] = self._test_pole(k)
         return self._returns[k]
 
+    @cached_property
+    def _residues(self) -> Array:
+        """Their moduli, with a row for each pole and a column for each function."""
+        sizes: Array = np.abs(self.form.residues()).reshape(len(self.poles), -1)
+        return sizes
+
     def _test_pole(self, k: int | np.integer) -> bool:
-        pole, residues = self.poles[k], np.abs(self.form.residues()).reshape(len(self.poles), -1)
+        pole, residues = self.poles[k], self._residues
         window, column = self._window(pole), int(residues[k].argmax())
         gap, f = abs(self.beside[1, k] - self.beside[0, k]), self._values(window, column)
         sizes = np.minimum(residues[:, column] / gap, np.abs(f - f[0]).max())

@@ -18,10 +18,10 @@ from .timing import Row, against, keep, peak_megabytes, race
 
 KINKED: dict[str, Callable[[Array], Any]] = {
     "cube root": lambda x: np.cbrt(x - 0.13),
-    "hinge": lambda x: np.maximum(np.sinh(2 * x), 0.3),
+    "hinge": lambda x: np.minimum(np.tan(x + 0.2), 0.9),
     "x log x": lambda x: special.xlogy(1 + x, 1 + x),
     "semicircle": lambda x: np.sqrt(1 - x**2),
-    "fold": lambda x: np.abs(np.exp(x) - 1.7),
+    "fold": lambda x: np.abs(np.log(1.3 + x)),
 }
 SMOOTH: dict[str, Callable[[Array], Any]] = {
     "Dawson": lambda x: special.dawsn(7 * x + 1),
@@ -34,7 +34,7 @@ SMOOTH: dict[str, Callable[[Array], Any]] = {
     "wave packet": lambda x: np.cos(14 * x + 1) * np.exp(-5 * x**2),
     "exp of a sine": lambda x: np.exp(np.sin(5 * x + 0.3)),
     "two peaks": lambda x: np.exp(-60 * (x - 0.3) ** 2) + 1 / (1 + 200 * (x + 0.5) ** 2),
-    "arcsinh": lambda x: np.arcsinh(30 * x + 4),
+    "arctan": lambda x: np.arctan(25 * x - 7),
     "Lambert W": lambda x: special.lambertw(5 * x + 4.7).real,
     "sine integral": lambda x: special.sici(12 * x + 3)[0],
     "Faddeeva": lambda x: special.wofz(6 * x + 0.1j),

@@ -108,7 +108,8 @@ class Run:
             return True
         # Spikes can keep AAA's error far above the noise, so look now and then regardless.
         noise = self._noise if _stalled(lowest, PATIENCE) else 0.0
-        return noise > 0 and (lowest[-1] <= NEAR_NOISE * noise or not len(lowest) % (2 * PATIENCE))
+        near = lowest[-1] <= NEAR_NOISE * noise and not _stalled(lowest, 5 * PATIENCE)
+        return noise > 0 and (near or not len(lowest) % (2 * PATIENCE))
 
     def _fall_back(
         self, iterates: list[Iterate], best: Candidate | None, sieve: Sieve

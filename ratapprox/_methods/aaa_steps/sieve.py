@@ -11,6 +11,9 @@ from .clean_up import terms
 
 # In the sweep, a refit makes up for a pole whose term is at most this many times the error.
 REFIT = 100
+# After this many iterates without a confirmed pole, f is taken to have none. One is too few: the
+# first iterate within the tolerance can split a double pole too widely.
+WITHOUT_POLES = 2
 
 
 @dataclass
@@ -23,15 +26,15 @@ class Sieve:
     domain: Domain
     real_poles: str
     _failed: set[int] = field(default_factory=set)
-    _may_have_poles: bool = True
+    # The iterates in a row that failed, and had no confirmed pole.
+    _without_poles: int = 0
     # The size of the term of the last pole that failed.
     _term: float = 0.0
 
     def passed(self, iterate: Iterate, goal: float) -> Candidate | None:
         """Return the iterate's fit, if it is admissible and has at most this error."""
-        if len(iterate.support) in self._failed or not (
-            self._may_have_poles or _alternates(iterate)
-        ):
+        may_have_poles = self._without_poles < WITHOUT_POLES
+        if len(iterate.support) in self._failed or not (may_have_poles or _alternates(iterate)):
             return None
         fit = Candidate(iterate.form(), iterate.samples, self.domain)
         if not fit.error <= goal:
@@ -39,8 +42,9 @@ class Sieve:
         if fit.is_admissible(self.real_poles):
             return fit
         near = fit.neighbourhood
-        if not self._failed and fit.samples.is_real and len(self.domain.parts) == 1:
-            self._may_have_poles = self.real_poles == "auto" and near.has_confirmed_pole()
+        if may_have_poles and fit.samples.is_real and len(self.domain.parts) == 1:
+            has_pole = self.real_poles == "auto" and near.has_confirmed_pole()
+            self._without_poles = 0 if has_pole else self._without_poles + 1
         self._failed.add(len(iterate.support))
         place, self._term = next(near.unconfirmed(), None), 0.0
         if place is not None and len(near.poles):
