@@ -88,8 +88,10 @@ class Samples:
     @cached_property
     def has_few_values(self) -> bool:
         """Whether nearly all values lie at a few levels, to six digits, as those of sign do."""
-        some = self.values[:: len(self) // 64 + 1].ravel()[:: self.values[0].size]
-        some = some / 2 - some[0] / 2
+        some, count = self.values[:: len(self) // 64 + 1], self.values[0].size
+        # A blend of the functions has few values only if all of them have.
+        some = some.reshape(-1, count).dot(np.arange(1, count + 1) ** -0.5 / (2 * count))
+        some = some - some[0]
         levels = np.rint(some / (np.abs(some).max() or 1.0) * 1e6)
         return 8 * len(set(levels.tolist())) <= len(some)
 

@@ -32,19 +32,20 @@ class Status(Enum):
     )
     DEGREE_LIMIT = (
         "The tolerance was not reached at the highest degree tried. "
-        "Pass a higher deg, or a looser tolerance."
+        "Loosen it. If f has no noise of that size, a higher deg may reach it."
     )
     NOISY = (
         "The error stopped falling at the level of the noise in the samples. "
         "Use least_squares for noisy data."
     )
     POLES_IN_THE_WAY = (
-        "Every closer fit had a pole that the samples do not show. Add samples where f varies "
-        "fast, loosen rtol, or pass real_poles='allow'."
+        "Every closer fit had a pole that the samples do not confirm, or that you forbade. Add "
+        "samples where f varies fast, loosen rtol, or change real_poles. On a whole domain, use "
+        "minimax."
     )
     POLES_INSIDE = (
-        "f seems to have a pole or a branch cut inside the region, where the fit may have no "
-        "pole. Use a smaller region, or a Circle, which lets poles lie inside."
+        "f seems to have a pole or a branch cut inside the domain, where the fit may have no "
+        "pole. Use a smaller domain, or a Circle, which lets poles lie inside."
     )
     NO_GAIN = "The Lawson steps did not lower the error. Take more of them, or use minimax."
     PASSED_OVER = (
@@ -58,11 +59,12 @@ class Status(Enum):
     STILL_DESCENDING = "The sum of squares was still falling slowly at the last step. Lower deg."
     JUMP = (
         "f has a jump, or differs at the two ends of a period or of the whole line. No fit without "
-        "a pole has an error below half of that. Fit each side of the jump on its own."
+        "a pole has an error below half of that. Fit each side on its own, and stop just short of "
+        "the jump. Or check the period, or turn a branch cut away from the domain."
     )
     UNRESOLVED = (
         "f varies too fast, or is too noisy, to be resolved on the domain, so the error may be "
-        "larger than measured. Narrow the domain."
+        "larger than measured. Narrow the domain, or fit noisy samples by least_squares."
     )
     NOT_CERTIFIED = (
         "The fit could not be proved optimal: the best error lies between lower_bound and error. "

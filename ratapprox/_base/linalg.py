@@ -165,7 +165,7 @@ def null_vector(factor: Array, settled: float = SETTLED) -> tuple[Array, float]:
     least singular values nearly tie, and then the SVD gives it a new start.
     """
     step, norm, scale = _INVERSE_ITERATION[factor.dtype.kind]
-    factor, vector, growth = np.asfortranarray(factor), _start(len(factor)), 0.0
+    factor, vector, growth = np.asfortranarray(factor), generic_vector(len(factor)), 0.0
     for left in range(INVERSE_ROUNDS, -1, -1):
         vector = step(factor, step(factor, vector if left else _by_svd(factor))[0])[0]
         before, growth = growth, norm(vector)
@@ -183,7 +183,7 @@ def _by_svd(factor: Array) -> Array:
 
 
 @cache
-def _start(size: int) -> Array:
+def generic_vector(size: int) -> Array:
     """Return a vector with no symmetry that a matrix could share."""
     return np.cos(np.arange(1.0, size + 1) ** 2)
 

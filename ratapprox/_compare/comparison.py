@@ -114,7 +114,7 @@ def _draw_curves(left: Any, right: Any, model: Any, parts: list[Samples], errors
         left.plot(fitted.values, evaluated(model, fitted.points), ".", markersize=2)
     for part, size, label in zip(parts[::-1], errors[::-1], ("held out", "fitted"), strict=True):
         across = part.points if part.variables == 1 else part.values
-        right.semilogy(across, size, ".", markersize=2, label=label)
+        right.semilogy(across, size, ".", markersize=2, label=label, zorder=2 + 1 / len(part))
 
 
 def _draw_maps(left: Any, right: Any, model: Any, parts: list[Samples], errors: Any) -> None:
@@ -126,7 +126,7 @@ def _draw_maps(left: Any, right: Any, model: Any, parts: list[Samples], errors: 
 def _share_scales(figure: "Figure", axes: Any, parts: list[Samples], errors: Array) -> None:
     """Keep to the data's range, so that one model's spike does not flatten the others."""
     low, high = min(p.values.min() for p in parts), max(p.values.max() for p in parts)
-    least, most = np.quantile(errors[np.isfinite(errors)], [0.01, 1])
+    least, most = np.quantile(errors[np.isfinite(errors)], [0.05, 1])
     if parts[0].variables == 2:
         limits = (low, high), (least, most)
         for column, ends, label in zip(axes.T, limits, ("model", "|error|"), strict=True):

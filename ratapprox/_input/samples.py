@@ -32,6 +32,8 @@ def read_samples(
             "Pass an array of points, or in several variables a tuple of axes. A domain for those "
             "goes in domain=."
         )
+    if callable(points):
+        raise InputError(f"{name} is a function. Pass the function first, and the points second.")
     given = None if callable(f) else read_array("f", f)
     x, layout = read_points(name, points, given)
     values = call(f, x) if callable(f) else flatten("f", np.asarray(given), layout)

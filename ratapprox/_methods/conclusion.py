@@ -43,7 +43,8 @@ def conclude(
     else:
         where = f"on {count:,} sample{'s' * (count > 1)}"
     if not status.converged:
-        warn(f"{method} stopped at an error of {fit.error:.3g}. {status}", ConvergenceWarning)
+        reached = f"{method} stopped at a maximum error of {fit.error:.3g}"
+        warn(f"{reached}. {status}", ConvergenceWarning)
     result: type[Approximation] = Approximation
     samples = fit.samples
     if isinstance(samples, PreciseSamples):

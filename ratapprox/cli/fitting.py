@@ -105,9 +105,10 @@ def fit(args: Namespace, notes: list[str]) -> str:
         return json.dumps(_reported(r) | extra | {"notes": notes}, indent=1)
     formula = short_formula(r, names[:-1])
     text = summary(r, formula and f"{NOTATIONS['text'].name(names[-1])} = {formula}")
-    return "\n".join(
-        [text, *(f"  {key.split('_')[0]:<12} {value}" for key, value in extra.items())]
-    )
+    lines = {"samples": extra["samples"], "x": ", ".join(data.x), "y": ", ".join(data.y)}
+    if args.export:
+        lines["exported"] = f"{args.export}, with an error of {extra['exported_error']:.3g}"
+    return "\n".join([text, *(f"  {key:<12} {value}" for key, value in lines.items())])
 
 
 def _method(args: Namespace) -> tuple[str, dict[str, Any]]:

@@ -112,7 +112,8 @@ def error(
         ax.legend(fontsize="small", loc="lower center", ncols=3)
     if len(signs) == 1:
         ax.set_ylim(bottom=0, top=1.15 * (r.error or 1))
-    name = "weight (f - r)" if len(signs) > 1 else "|weight (f - r)|"
+    name = "f - r" if along.samples.weights is None else "weight (f - r)"
+    name = name if len(signs) > 1 else f"|{name}|"
     return _labelled(ax, r, along, name, f"error {r.error:.3g}")
 
 

@@ -222,3 +222,32 @@ def test_many_functions_of_low_rank_all_reach_the_tolerance(rng, count):
     r = aaa(y, x, rtol=1e-11)
     assert np.abs(r(x) - y).max() == r.error <= 1e-11 * np.abs(y).max()
     assert r.pole_free
+
+
+@pytest.mark.parametrize("z", [(-1, 1), np.linspace(0, 1, 50), np.linspace(-1, 1, 1000)])
+@pytest.mark.parametrize("degree", range(2, 7))
+def test_a_polynomial_gets_no_poles(degree, z):
+    r = aaa(lambda x: x**degree - x, z)
+    assert r.degree == (degree, 0)
+    np.testing.assert_allclose(r.polynomial_part(), [0, -1, *[0] * (degree - 2), 1], atol=1e-9)
+
+
+def test_true_poles_stay_beside_a_polynomial_part_and_far_away():
+    np.testing.assert_allclose(aaa(lambda x: x**4 + 1 / (x - 2), GRID).poles(), [2])
+    np.testing.assert_allclose(aaa(lambda x: 1 / (x - 300), GRID, rtol=1e-3).poles(), [300])
+
+
+@pytest.mark.parametrize("deg", [None, 6])
+def test_a_pole_of_f_in_the_wider_domain_is_named(deg):
+    with pytest.warns(ConvergenceWarning, match="pole or a branch cut inside the domain"):
+        assert aaa(lambda x: np.exp(x) / (x - 1.5), GRID[::20], deg=deg, domain=(-1, 2)).pole_free
+
+
+def test_a_constant_first_function_does_not_pass_for_a_step():
+    r = aaa(np.exp(np.outer(GRID, np.linspace(0, -5, 40))), GRID)
+    assert "lawson" not in {step.kind for step in r.history}
+
+
+def test_scipys_order_of_arguments_is_named():
+    with pytest.raises(InputError, match="function first"):
+        aaa(GRID, np.exp)

@@ -228,7 +228,7 @@ def test_real_samples_take_a_region(method):
 
 @pytest.mark.parametrize("method", BEST_FITS)
 def test_a_real_optimum_with_poles_in_the_region_is_passed_over(method):
-    with pytest.warns(ConvergenceWarning, match="inside the region"):
+    with pytest.warns(ConvergenceWarning, match="inside the domain"):
         r = method(lambda x: np.tanh(5 * x), np.linspace(-1, 1, 60), deg=4, domain=Disc())
     assert (r.domain, r.pole_free) == (Disc(), True)
     assert np.abs(r.poles()).min(initial=2) > 1

@@ -150,6 +150,20 @@ def test_discrete_time_gives_back_the_filter(rng):
     assert np.abs(r(np.exp(1j * np.linspace(0, np.pi, 10**5)))).max() <= 1 > np.abs(r.poles()).max()
 
 
+@pytest.mark.parametrize("asked", [{"stable": True}, {"passive": "scattering"}])
+@pytest.mark.parametrize(
+    ("b", "a"),
+    [([0] * 10 + [1], [1]), ([1 / 8] * 8, [1]), ([0, 0, 0, 0, 0.01], np.poly([0.6] * 4))],
+)
+def test_repeated_poles_are_held(b, a, asked):
+    angles, response = signal.freqz(b, a, 100)
+    r, (between, true) = (
+        least_squares(response, np.exp(1j * angles), **asked),
+        signal.freqz(b, a, 777),
+    )
+    np.testing.assert_allclose(r(np.exp(1j * between)), true, atol=2e-6)
+
+
 def test_a_saved_model_is_still_passive(tmp_path):
     r = least_squares(np.exp(-S / 5), S, deg=3, passive="scattering")
     ratapprox.save(r, tmp_path / "model.json")

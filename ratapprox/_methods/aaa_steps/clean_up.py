@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.extrema import around
 from ..._base.types import NOISE, ROUNDING, Array
 from ..._certify.candidate import Candidate
-from ..._domains import regions
+from ..._domains import is_infinite
 from ..._forms.barycentric import Barycentric
 from ..lawson import linear_minimax
 
@@ -18,6 +18,9 @@ from ..lawson import linear_minimax
 ROUNDS = 4
 # A gap this many times wider than the ten around it parts the samples in two.
 WIDE = 20
+# How far rounding can move the q of a polynomial's fit from a constant. On random polynomials up to
+# degree 10, 1e-6 leaves six times as many with poles, and more gains little.
+FLAT = 1e-2
 
 
 def cleaned(
@@ -41,6 +44,24 @@ def refitted(fit: Candidate, rows: Array, poles: Array) -> Candidate:
     return replace(fit, form=replace(form, values=form.values + change))
 
 
+def without_far_poles(fit: Candidate) -> Candidate:
+    """Return the fit without the far poles whose factors of q together are all but constant.
+
+    A polynomial part of f has its poles at infinity, and rounding scatters those on a wide circle.
+    """
+    form = Barycentric.of(fit.form, fit.samples.points)
+    z, poles = form.support[:, None], form.poles()
+    poles = poles[np.abs(poles - z[0]).argsort()[::-1]]
+    factors = (1 + (z - z[0]) / (z[0] - poles)).cumprod(axis=1)
+    (flat,) = (np.abs(factors - 1).max(axis=0) < FLAT).nonzero()
+    if not len(flat):
+        return fit
+    weights = form.weights / factors[:, flat[-1]]
+    weights = weights if form.weights.dtype.kind == "c" else weights.real
+    degree = form.degree[0], len(poles) - int(flat[-1]) - 1
+    return replace(fit, form=replace(form, weights=weights, degree_bound=degree))
+
+
 def terms(fit: Candidate) -> Array:
     """Return the size of each pole's term, at the sample where it is largest."""
     poles = fit.neighbourhood.poles
@@ -56,15 +77,15 @@ def doublets(fit: Candidate, level: float) -> Array:
 
 
 def has_pole_inside(fit: Candidate) -> bool:
-    """Say whether a region holds a pole of the fit that f seems to have too.
+    """Say whether a bounded domain holds a pole of the fit that f seems to have too.
 
     Such a pole is well away from the samples, and yet its term is far above the fit's error.
     """
-    if not any(part.holds(fit.form.poles()).any() for part in regions(fit.domain)):
+    if is_infinite(fit.domain) or not fit.domain.holds(fit.form.poles()).any():
         return False
     near, weak = fit.neighbourhood, doublets(fit, 10 * fit.error + NOISE * fit.samples.scale)
     strong = near.poles[(np.abs(near.positions - 0.5) > 1) & ~np.isin(near.poles, weak)]
-    return any(part.holds(strong).any() for part in regions(fit.domain))
+    return bool(fit.domain.holds(strong).any())
 
 
 def outside_wide_gaps(fit: Candidate) -> Array:

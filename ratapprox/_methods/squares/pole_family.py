@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..._base.extrema import around, local_maxima
-from ..._base.linalg import orthonormalise
+from ..._base.linalg import generic_vector, orthonormalise
 from ..._base.types import EPS, Array, Degree, Range
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
@@ -28,6 +28,8 @@ from .variable_projection import Bases, Projection, sanathanan_koerner
 TRIED = 5
 # The distance of a spare pole, where the points have size one.
 FAR = 30.0
+# A relative change of d in q costs an error of d, and leaves one of up to EPS / d from rounding.
+SPLITS = (1e-10, 1e-8, 1e-6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -263,7 +265,15 @@ class PoleFamily:
         if not self.real:
             return self._through(fit)
         m = self._through(fit).degree[0] if fit.is_exact else self.degree[0]
-        return self.fractions(fit, fit.numerator.coefficients, m)
+        form = self.fractions(fit, fit.numerator.coefficients, m)
+        reached = 2 * np.abs(fit.data - fit.fitted).max() + SPLITS[0] * np.abs(fit.data).max()
+        if not self.samples.error(form) > reached:
+            return form
+        # Partial fractions cannot hold a multiple pole, and a small change in q splits it.
+        change = np.linalg.norm(fit.same) * generic_vector(len(fit.same))
+        split = (fit.moved(fit.same + size * change) for size in SPLITS)
+        forms = (self.fractions(each, each.numerator.coefficients, m) for each in split)
+        return min(form, *forms, key=self.samples.error)
 
     def _through(self, fit: Projection) -> Barycentric:
         values = (fit.fitted / fit.weights[:, None]).reshape(self.samples.values.shape)

@@ -77,6 +77,11 @@ class Projection:
         return np.asarray(self.flat(self.bases.p).conj().T @ self.flat(self.data))
 
     @cached_property
+    def same(self) -> Array:
+        """The coefficients of q0 itself, from which a step starts."""
+        return np.asarray(self.flat(self.bases.q).conj().T @ self.flat(self.weights))
+
+    @cached_property
     def numerator(self) -> Numerator:
         c, cuts, penalty = self.free, NO_CUTS, 0.0
         if self.limits is None or not np.isfinite(c).all():
@@ -213,7 +218,6 @@ def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, 
         most = np.vdot(pull, pull).real / fit.sum_of_squares
         if most < tolerance / 10 and not len(cuts):
             return fit, float(most)
-        same = fit.flat(fit.bases.q).conj().T @ fit.flat(fit.weights)
         # The damping is relative to the residual: near an exact fit, weak directions count.
         unit = min(values[0] ** 2, 1e4 * fit.sum_of_squares / len(fit.weights) + 1e-300)
         kept = _keeping_to(cuts, fit) if len(cuts) else None
@@ -221,7 +225,7 @@ def descend(fit: Projection, tolerance: float, steps: int) -> tuple[Projection, 
             curvature = values**2 + damping * unit
             step = right.conj().T @ (values * pull / curvature)
             step = kept(step, right.T / np.sqrt(curvature)) if kept else step
-            trial = fit.moved(same - step)
+            trial = fit.moved(fit.same - step)
             if trial.sum_of_squares < fit.sum_of_squares:
                 break
             damping *= 10
