@@ -115,7 +115,8 @@ def commands() -> Iterator[Row]:
             fit = ["fit", table, "--deg", "1", "--save", saved]
             yield timed(f"fit, {count} rows", fit, "curve_fit", CURVE_FIT, table)
             robust = [*fit, "--monotone", "--loss", "cauchy"]
-            yield timed(f"robust and monotone, {count} rows", robust, "curve_fit", CURVE_FIT, table)
+            work, peer = f"robust and monotone, {count} rows", "curve_fit, which is neither"
+            yield timed(work, robust, peer, CURVE_FIT, table)
             inverse = ["eval", saved, "--inverse", "150"]
             yield timed("eval --inverse", inverse, "import SciPy", "import scipy.optimize")
         for pairs in (2, 10, 30):
