@@ -232,6 +232,12 @@ def test_a_polynomial_gets_no_poles(degree, z):
     np.testing.assert_allclose(r.polynomial_part(), [0, -1, *[0] * (degree - 2), 1], atol=1e-9)
 
 
+@pytest.mark.parametrize("method", [ratapprox.minimax, ratapprox.least_squares])
+@pytest.mark.parametrize("degree", range(2, 6))
+def test_nor_does_it_by_other_methods(degree, method):
+    assert not len(method(lambda x: x**degree - x, np.linspace(0, 1, 50), deg=degree).poles())
+
+
 def test_true_poles_stay_beside_a_polynomial_part_and_far_away():
     np.testing.assert_allclose(aaa(lambda x: x**4 + 1 / (x - 2), GRID).poles(), [2])
     np.testing.assert_allclose(aaa(lambda x: 1 / (x - 300), GRID, rtol=1e-3).poles(), [300])

@@ -18,9 +18,6 @@ from ..lawson import linear_minimax
 ROUNDS = 4
 # A gap this many times wider than the ten around it parts the samples in two.
 WIDE = 20
-# How far rounding can move the q of a polynomial's fit from a constant. On random polynomials up to
-# degree 10, 1e-6 leaves six times as many with poles, and more gains little.
-FLAT = 1e-2
 
 
 def cleaned(
@@ -42,24 +39,6 @@ def refitted(fit: Candidate, rows: Array, poles: Array) -> Candidate:
     basis, enough = form.cardinal_basis(samples.points), 10 * ROUNDING * samples.scale
     change = linear_minimax(basis, residual, ROUNDS, enough).reshape(form.values.shape)
     return replace(fit, form=replace(form, values=form.values + change))
-
-
-def without_far_poles(fit: Candidate) -> Candidate:
-    """Return the fit without the far poles whose factors of q together are all but constant.
-
-    A polynomial part of f has its poles at infinity, and rounding scatters those on a wide circle.
-    """
-    form = Barycentric.of(fit.form, fit.samples.points)
-    z, poles = form.support[:, None], form.poles()
-    poles = poles[np.abs(poles - z[0]).argsort()[::-1]]
-    factors = (1 + (z - z[0]) / (z[0] - poles)).cumprod(axis=1)
-    (flat,) = (np.abs(factors - 1).max(axis=0) < FLAT).nonzero()
-    if not len(flat):
-        return fit
-    weights = form.weights / factors[:, flat[-1]]
-    weights = weights if form.weights.dtype.kind == "c" else weights.real
-    degree = form.degree[0], len(poles) - int(flat[-1]) - 1
-    return replace(fit, form=replace(form, weights=weights, degree_bound=degree))
 
 
 def terms(fit: Candidate) -> Array:

@@ -21,16 +21,7 @@ from ..._status import Status
 from ..lawson import lawson_iterates
 from ..loewner import Iterate, aaa_iterates
 from ..squares.pole_family import smoothed
-from .clean_up import (
-    ROUNDS,
-    WIDE,
-    cleaned,
-    doublets,
-    has_pole_inside,
-    outside_wide_gaps,
-    refitted,
-    without_far_poles,
-)
+from .clean_up import ROUNDS, WIDE, cleaned, doublets, has_pole_inside, outside_wide_gaps, refitted
 from .noise import noise_level
 from .sieve import Sieve
 
@@ -94,7 +85,7 @@ class Run:
                     return iterates, even
             if iterate.error <= self.tolerance:
                 if fit := sieve.passed(iterate, self.tolerance):
-                    return iterates, fit if textbook else self._simplified(fit, iterate.rows)
+                    return iterates, fit if textbook else self._without_doublets(fit, iterate.rows)
                 # One more step often loses a spurious pole, and costs far less than a clean-up.
                 if 1 < (within := within + 1) <= CLEAN_UPS and sieve.is_worth_cleaning(enough):
                     best = self._cleaned(self._candidate(iterate.form()), iterate.rows, best)
@@ -194,22 +185,16 @@ class Run:
             self.history.record("clean-up", fit.error)
         return self._best([fit], best)
 
-    def _simplified(self, fit: Candidate, rows: Array) -> Candidate:
-        """Remove the poles that come from rounding, if the tolerance can do without them."""
-
-        def chosen(trial: Candidate, allowed: float = math.inf) -> Candidate:
-            passes = trial.error <= min(self.tolerance, allowed) and trial.is_admissible(
-                self.real_poles
-            )
-            return trial if passes else fit
-
-        if len(weak := doublets(fit, NEAR_NOISE * NOISE * self.samples.usual_scale)):
-            trial = refitted(fit, rows, weak)
-            self.history.record("clean-up", trial.error)
-            if self.tolerance < trial.error < NEAR_NOISE * self.tolerance:
-                trial = [*self._lawson(trial.form, self.samples[rows], PATIENCE), trial][0]
-            fit = chosen(trial)
-        return chosen(without_far_poles(fit), max(fit.error, self._rounding))
+    def _without_doublets(self, fit: Candidate, rows: Array) -> Candidate:
+        """Remove the pole-zero pairs at rounding level, if the tolerance can do without them."""
+        if not len(weak := doublets(fit, NEAR_NOISE * NOISE * self.samples.usual_scale)):
+            return fit
+        trial = refitted(fit, rows, weak)
+        self.history.record("clean-up", trial.error)
+        if self.tolerance < trial.error < NEAR_NOISE * self.tolerance:
+            trial = [*self._lawson(trial.form, self.samples[rows], PATIENCE), trial][0]
+        passes = trial.error <= self.tolerance and trial.is_admissible(self.real_poles)
+        return trial if passes else fit
 
     def _smoothed(self, iterate: Iterate) -> tuple[Candidate, Array]:
         """Return a least-squares fit from the iterate's poles, and the rows that it is on.
