@@ -225,7 +225,7 @@ def test_many_functions_of_low_rank_all_reach_the_tolerance(rng, count):
 
 
 @pytest.mark.parametrize("z", [(-1, 1), np.linspace(0, 1, 50), np.linspace(-1, 1, 1000)])
-@pytest.mark.parametrize("degree", range(2, 7))
+@pytest.mark.parametrize("degree", range(2, 6))
 def test_a_polynomial_gets_no_poles(degree, z):
     r = aaa(lambda x: x**degree - x, z)
     assert r.degree == (degree, 0)

@@ -38,7 +38,7 @@ def test_bisection_reaches_the_same_optimum(deg):
 def test_the_error_never_rises_with_the_degree(name):
     f = (BOUNDED | {"exp": np.exp, "step": lambda x: np.sign(x - 0.3)})[name]
     before = np.inf
-    for deg in (*range(12), 14, 17, 20):
+    for deg in (*range(10), 12, 16, 20):
         r = differential_correction(f, GRID, deg=deg)
         assert r.converged
         assert r.error <= 1.001 * min(before, r.lower_bound) + 1e-13

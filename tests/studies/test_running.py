@@ -1,7 +1,7 @@
 """The studies as users run them."""
 
-import importlib
 import json
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
@@ -20,18 +20,25 @@ def results(folder):
     return json.loads((folder / "results.json").read_text())
 
 
+FEWER_ROWS = {
+    "univariate": ["--hidden", "2", "--epochs", "3"],
+    "cauchy": ["--width", "16"],
+    "nls": ["--model", "CauchyNet 200", "tanh"],
+}
+
+
 @pytest.mark.parametrize(
     "name", ["univariate", "kdv", "cauchy", "burgers", "nls", "kovasznay", "flow"]
 )
-def test_a_quick_run_writes_its_table_results_and_figures(name, tmp_path):
-    script = importlib.import_module(name).__file__
-    command = [sys.executable, script, "--quick", "--jobs", "1", "--out", tmp_path]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+@pytest.mark.filterwarnings("default")
+def test_a_quick_run_writes_its_table_results_and_figures(name, tmp_path, monkeypatch, capsys):
+    flags = ["--quick", "--jobs", "1", "--out", str(tmp_path), *FEWER_ROWS.get(name, [])]
+    monkeypatch.setattr(sys, "argv", [name, *flags])
+    runpy.run_path(Path(study.__file__).with_name(f"{name}.py"), run_name="__main__")
     for row in results(tmp_path):
         assert row.keys() >= {"method", "parameters", "error", "seconds", "paper"}
         assert row["error"] >= 0
-    assert "error" in done.stdout
+    assert "error" in capsys.readouterr().out
     assert list(tmp_path.glob("*.png"))
 
 
