@@ -110,11 +110,11 @@ class Formula:
         near = np.vectorize(lambda c: float(f"{c:.{digits}g}"))
         return replace(self, ratios=[(near(p), near(q)) for p, q in self.ratios])
 
-    def without(self, k: int, index: Any) -> "Formula":
-        """Return the formula with one coefficient of a numerator left out."""
-        p, q = self.ratios[k]
+    def without(self, index: Any) -> "Formula":
+        """Return the one ratio without this term of its numerator."""
+        ((p, q),) = self.ratios
         (p := p.copy())[index] = 0
-        return replace(self, ratios=[*self.ratios[:k], (p, q), *self.ratios[k + 1 :]])
+        return replace(self, ratios=[(p, q)])
 
     def written(self, notation: Notation, names: Sequence[str]) -> str:
         def number(c: float) -> str:
@@ -165,17 +165,14 @@ def formula_of(fit: Agreement, error: float, digits: int = 17) -> tuple[Formula,
     allowed = max(allowed, difference)
     shorter = (best.rounded(count) for count in range(LEAST_DIGITS, digits + 1))
     best = next(each for each in shorter if fit.difference(each) <= allowed)
-    for k, (p, _) in enumerate(best.ratios):
+    difference = fit.difference(best)
+    if len(best.ratios) == 1:
         # Terms that only rounding has left, such as the constant of a curve through the origin.
-        for index in map(tuple, np.argwhere(p)[: 50 * (len(best.ratios) == 1)]):
-            trial = best.without(k, index)
-            best = (
-                trial
-                if fit.difference(trial)
-                <= min(allowed, 1.001 * fit.difference(best) + 1e-9 * fit.samples.scale)
-                else best
-            )
-    return best, fit.difference(best)
+        for index in map(tuple, np.argwhere(best.ratios[0][0])[:50]):
+            harmless = min(allowed, 1.001 * difference + 1e-9 * fit.samples.scale)
+            if (new := fit.difference(trial := best.without(index))) <= harmless:
+                best, difference = trial, new
+    return best, difference
 
 
 def _until(fit: Agreement, allowed: float, digits: int) -> Iterator[Formula]:
@@ -189,9 +186,7 @@ def _until(fit: Agreement, allowed: float, digits: int) -> Iterator[Formula]:
 def _candidates(fit: Agreement) -> Iterator[Formula]:
     """Yield one ratio about 0, one about the domain's middle, and partial fractions."""
     reduction, variables = fit.reduction, fit.samples.variables
-    turn = (
-        (reduction.centre, np.pi / reduction.period) if isinstance(reduction, HalfAngle) else None
-    )
+    turn = reduction.turn if isinstance(reduction, HalfAngle) else None
     zeros, origin = reduction.zeros[reduction.zeros != 0], np.zeros(variables)
     form = fit.core if turn else fit.form
     if len(zeros):

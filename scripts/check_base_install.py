@@ -10,6 +10,8 @@ import ratapprox
 
 r = ratapprox.aaa(lambda x: np.sqrt(abs(x - 0.25)), x := np.linspace(-1, 1, 1000), deg=20)
 assert r.pole_free
+assert r.error is not None
+assert r.error < 3.7e-6
 assert r.validate(np.sqrt(abs(x - 0.25)), x) < 3.7e-6
 assert importlib.resources.files(ratapprox).joinpath("py.typed").is_file()
 assert ratapprox.export(ratapprox.minimax(np.exp, (0, 1), deg=3), dtype="float32").ulps < 10

@@ -29,6 +29,13 @@ def panels(count: int = 2, **shared: Any) -> tuple[Figure, Any]:
     return figure, figure.subplots(1, count, **shared)
 
 
+def side_by_side(r: ratapprox.Approximation, *pictures: Callable[..., Any]) -> Figure:
+    figure, axes = panels(len(pictures))
+    for draw, ax in zip(pictures, axes, strict=True):
+        draw(r, ax)
+    return figure
+
+
 def maps(x: Any, t: Any, *fields: tuple[str, Any]) -> Figure:
     """Draw each named field over the plane of x and t, with white for zero."""
     figure, axes = panels(len(fields))
@@ -63,10 +70,7 @@ def cusp() -> Figure:
 @picture
 def plane() -> Figure:
     r = ratapprox.minimax(np.sqrt, ratapprox.Polygon([0, 1, 1 + 1j, 1j]), deg=8)
-    figure, (left, right) = panels()
-    plot.phase(r, left)
-    plot.error_curve(r, right)
-    return figure
+    return side_by_side(r, plot.phase, plot.error_curve)
 
 
 @picture
@@ -153,26 +157,22 @@ def calibration() -> Figure:
     return figure
 
 
-def _fit_and_error(r: ratapprox.Approximation) -> Figure:
-    figure, (left, right) = panels()
-    plot.fit(r, left)
-    plot.error(r, right)
-    return figure
-
-
 @picture
 def first() -> Figure:
-    return _fit_and_error(ratapprox.minimax(np.exp, (-1, 1), deg=2))
+    r = ratapprox.minimax(np.exp, (-1, 1), deg=2)
+    return side_by_side(r, plot.fit, plot.error)
 
 
 @picture
 def best() -> Figure:
-    return _fit_and_error(ratapprox.minimax(np.log1p, np.linspace(0, 6, 400), deg=(3, 2)))
+    r = ratapprox.minimax(np.log1p, np.linspace(0, 6, 400), deg=(3, 2))
+    return side_by_side(r, plot.fit, plot.error)
 
 
 @picture
 def interval() -> Figure:
-    return _fit_and_error(ratapprox.minimax(np.abs, (-1, 1), deg=20))
+    r = ratapprox.minimax(np.abs, (-1, 1), deg=20)
+    return side_by_side(r, plot.fit, plot.error)
 
 
 @picture

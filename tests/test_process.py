@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +10,6 @@ import highspy
 import numpy as np
 import pytest
 import torch
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import ratapprox
 from ratapprox import nn
@@ -95,19 +93,3 @@ def test_links_stay_links(tmp_path, link):
     link(tmp_path / "a", tmp_path / "b")
     ratapprox.save(FIT, tmp_path / "b")
     assert ratapprox.load(tmp_path / "a").error == FIT.error
-
-
-def test_fits_in_any_thread_hold_blas_to_one_and_the_last_restores_it():
-    def counts():  # of the libraries that NumPy's and SciPy's wheels bring
-        return {pool["num_threads"] for pool in threadpool_info() if "scipy" in pool["prefix"]}
-
-    def f(x):
-        both_inside.wait()
-        seen.update(counts())
-        return np.exp(x)
-
-    both_inside, seen = threading.Barrier(2, timeout=60), set()
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
-        before = counts()
-        list(pool.map(lambda deg: ratapprox.least_squares(f, X, deg=deg), (1, 3)))
-        assert (seen, counts()) == ({1} if before else set(), before)

@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -31,3 +32,17 @@ def test_a_fit_in_any_thread_limits_blas_until_the_last_one_ends():
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(lambda deg: ratapprox.aaa(f, x, deg=deg), range(3)))
         assert (seen, counts()) == ([1, 1, 1, 1], {2})
+
+
+@pytest.mark.skipif(not len(BLAS), reason="this BLAS has no thread control")
+def test_two_fits_at_once_hold_blas_to_one_and_the_last_restores_it():
+    both_inside, seen, x = threading.Barrier(2, timeout=60), set(), np.linspace(-1, 1, 50)
+
+    def f(x):
+        both_inside.wait()
+        seen.update(counts())
+        return np.exp(x)
+
+    with BLAS.limit(limits=2), ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda deg: ratapprox.least_squares(f, x, deg=deg), (1, 3)))
+        assert (seen, counts()) == ({1}, {2})

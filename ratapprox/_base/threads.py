@@ -32,8 +32,9 @@ class _Limit:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._fits -= 1
-            for blas, count in self._counts * (not self._fits):
-                _set(blas, count)
+            if not self._fits:
+                for blas, count in self._counts:
+                    _set(blas, count)
 
 
 _limit = _Limit()

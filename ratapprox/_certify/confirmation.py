@@ -103,8 +103,13 @@ class Neighbourhood:
     @cached_property
     def _residues(self) -> Array:
         """Their moduli, with a row for each pole and a column for each function."""
-        sizes: Array = np.abs(self.form.residues()).reshape(len(self.poles), -1)
-        return sizes
+        shape = len(self.poles), self.samples.values[0].size
+        return np.asarray(np.abs(self.form.residues()).reshape(shape))
+
+    @cached_property
+    def terms(self) -> Array:
+        """The size of each pole's term, at the sample where it is largest."""
+        return np.asarray(self._residues.max(axis=1) / np.abs(self.beside - self.poles).min(axis=0))
 
     def _test_pole(self, k: int | np.integer) -> bool:
         pole, residues = self.poles[k], self._residues

@@ -129,6 +129,11 @@ class HalfAngle(Reduction):
     period: float
     start: float
 
+    @property
+    def turn(self) -> tuple[float, float]:
+        """The centre and the slope, for code that writes t as tan((x - centre) * slope)."""
+        return self.centre, np.pi / self.period
+
     @classmethod
     def of(cls, domain: Periodic, samples: Samples) -> "HalfAngle":
         """Let t be infinite inside a wide gap between samples, at a place where f is calm."""

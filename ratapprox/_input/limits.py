@@ -24,6 +24,8 @@ MAX_COEFFICIENTS, MAX_TENSOR = 2000, 1_000_000
 MAX_DIGITS = 250
 # The variables of a whole box. In more, no scan of it is dense enough to find the peaks.
 MAX_BOX_VARIABLES = 5
+# For the command: the largest text file, and the largest workbook.
+MAX_MEGABYTES = 200, 20
 
 
 def is_within_limits(degree: Degree, variables: int, caps: Caps = ()) -> bool:

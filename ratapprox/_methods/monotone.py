@@ -87,7 +87,7 @@ class Search:
             step = self._solved(fit, self._rows(fit), fit.numerator.cuts, reach)
             if step is None or step[2] > -LEAST_GAIN:
                 break
-            trial = self._best_numerator(fit.moved(fit.bases.q.T @ fit.weights - step[1]))
+            trial = self._best_numerator(fit.moved(fit.same - step[1]))
             gain = 1 - self._error(trial) / self._error(fit) if trial else 0.0
             reach = min(
                 reach * (2 if gain > -step[2] / 2 else 0.25 if gain < -step[2] / 10 else 1), 0.5

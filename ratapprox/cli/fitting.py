@@ -62,33 +62,11 @@ def fit(args: Namespace, notes: list[str]) -> str:
     name, options = _method(args)
     check_outputs(args)
     data = _read(args)
-    if data.weights is not None:
-        options.pop("weight")
-        is_sigma = args.sigma and name == "least-squares"
-        options["sigma" if is_sigma else "weight"] = data.weights ** (
-            -1 if args.sigma and not is_sigma else 1
-        )
-    if (
-        args.monotone == "auto"
-        and len(data.x) == 1
-        and trend(read_samples(data.values, data.points)) < 0
-    ):
-        options["constraints"] = [
-            Monotone(False) if isinstance(c, Monotone) else c for c in options["constraints"]
-        ]
-    if data.is_response and name == "least-squares":
-        options["stable"] = True
-    r = METHODS[name][0](data.values, data.points, **options)
+    r = METHODS[name][0](data.values, data.points, **_with_data(options, name, args, data))
     if r._response and not r._passive and TOUCHSTONE.fullmatch(args.table.suffix):
         _note_gain(r, data.values)
 
-    # A column without a name has its number as its label.
-    usual = [*(["s"] if data.is_response else default_names(r.variables)), "y"]
-    own = usual if data.is_response else [*data.x, ", ".join(data.y)]
-    names = [
-        default if re.fullmatch(r"(column )?\d+", name) else name
-        for name, default in zip(own, usual, strict=True)
-    ]
+    names = _names(data, r.variables)
     files, extra = {}, dict[str, Any]()
     if args.save:
         files[args.save] = to_json(r).encode()
@@ -129,9 +107,38 @@ def _method(args: Namespace) -> tuple[str, dict[str, Any]]:
         takers = " or ".join(other for other, (_, keys) in METHODS.items() if key in keys)
         flag = FLAGS.get(key, f"--{key.replace('_', '-')}")
         raise InputError(f"--method {name} takes no {flag}, which is for --method {takers}.")
-    if METHODS[name][1] - {"atol"} == BEST and not options.keys() & {"deg", "axis_deg", "atol"}:
+    if name not in ("least-squares", "aaa") and not options.keys() & {"deg", "axis_deg", "atol"}:
         raise InputError(f"--method {name} needs --deg.")
     return name, options
+
+
+def _with_data(given: dict[str, Any], name: str, args: Namespace, data: Data) -> dict[str, Any]:
+    """Return the options with what the file decides: weights, a direction, and stability."""
+    options = dict(given)
+    if data.weights is not None:
+        if args.sigma and name == "least-squares":
+            options |= {"weight": None, "sigma": data.weights}
+        else:
+            options["weight"] = 1 / data.weights if args.sigma else data.weights
+    is_open = args.monotone == "auto" and len(data.x) == 1
+    if is_open and trend(read_samples(data.values, data.points)) < 0:
+        options["constraints"] = [
+            Monotone(False) if isinstance(c, Monotone) else c for c in options["constraints"]
+        ]
+    if data.is_response and name == "least-squares":
+        options["stable"] = True
+    return options
+
+
+def _names(data: Data, variables: int) -> list[str]:
+    """Return the names of the variables and the value. A column without one has its number."""
+    if data.is_response:
+        return ["s", "y"]
+    own, usual = [*data.x, ", ".join(data.y)], [*default_names(variables), "y"]
+    return [
+        default if re.fullmatch(r"(column )?\d+", name) else name
+        for name, default in zip(own, usual, strict=True)
+    ]
 
 
 def _read(args: Namespace) -> Data:

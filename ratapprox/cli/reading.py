@@ -9,14 +9,12 @@ from typing import Any
 from .._base.errors import InputError
 from .._base.types import Array
 from .._input.arguments import read_choice, read_count
+from .._input.limits import MAX_MEGABYTES
 from .archive import Archive
 from .response import TOUCHSTONE
 from .table import Table
 from .text import DECIMALS, DELIMITERS, UTF_8, read_text
 from .workbook import read_workbook
-
-# The largest text table, and the largest workbook.
-MAX_MEGABYTES = 200, 20
 
 
 def read_table(

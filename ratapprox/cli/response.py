@@ -10,6 +10,7 @@ import numpy as np
 
 from .._base.errors import InputError, require
 from .._base.types import Array
+from .._input.limits import MAX_MEGABYTES
 from .archive import Archive
 from .table import Table
 
@@ -29,8 +30,8 @@ ANGULAR = re.compile(r"(?i)rad|omega|\u03c9|^w\b")
 def read_touchstone(path: Path) -> tuple[Array, Array]:
     """Return the scattering matrices, and the points s = 2 pi i f."""
     skrf = require("skrf", "rf")
-    if path.stat().st_size > 200 * 10**6:
-        raise InputError(f"{path} is above the limit of 200 MB.")
+    if path.stat().st_size > (limit := MAX_MEGABYTES[0]) * 10**6:
+        raise InputError(f"{path} is above the limit of {limit} MB.")
     # Not skrf.Network(path), which would first try to unpickle the file.
     try:
         frequencies, matrices = skrf.io.Touchstone(path).get_sparameter_arrays()

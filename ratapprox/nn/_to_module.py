@@ -47,7 +47,7 @@ def to_module(r: Approximation, *, trainable: bool = False) -> nn.Module:
     module.variables, module.several = r.variables, bool(core.shape)
     module.squared, module.clamp, module.power = bool(reduction.parity), fit.clamp(0), fit.power
     if isinstance(reduction, HalfAngle):
-        module.turn = reduction.centre, math.pi / reduction.period
+        module.turn = reduction.turn
     if len(reduction.zeros):
         module.register_buffer("roots", torch.tensor(reduction.zeros))
 

@@ -19,6 +19,7 @@ from sklearn.preprocessing import SplineTransformer
 import ratapprox
 
 from .baselines import Array
+from .measured import noisy_curve
 from .timing import Row, against, row
 
 CURVE_FIT = """
@@ -38,11 +39,6 @@ model = skrf.vectorFitting.VectorFitting(skrf.Network(sys.argv[1]))
 model.auto_fit()
 model.passivity_enforce()
 """
-
-
-def _curve(count: int) -> tuple[Array, Array]:
-    x = np.linspace(0.02, 1.1, count)
-    return np.random.default_rng(0).normal(212 * x / (0.064 + x), 10), x
 
 
 def _device(pairs: int) -> skrf.Network:
@@ -72,7 +68,7 @@ def _by_covariance(y: Array, x: Array) -> None:
 def members() -> Iterator[Row]:
     """What users do with a calibration curve and with a model."""
     for count in (12, 1000, 10_000):
-        y, x = _curve(count)
+        y, x = noisy_curve(count)
         r = ratapprox.least_squares(y, x, deg=1)
         ours, theirs = partial(_anew, r, "standard_error", x), partial(_by_covariance, y, x)
         yield row(f"standard_error, {count}", ours, "curve_fit and its covariance", theirs)
@@ -111,7 +107,7 @@ def commands() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         table, saved, device = (Path(folder, name) for name in ("t.csv", "r.json", "d.s2p"))
         for count in (12, 1000, 10_000):
-            np.savetxt(table, np.transpose(_curve(count)[::-1]), delimiter=",")
+            np.savetxt(table, np.transpose(noisy_curve(count)[::-1]), delimiter=",")
             fit = ["fit", table, "--deg", "1", "--save", saved]
             yield timed(f"fit, {count} rows", fit, "curve_fit", CURVE_FIT, table)
             robust = [*fit, "--monotone", "--loss", "cauchy"]

@@ -12,6 +12,7 @@ from scipy import optimize
 
 import ratapprox
 
+from .baselines import Array
 from .timing import Row, against, race
 
 SMALL = ("ring slot.s2p", "ro,1.s1p", "ro,2.s1p", "ring slot measured.s1p", "ntwk1.s2p", "line.s2p")
@@ -50,18 +51,22 @@ def responses() -> Iterator[Row]:
         yield from _network(Path(skrf.data.__file__).with_name(name))
 
 
+def _model(x: Any, v: float, k: float) -> Any:
+    return v * x / (k + x)
+
+
+def noisy_curve(count: int) -> tuple[Array, Array]:
+    x = np.linspace(0.02, 1.1, count)
+    return np.random.default_rng(0).normal(_model(x, 212, 0.064), 10), x
+
+
 def calibration() -> Iterator[Row]:
     """The peer gets the model and a good start, and for a robust loss the size of the noise."""
-
-    def model(x: Any, v: float, k: float) -> Any:
-        return v * x / (k + x)
-
     for count in (12, 1000, 100_000):
-        x = np.linspace(0.02, 1.1, count)
-        y = np.random.default_rng(0).normal(model(x, 212, 0.064), 10)
+        y, x = noisy_curve(count)
         origin = [ratapprox.Interpolate(0, 0)]
         ours = partial(ratapprox.least_squares, y, x, deg=1, constraints=origin)
-        theirs = partial(optimize.curve_fit, model, x, y, [200, 0.1])
+        theirs = partial(optimize.curve_fit, _model, x, y, [200, 0.1])
         yield against(f"through the origin, {count} points", ours, "curve_fit", theirs)
         robust = partial(theirs, method="trf", loss="cauchy", f_scale=24)
         yield against(f"robust, {count} points", partial(ours, loss="cauchy"), "curve_fit", robust)

@@ -14,7 +14,7 @@ from scipy.interpolate import AAA
 import ratapprox
 
 from .baselines import Array
-from .timing import Row, against, keep, peak_megabytes, race
+from .timing import Row, against, keep, peak_megabytes, race, row
 
 KINKED: dict[str, Callable[[Array], Any]] = {
     "cube root": lambda x: np.cbrt(x - 0.13),
@@ -75,13 +75,11 @@ def large() -> Iterator[Row]:
     """Many points, many functions, and evaluation."""
     z = np.linspace(-1, 1, 10**6)
     y = KINKED["hinge"](z)
-    fit = partial(ratapprox.aaa, y, z, deg=50)
-    yield {"work": "aaa, 1e6 points, deg=50", "seconds": race(fit)[0], "MB": peak_megabytes(fit)}
+    yield row("aaa, 1e6 points, deg=50", partial(ratapprox.aaa, y, z, deg=50))
     for count in (200, 2000, 20_000):
         x = z[::2000]
         fit = partial(ratapprox.aaa, 1 / np.sqrt(np.add.outer(x, np.linspace(1.1, 9, count))), x)
-        work = f"aaa, {count:,} functions on 500 points"
-        yield {"work": work, "seconds": race(fit)[0], "MB": peak_megabytes(fit)}
+        yield row(f"aaa, {count:,} functions on 500 points", fit)
     r, peer = ratapprox.aaa(y[::1000], z[::1000], deg=20), AAA(z[::1000], y[::1000], max_terms=21)
     memory = peak_megabytes(partial(r, z))
     yield against("evaluate 1e6 points", partial(r, z), "SciPy", partial(peer, z), 3, MB=memory)

@@ -41,17 +41,9 @@ def refitted(fit: Candidate, rows: Array, poles: Array) -> Candidate:
     return replace(fit, form=replace(form, values=form.values + change))
 
 
-def terms(fit: Candidate) -> Array:
-    """Return the size of each pole's term, at the sample where it is largest."""
-    poles = fit.neighbourhood.poles
-    residues = np.abs(fit.form.residues()).reshape(len(poles), fit.samples.values[0].size)
-    sizes: Array = residues.max(axis=1) / np.abs(fit.neighbourhood.beside - poles).min(axis=0)
-    return sizes
-
-
 def doublets(fit: Candidate, level: float) -> Array:
     """Return the poles whose term stays below this level on all samples."""
-    weak: Array = fit.neighbourhood.poles[terms(fit) < level]
+    weak: Array = fit.neighbourhood.poles[fit.neighbourhood.terms < level]
     return weak
 
 

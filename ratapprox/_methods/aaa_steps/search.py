@@ -70,12 +70,12 @@ class Run:
     def _iterate(self, sieve: Sieve) -> tuple[list[Iterate], Candidate | None]:
         """Iterate until an admissible fit is within the tolerance, or at the level of the noise."""
         iterates, lowest, best, within = [], list[float](), None, 0
-        textbook, least = self.real_poles == "allow", math.inf
+        textbook = self.real_poles == "allow"
         rough = self.deg is None and not textbook
         for iterate in aaa_iterates(self.samples, self.max_degree, textbook=textbook, rough=rough):
             self.history.record("aaa", iterate.error)
             iterates.append(iterate)
-            lowest.append(least := min(iterate.error, least))
+            lowest.append(min([iterate.error, *lowest[-1:]]))
             enough = self.tolerance
             near = self.tolerance < iterate.error < NEAR_NOISE * self.tolerance
             if near and self.samples.has_few_values and not textbook:

@@ -7,7 +7,6 @@ import numpy as np
 from ..._certify.candidate import Candidate
 from ..._domains import Domain
 from ..loewner import Iterate
-from .clean_up import terms
 
 # In the sweep, a refit makes up for a pole whose term is at most this many times the error.
 REFIT = 100
@@ -48,7 +47,7 @@ class Sieve:
         self._failed.add(len(iterate.support))
         place, self._term = next(near.unconfirmed(), None), 0.0
         if place is not None and len(near.poles):
-            self._term = terms(fit)[np.abs(near.poles - place).argmin()]
+            self._term = near.terms[np.abs(near.poles - place).argmin()]
         return None
 
     def is_worth_cleaning(self, goal: float) -> bool:

@@ -118,11 +118,11 @@ class Ladder:
             if found and (best is None or found.loss < best.loss):
                 best = found
         if not best or (not self.is_dense(degree) and best in below):
-            best = self.rung(lower(degree)) if any(degree) else self._whatever(starts[0])
+            best = self.rung(lower(degree)) if any(degree) else self._last_resort(starts[0])
         self.history.record("least squares", best.fit.error)
         return best._replace(closest=closest)
 
-    def _whatever(self, constant: Projection) -> Rung:
+    def _last_resort(self, constant: Projection) -> Rung:
         """Return the fit of type (0, 0), which is the last resort also if it is not admissible."""
         family = constant.family
         return Rung(

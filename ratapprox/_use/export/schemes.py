@@ -12,6 +12,7 @@ from ..._forms.barycentric import Barycentric
 from ..._forms.kernels import power_of_two
 from ..._forms.partial_fractions import PartialFractions
 from ..._forms.reduction import HalfAngle
+from ..._formula import default_names
 from ..._samples import Samples
 from .code import GIVEN, Code, rounded
 from .measure import Target
@@ -174,11 +175,8 @@ def continued(code: Code, target: Target, results: list[str]) -> list[str]:
 
 def new_code(target: Target, dtype: str, scheme: str) -> Code:
     fit, limits = target.fit, np.finfo(dtype)
-    variables, clamp = (
-        fit.samples.variables,
-        fit.clamp(float(limits.eps), target.share / 2),
-    )
-    arguments = ["x"] if variables == 1 else [f"x{k}" for k in range(variables)]
+    arguments = default_names(fit.samples.variables)
+    clamp = fit.clamp(float(limits.eps), target.share / 2)
     clamp = clamp and tuple(np.clip(clamp, limits.min, limits.max).astype(dtype).tolist())
     return Code(dtype, arguments, np.iscomplexobj(fit.reference.values), clamp, scheme)
 
@@ -187,7 +185,7 @@ def variables_of(code: Code, target: Target) -> list[str]:
     """Return the variables of the fit once its parity or its period is taken out."""
     reduction = target.fit.reduction
     if isinstance(reduction, HalfAngle):
-        centre, slope = code.number(reduction.centre), code.number(np.pi / reduction.period)
+        centre, slope = map(code.number, reduction.turn)
         return [code.let(f"tan((x - {centre}) * {slope})")]
     return [code.let("x * x")] if reduction.parity else code.arguments
 
