@@ -149,7 +149,8 @@ def calibration() -> Figure:
         r = ratapprox.least_squares(np.where(y == 139, 1390, y), x, loss=loss, **options)
         right.plot(t, r(t), label=f'loss="{loss}"')
     right.plot(x[y != 139], y[y != 139], ".", color="0.3")
-    right.annotate("1390", (0.22, 290), (0.22, 230), ha="center", arrowprops={"arrowstyle": "->"})
+    (wrong,) = x[y == 139]
+    right.annotate("1390", (wrong, 290), (wrong, 200), ha="center", arrowprops={"arrowstyle": "->"})
     right.set(title="with 139 mistyped as 1390")
     right.legend()
     for ax in (left, right):
