@@ -9,7 +9,18 @@ import torch
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks import boxes, domains, jobs, measured, networks, peers, precision, samples, surface
+from benchmarks import (
+    boxes,
+    domains,
+    jobs,
+    measured,
+    networks,
+    peers,
+    precision,
+    samples,
+    sizes,
+    surface,
+)
 
 GROUPS = {
     group.__name__: group
@@ -22,7 +33,7 @@ GROUPS = {
         *(boxes.boxes, boxes.large_bounds),
         *(precision.digits, precision.kernels, precision.compiled),
         *(measured.responses, measured.calibration, jobs.members, jobs.commands),
-        *(surface.files, surface.training),
+        *(sizes.sizes, surface.files, surface.training),
     )
 }
 COLUMNS = ("work", "seconds", "peer", "peer seconds", "speed-up", "MB", "note")
